@@ -1,0 +1,24 @@
+/* clpool: pooling, unpooling and their gradients on any OpenCL 1.2 device.
+ *
+ * Rules that hold for the whole API:
+ *  - A call that can fail returns a clpool_status; clpool_last_error() gives the reason. A refused
+ *    call has enqueued nothing.
+ *  - In windows, options and launch settings, zero means the default. Start every struct from
+ *    {0} or a designated initialiser: `reserved` members must stay zero.
+ *  - Any thread may call any function at any time, on one runtime or several.
+ *  - The library keeps no pointer to an argument after it returns, unless a function says so. */
+#ifndef CLPOOL_CLPOOL_H
+#define CLPOOL_CLPOOL_H
+
+#include <clpool/base.h>
+#include <clpool/cache.h>
+#include <clpool/frameworks.h>
+#include <clpool/indices.h>
+#include <clpool/memory.h>
+#include <clpool/pool.h>
+#include <clpool/runtime.h>
+#include <clpool/tensor.h>
+#include <clpool/variants.h>
+#include <clpool/window.h>
+
+#endif

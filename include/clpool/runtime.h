@@ -1,0 +1,108 @@
+/* Devices, runtimes, launch settings and profiling. */
+#ifndef CLPOOL_RUNTIME_H
+#define CLPOOL_RUNTIME_H
+
+#include <clpool/base.h>
+
+CLPOOL_BEGIN_DECLS
+
+typedef enum clpool_device_kind {
+    CLPOOL_DEVICE_CPU = 0,
+    CLPOOL_DEVICE_GPU = 1,
+    CLPOOL_DEVICE_OTHER = 2,
+} clpool_device_kind;
+
+typedef struct clpool_device {
+    cl_device_id id;
+    clpool_device_kind kind;
+    int compute_units;
+    int64_t memory_bytes;
+    int64_t max_allocation_bytes;
+    int64_t local_memory_bytes;
+    int64_t cache_bytes; /* the last level before memory; 0 if the driver does not say */
+    int64_t max_work_group_size;
+    char name[256];
+    char platform[256];
+    char driver_version[128];
+    char opencl_version[128];
+    bool has_float64;
+    bool shares_host_memory;
+    bool reserved_flags[6];
+    int64_t reserved[16];
+} clpool_device;
+
+/* Lists the devices of all platforms, best first: discrete GPUs, integrated GPUs, CPUs, the rest.
+ * Fills at most `capacity` entries and sets `count` to the number that exist. With none, returns
+ * CLPOOL_NO_DEVICE and says what to install. */
+CLPOOL_API clpool_status clpool_list_devices(clpool_device *devices, size_t capacity,
+                                             size_t *count);
+
+/* One kernel launch. Most calls make one, an empty tensor none. */
+typedef struct clpool_profile {
+    const char *operation; /* the function's name without "clpool_" */
+    const char *variant;
+    const char *details; /* type and shapes, and why each earlier variant was passed over */
+    double compile_ms;   /* building or loading its program; 0 if it was in memory */
+    double kernel_ms;    /* NaN if nothing ran, or the queue lacks CL_QUEUE_PROFILING_ENABLE */
+    double gigabytes_per_second; /* bytes over kernel_ms */
+    int64_t bytes;               /* inputs and outputs, each once; indices are not counted */
+    bool compiled;               /* the program came from source, not from a cache */
+} clpool_profile;
+
+/* Called when the kernel has finished, perhaps on a driver's thread, one call at a time. It must
+ * not call clpool or wait for OpenCL. The record and its text last only for the call. */
+typedef void (*clpool_profile_callback)(const clpool_profile *profile, void *user_data);
+
+typedef struct clpool_options {
+    /* A position in clpool_list_devices(), "gpu", "cpu", or part of a device's or platform's name
+     * in any case. NULL: the CLPOOL_DEVICE environment variable, else the best device. */
+    const char *device;
+    /* Adopt this queue, in or out of order, with its context and device. It is retained. */
+    cl_command_queue queue;
+    /* The program cache's folder; NULL: see clpool_cache_info(). */
+    const char *cache_dir;
+    int64_t cache_limit_bytes; /* 0: 256 MiB. The least recently used entries go first */
+    /* CLPOOL_VERBOSE=1 in the environment prints the same records to stderr. */
+    clpool_profile_callback on_profile;
+    void *profile_user_data;
+    bool no_disk_cache;
+    bool reserved_flags[7];
+    int64_t reserved[16];
+} clpool_options;
+
+/* A device, its queue, and the programs and plans made for it. */
+typedef struct clpool_runtime clpool_runtime;
+
+/* `options` may be NULL. */
+CLPOOL_API clpool_status clpool_runtime_create(const clpool_options *options,
+                                               clpool_runtime **runtime);
+
+/* No other thread may be using the runtime; NULL is allowed. Work already enqueued still completes,
+ * and buffers stay valid until released. Waits for profile records that are still due. */
+CLPOOL_API void clpool_runtime_destroy(clpool_runtime *runtime);
+
+/* Borrowed: valid until the runtime is destroyed. */
+CLPOOL_API const clpool_device *clpool_runtime_device(const clpool_runtime *runtime);
+CLPOOL_API cl_context clpool_runtime_context(const clpool_runtime *runtime);
+CLPOOL_API cl_command_queue clpool_runtime_queue(const clpool_runtime *runtime);
+
+/* Waits for everything on the runtime's queue, and for its profile records. */
+CLPOOL_API clpool_status clpool_finish(clpool_runtime *runtime);
+
+/* The optional last argument of every operation. Operations enqueue and return without waiting.
+ * On an out-of-order queue only the wait list orders them, as with any OpenCL command. */
+typedef struct clpool_launch {
+    cl_command_queue queue; /* another queue of the runtime's context and device */
+    const cl_event *wait_list;
+    size_t wait_count;
+    cl_event *event;     /* receives an event for the whole call, which the caller releases */
+    const char *variant; /* forces one by name; CLPOOL_UNSUPPORTED if it does not apply */
+    bool accumulate;     /* add into the output: for gradients, averages and sums */
+    bool compile_only;   /* check and compile, but run nothing; tensors need no buffers */
+    bool reserved_flags[6];
+    int64_t reserved[8];
+} clpool_launch;
+
+CLPOOL_END_DECLS
+
+#endif

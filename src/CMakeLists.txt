@@ -1,0 +1,40 @@
+set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
+set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB kernels CONFIGURE_DEPENDS ${kernel_dir}/*.cl)
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${kernel_dir}/*.h)
+
+set(declarations "#include \"runtime/launch.h\"\n")
+foreach(kernel ${kernels})
+  get_filename_component(name ${kernel} NAME_WE)
+  add_custom_command(
+    OUTPUT ${generated_dir}/${name}.c
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${kernel} -DOUTPUT=${generated_dir}/${name}.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernel.cmake
+    DEPENDS ${kernel} ${kernel_headers} ${PROJECT_SOURCE_DIR}/cmake/embed_kernel.cmake
+    VERBATIM)
+  list(APPEND sources ${generated_dir}/${name}.c)
+  string(APPEND declarations "extern const clp_kernel_source clp_kernel_${name}$<SEMICOLON>\n")
+endforeach()
+file(GENERATE OUTPUT ${generated_dir}/kernel_sources.h CONTENT "${declarations}")
+
+add_library(clpool_objects OBJECT ${sources})
+set_target_properties(clpool_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                C_VISIBILITY_PRESET hidden)
+target_include_directories(clpool_objects PRIVATE ${PROJECT_SOURCE_DIR}/include . ${generated_dir}
+                                                  ${kernel_dir})
+target_compile_definitions(clpool_objects PRIVATE CLP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clpool_objects PRIVATE OpenCL::OpenCL)
+
+add_library(clpool SHARED $<TARGET_OBJECTS:clpool_objects>)
+add_library(clpool_static STATIC $<TARGET_OBJECTS:clpool_objects>)
+foreach(library clpool clpool_static)
+  add_library(clpool::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME clpool
+                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                                              ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads m)
+endforeach()
+set_target_properties(clpool PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
