@@ -1,0 +1,16 @@
+/* Checks of a single buffer, for the runtime's own use. */
+#ifndef CLP_RUNTIME_BUFFERS_H
+#define CLP_RUNTIME_BUFFERS_H
+
+#include <clpool/runtime.h>
+#include <clpool/tensor.h>
+
+/* Checks that a tensor with elements has a buffer of this context that holds it, and that was made
+ * with none of the `forbidden` access flags. */
+clpool_status clp_check_buffer(const clpool_runtime *runtime, const char *name,
+                               const clpool_tensor *tensor, cl_mem_flags forbidden);
+
+/* Checks only the flags. */
+clpool_status clp_check_access(const char *name, cl_mem buffer, cl_mem_flags forbidden);
+
+#endif

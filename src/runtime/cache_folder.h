@@ -1,0 +1,30 @@
+/* The disk cache's folder: where it is, who may use it, and which files in it are clpool's. */
+#ifndef CLP_RUNTIME_CACHE_FOLDER_H
+#define CLP_RUNTIME_CACHE_FOLDER_H
+
+#include <clpool/cache.h>
+
+/* The cache's files are named by 32 hexadecimal digits and one of these. */
+#define CLP_ENTRY_SUFFIX ".clpool"
+#define CLP_PARTIAL_SUFFIX ".clpool-partial"
+
+enum {
+    CLP_CACHE_PATH_SIZE = sizeof((clpool_cache_usage *)0)->dir,
+    CLP_CACHE_NAME_DIGITS = 32,
+    CLP_CACHE_NAME_SIZE = CLP_CACHE_NAME_DIGITS + sizeof CLP_PARTIAL_SUFFIX,
+};
+
+/* Resolves `dir` as clpool_cache_info() describes. On failure, empties `path` and returns why. */
+const char *clp_locate_cache(const char *dir, char path[CLP_CACHE_PATH_SIZE]);
+
+/* Makes the folder and its missing parents, as far as it can. */
+void clp_make_cache_folder(const char *path);
+
+/* A descriptor of the folder, or -1 and errno: EPERM if it is not private to this user. Entries are
+ * machine code, so nobody else may be able to supply one. */
+int clp_open_cache_folder(const char *path);
+
+/* Removes what killed writers left, then the least recently used entries until the rest fit. */
+void clp_trim_cache_folder(const char *path, int64_t limit_bytes);
+
+#endif

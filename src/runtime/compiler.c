@@ -1,0 +1,165 @@
+#include "runtime/compiler.h"
+
+#include "runtime/driver.h"
+#include "runtime/hash.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Without -w, some drivers count their warnings on stderr. */
+#define COMMON_OPTIONS "-cl-std=CL1.2 -w"
+
+static clp_cache_key extend_key(clp_cache_key key, const char *text) {
+    XXH128_hash_t parts[] = {{key.low, key.high}, XXH3_128bits(text, strlen(text))};
+    XXH128_hash_t hash = XXH3_128bits(parts, sizeof parts);
+    return (clp_cache_key){hash.high64, hash.low64};
+}
+
+clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
+                                const clpool_device *device) {
+    cl_device_fp_config float32;
+    cl_platform_id platform;
+    char platform_version[4096] = "";
+    CLP_TRY(
+        CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield, &float32));
+    CLP_TRY(CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
+    CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof platform_version - 1,
+                   platform_version, NULL));
+    *compiler = (clp_compiler){
+        .context = context,
+        .device = device->id,
+        .options = float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? COMMON_OPTIONS
+                       " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                                 : COMMON_OPTIONS,
+    };
+    const char *identity[] = {device->name,     device->opencl_version, device->driver_version,
+                              device->platform, platform_version,       NULL};
+    for (const char **text = identity; *text; text++)
+        compiler->driver_key = extend_key(compiler->driver_key, *text);
+    return CLPOOL_OK;
+}
+
+void clp_release_executable(clp_executable *executable) {
+    if (executable->kernel)
+        clReleaseKernel(executable->kernel);
+    if (executable->program)
+        clReleaseProgram(executable->program);
+    executable->kernel = NULL;
+    executable->program = NULL;
+}
+
+/* Builds the program and makes its kernel. `call` names the last OpenCL function tried. */
+static cl_int make_kernel(const clp_compiler *compiler, const char *name, const char *options,
+                          clp_executable *executable, const char **call) {
+    *call = "clBuildProgram";
+    cl_int code = clBuildProgram(executable->program, 1, &compiler->device, options, NULL, NULL);
+    if (code != CL_SUCCESS)
+        return code;
+    *call = "clCreateKernel";
+    executable->kernel = clCreateKernel(executable->program, name, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    *call = "clGetKernelWorkGroupInfo";
+    return clGetKernelWorkGroupInfo(executable->kernel, compiler->device, CL_KERNEL_WORK_GROUP_SIZE,
+                                    sizeof(size_t), &executable->max_group_size, NULL);
+}
+
+static bool load(const clp_compiler *compiler, const clp_disk_cache *cache, const char *name,
+                 const char *options, clp_executable *executable) {
+    size_t size;
+    unsigned char *binary = clp_load_binary(cache, executable->key, &size);
+    if (!binary)
+        return false;
+    const unsigned char *binaries[] = {binary};
+    const char *call;
+    cl_int code;
+    executable->program = clCreateProgramWithBinary(compiler->context, 1, &compiler->device, &size,
+                                                    binaries, NULL, &code);
+    if (code == CL_SUCCESS)
+        code = make_kernel(compiler, name, options, executable, &call);
+    if (code != CL_SUCCESS)
+        clp_release_executable(executable);
+    free(binary);
+    return code == CL_SUCCESS;
+}
+
+static clpool_status report_build_log(const clp_compiler *compiler, cl_program program,
+                                      const char *name, const char *options) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, compiler->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(program, compiler->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    clp_set_error("the driver did not compile the kernel %s with \"%s\":\n%s", name, options,
+                  log && *log ? log : "(it gave no log)");
+    free(log);
+    return CLPOOL_BUILD_FAILED;
+}
+
+static clpool_status compile(const clp_compiler *compiler, const clp_kernel_source *source,
+                             const char *options, clp_executable *executable) {
+    const char *texts[] = {source->text};
+    const char *call = "clCreateProgramWithSource";
+    cl_int code;
+    executable->program =
+        clCreateProgramWithSource(compiler->context, 1, texts, &source->length, &code);
+    if (code == CL_SUCCESS)
+        code = make_kernel(compiler, source->name, options, executable, &call);
+    clpool_status status =
+        code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS
+            ? report_build_log(compiler, executable->program, source->name, options)
+            : clp_driver_status(call, code);
+    if (status != CLPOOL_OK)
+        clp_release_executable(executable);
+    return status;
+}
+
+clpool_status clp_build_executable(const clp_compiler *compiler, const clp_disk_cache *cache,
+                                   const clp_kernel_source *source, const char *defines,
+                                   clp_executable *executable, bool *compiled) {
+    size_t size = strlen(compiler->options) + strlen(defines) + sizeof " ";
+    char *options = malloc(size);
+    if (!options)
+        return CLP_OUT_OF_HOST_MEMORY();
+    snprintf(options, size, "%s %s", compiler->options, defines);
+    *executable = (clp_executable){
+        .key = extend_key(extend_key(compiler->driver_key, source->text), options)};
+    *compiled = !load(compiler, cache, source->name, options, executable);
+    clpool_status status = *compiled ? compile(compiler, source, options, executable) : CLPOOL_OK;
+    free(options);
+    return status;
+}
+
+static bool query_program(cl_program program, cl_program_info property, size_t size, void *result) {
+    return clGetProgramInfo(program, property, size, result, NULL) == CL_SUCCESS;
+}
+
+/* A program has a binary for each device of its context, and an adopted one may have several. All
+ * are fetched, since not every driver skips the NULL entries that OpenCL allows. */
+void clp_save_executable(const clp_compiler *compiler, const clp_disk_cache *cache,
+                         const clp_executable *executable) {
+    cl_program program = executable->program;
+    cl_uint count;
+    if (!query_program(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count))
+        return;
+    cl_device_id *devices = calloc(count, sizeof(cl_device_id));
+    size_t *sizes = calloc(count, sizeof *sizes);
+    unsigned char **binaries = calloc(count, sizeof *binaries);
+    bool ok = devices && sizes && binaries &&
+              query_program(program, CL_PROGRAM_DEVICES, count * sizeof(cl_device_id), devices) &&
+              query_program(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes);
+    for (cl_uint i = 0; ok && i < count; i++) {
+        binaries[i] = malloc(sizes[i] + 1);
+        ok = binaries[i] != NULL;
+    }
+    ok = ok && query_program(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries);
+    for (cl_uint i = 0; binaries && i < count; i++) {
+        if (ok && devices[i] == compiler->device && sizes[i] > 0)
+            clp_store_binary(cache, executable->key, binaries[i], sizes[i]);
+        free(binaries[i]);
+    }
+    free(binaries);
+    free(sizes);
+    free(devices);
+}

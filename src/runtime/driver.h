@@ -1,0 +1,32 @@
+/* OpenCL's error codes as clpool's. */
+#ifndef CLP_RUNTIME_DRIVER_H
+#define CLP_RUNTIME_DRIVER_H
+
+#include "core/error.h"
+
+#include <CL/cl_ext.h>
+
+/* Sets the error text to name the call and the code. */
+void clp_set_driver_error(const char *call, cl_int code);
+
+/* Inline, so that static analysis sees which codes fail. */
+static inline clpool_status clp_driver_status(const char *call, cl_int code) {
+    if (code == CL_SUCCESS)
+        return CLPOOL_OK;
+    clp_set_driver_error(call, code);
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        return CLPOOL_OUT_OF_MEMORY;
+    return CLPOOL_DRIVER_ERROR;
+}
+
+/* Calls an OpenCL function that returns a code. */
+#define CLP_CL(function, ...) clp_driver_status(#function, function(__VA_ARGS__))
+
+/* Reads a property of an OpenCL object with one of the clGet..Info functions. */
+#define CLP_QUERY(function, object, property, type, result)                                        \
+    clp_driver_status(#function "(" #property ")",                                                 \
+                      function(object, property, sizeof(type), result, NULL))
+
+#define CLP_OUT_OF_HOST_MEMORY() CLP_FAIL(CLPOOL_OUT_OF_MEMORY, "the host is out of memory")
+
+#endif

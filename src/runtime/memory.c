@@ -1,0 +1,123 @@
+#include <clpool/memory.h>
+
+#include "core/tensor.h"
+#include "runtime/buffers.h"
+#include "runtime/driver.h"
+#include "runtime/ordering.h"
+
+#include <inttypes.h>
+
+static clpool_status check_host(const clpool_tensor *tensor, const void *host) {
+    if (!host && clp_tensor_span(tensor).end > 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "host is NULL");
+    return CLPOOL_OK;
+}
+
+static clpool_status create_buffer(const clpool_runtime *runtime, clpool_tensor *tensor,
+                                   cl_mem_flags flags, void *host) {
+    int64_t bytes = clpool_tensor_bytes(tensor), limit = runtime->device.max_allocation_bytes;
+    if (bytes > limit || (uint64_t)bytes > SIZE_MAX)
+        return CLP_FAIL(CLPOOL_TOO_LARGE,
+                        "a %s tensor of %s needs %" PRId64
+                        " bytes, but the device's largest allocation is %" PRId64,
+                        clpool_dtype_name(tensor->dtype),
+                        clp_shape_text(tensor->rank, tensor->shape).text, bytes, limit);
+    cl_mem buffer = NULL;
+    cl_int code = CL_SUCCESS;
+    if (bytes > 0)
+        buffer =
+            clCreateBuffer(runtime->context, CL_MEM_READ_WRITE | flags, (size_t)bytes, host, &code);
+    clpool_status status = clp_driver_status("clCreateBuffer", code);
+    if (status != CLPOOL_OK)
+        return CLP_FAIL(status, "no buffer of %" PRId64 " bytes: %s", bytes, clpool_last_error());
+    tensor->buffer = buffer;
+    return CLPOOL_OK;
+}
+
+static clpool_status allocate(const clpool_runtime *runtime, clpool_tensor *tensor) {
+    CLP_TRY(clp_check_launch(runtime, NULL));
+    CLP_TRY(clp_check_tensor("tensor", tensor));
+    /* Without the flag, PoCL allocates at the first launch, and crashes there if it cannot. */
+    return create_buffer(runtime, tensor,
+                         runtime->device.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0, NULL);
+}
+
+clpool_status clpool_allocate(clpool_runtime *runtime, clpool_tensor *tensor) {
+    return clp_blame("allocate", allocate(runtime, tensor));
+}
+
+static clpool_status wrap(const clpool_runtime *runtime, clpool_tensor *tensor, void *host) {
+    CLP_TRY(clp_check_launch(runtime, NULL));
+    CLP_TRY(clp_check_tensor("tensor", tensor));
+    CLP_TRY(check_host(tensor, host));
+    size_t element_size = clpool_dtype_size(tensor->dtype);
+    if ((uintptr_t)host % element_size != 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "host (%p) is not aligned to the %zu bytes of %s",
+                        host, element_size, clpool_dtype_name(tensor->dtype));
+    return create_buffer(runtime, tensor, CL_MEM_USE_HOST_PTR, host);
+}
+
+clpool_status clpool_wrap(clpool_runtime *runtime, clpool_tensor *tensor, void *host) {
+    return clp_blame("wrap", wrap(runtime, tensor, host));
+}
+
+void clpool_release(clpool_tensor *tensor) {
+    if (tensor && tensor->buffer) {
+        clReleaseMemObject(tensor->buffer);
+        tensor->buffer = NULL;
+    }
+}
+
+static clpool_status check_copy(const clpool_runtime *runtime, const clpool_tensor *tensor,
+                                const void *host, const clpool_launch *launch,
+                                cl_mem_flags forbidden) {
+    CLP_TRY(clp_check_launch(runtime, launch));
+    CLP_TRY(clp_check_tensor("tensor", tensor));
+    if (launch->accumulate)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "a copy cannot accumulate");
+    if (clp_tensor_span(tensor).end > 0 && !clp_is_dense(tensor))
+        return CLP_FAIL(
+            CLPOOL_INVALID_ARGUMENT,
+            "a tensor of %s with strides %s has gaps or repeats, so it cannot be copied",
+            clp_shape_text(tensor->rank, tensor->shape).text,
+            clp_list_text(tensor->rank, tensor->strides).text);
+    if (launch->compile_only)
+        return CLPOOL_OK;
+    CLP_TRY(check_host(tensor, host));
+    return clp_check_buffer(runtime, "tensor", tensor, forbidden | CL_MEM_HOST_NO_ACCESS);
+}
+
+/* Uploads `from` or downloads `to`; the other is NULL. */
+static clpool_status copy(clpool_runtime *runtime, const clpool_tensor *tensor, const void *from,
+                          void *to, const clpool_launch *launch) {
+    CLP_TRY(check_copy(runtime, tensor, to ? to : from, launch,
+                       to ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY));
+    clp_span span = clp_tensor_span(tensor);
+    if (span.end == 0 || launch->compile_only)
+        return clp_run(runtime, NULL, 0, launch);
+
+    size_t element_size = clpool_dtype_size(tensor->dtype);
+    size_t offset = (size_t)span.first * element_size;
+    size_t size = (size_t)(span.end - span.first) * element_size;
+    clp_ordering order = clp_ordering_of(runtime, launch);
+    cl_bool blocking = !launch->event;
+    cl_event event = NULL, *wanted = blocking ? NULL : &event;
+    CLP_TRY(to ? CLP_CL(clEnqueueReadBuffer, order.queue, tensor->buffer, blocking, offset, size,
+                        to, order.wait_count, order.wait_list, wanted)
+               : CLP_CL(clEnqueueWriteBuffer, order.queue, tensor->buffer, blocking, offset, size,
+                        from, order.wait_count, order.wait_list, wanted));
+    if (launch->event)
+        *launch->event = event;
+    clp_save_launched_programs(&runtime->programs);
+    return CLPOOL_OK;
+}
+
+clpool_status clpool_upload(clpool_runtime *runtime, const clpool_tensor *tensor, const void *host,
+                            const clpool_launch *launch) {
+    return clp_blame("upload", copy(runtime, tensor, host, NULL, clp_launch_or_defaults(launch)));
+}
+
+clpool_status clpool_download(clpool_runtime *runtime, const clpool_tensor *tensor, void *host,
+                              const clpool_launch *launch) {
+    return clp_blame("download", copy(runtime, tensor, NULL, host, clp_launch_or_defaults(launch)));
+}

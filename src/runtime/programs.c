@@ -1,0 +1,130 @@
+#include "runtime/programs.h"
+
+#include "runtime/driver.h"
+#include "runtime/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+void clp_init_programs(clp_programs *programs, const clpool_options *options) {
+    *programs = (clp_programs){.lock = PTHREAD_MUTEX_INITIALIZER};
+    clp_init_disk_cache(&programs->cache, options);
+}
+
+static double now_ms(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* Needs the lock. A new program is not built yet. NULL if memory ran out. */
+static clp_program *find_or_add(clp_programs *programs, const clp_kernel_source *source,
+                                const char *defines) {
+    for (clp_program *program = programs->all; program; program = program->next)
+        if (program->source == source && strcmp(program->defines, defines) == 0)
+            return program;
+    size_t defines_size = strlen(defines) + 1;
+    clp_program *program = malloc(sizeof *program + defines_size);
+    if (!program)
+        return NULL;
+    *program =
+        (clp_program){.next = programs->all, .source = source, .lock = PTHREAD_MUTEX_INITIALIZER};
+    memcpy(program->defines, defines, defines_size);
+    programs->all = program;
+    return program;
+}
+
+/* Needs the program's lock. After a failure there is no kernel, so the next caller tries again. */
+static clpool_status build(const clp_programs *programs, clp_program *program,
+                           clp_build_cost *cost) {
+    double start = now_ms();
+    CLP_TRY(clp_build_executable(&programs->compiler, &programs->cache, program->source,
+                                 program->defines, &program->executable, &cost->compiled));
+    cost->milliseconds = now_ms() - start;
+    program->unsaved = cost->compiled && programs->cache.path[0];
+    return CLPOOL_OK;
+}
+
+clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *source,
+                              const char *defines, clp_program **program, clp_build_cost *cost) {
+    clp_programs *programs = &runtime->programs;
+    *cost = (clp_build_cost){0};
+    pthread_mutex_lock(&programs->lock);
+    clp_program *found = find_or_add(programs, source, defines);
+    pthread_mutex_unlock(&programs->lock);
+    if (!found)
+        return CLP_OUT_OF_HOST_MEMORY();
+
+    pthread_mutex_lock(&found->lock);
+    clpool_status status = found->executable.kernel ? CLPOOL_OK : build(programs, found, cost);
+    pthread_mutex_unlock(&found->lock);
+    *program = status == CLPOOL_OK ? found : NULL;
+    return status;
+}
+
+static void save(const clp_programs *programs, const clp_program *program) {
+    clp_save_executable(&programs->compiler, &programs->cache, &program->executable);
+}
+
+void clp_save_program(clp_programs *programs, clp_program *program) {
+    if (atomic_exchange(&program->unsaved, false))
+        save(programs, program);
+}
+
+static void add_launched(clp_programs *programs, clp_program *program) {
+    pthread_mutex_lock(&programs->lock);
+    program->next_launched = programs->launched;
+    programs->launched = program;
+    pthread_mutex_unlock(&programs->lock);
+}
+
+void clp_save_program_after(clp_programs *programs, clp_program *program, cl_event launch) {
+    if (!atomic_exchange(&program->unsaved, false))
+        return;
+    if (clRetainEvent(launch) != CL_SUCCESS) {
+        save(programs, program);
+        return;
+    }
+    program->first_launch = launch;
+    add_launched(programs, program);
+}
+
+static bool is_pending(cl_event event) {
+    cl_int status = CL_COMPLETE;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return status > CL_COMPLETE;
+}
+
+/* Takes the whole list, so that no two threads save one program, and puts back what must wait. */
+static void save_launched(clp_programs *programs, bool pending_too) {
+    pthread_mutex_lock(&programs->lock);
+    clp_program *program = atomic_exchange(&programs->launched, NULL);
+    pthread_mutex_unlock(&programs->lock);
+    for (clp_program *next; program; program = next) {
+        next = program->next_launched;
+        if (pending_too || !is_pending(program->first_launch)) {
+            save(programs, program);
+            clReleaseEvent(program->first_launch);
+        } else {
+            add_launched(programs, program);
+        }
+    }
+}
+
+void clp_save_launched_programs(clp_programs *programs) {
+    if (programs->launched)
+        save_launched(programs, false);
+}
+
+void clp_destroy_programs(clp_programs *programs) {
+    save_launched(programs, true);
+    for (clp_program *program = programs->all, *next; program; program = next) {
+        next = program->next;
+        clp_save_program(programs, program);
+        clp_release_executable(&program->executable);
+        pthread_mutex_destroy(&program->lock);
+        free(program);
+    }
+    pthread_mutex_destroy(&programs->lock);
+}

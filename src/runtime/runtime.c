@@ -1,0 +1,112 @@
+#include "runtime/devices.h"
+#include "runtime/driver.h"
+#include "runtime/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static clpool_status check_options(const clpool_options *options) {
+    CLP_TRY(clp_check_reserved("options", options->reserved_flags, sizeof options->reserved_flags));
+    CLP_TRY(clp_check_reserved("options", options->reserved, sizeof options->reserved));
+    if (options->queue && options->device)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+                        "options has both a queue and the device \"%s\"; give only one",
+                        options->device);
+    if (options->cache_limit_bytes < 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "cache_limit_bytes is negative: %" PRId64,
+                        options->cache_limit_bytes);
+    return CLPOOL_OK;
+}
+
+static clpool_status adopt_queue(clpool_runtime *runtime, cl_command_queue queue) {
+    cl_context context;
+    cl_device_id id;
+    CLP_TRY(CLP_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, cl_context, &context));
+    CLP_TRY(CLP_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, cl_device_id, &id));
+    CLP_TRY(clp_describe_device(id, &runtime->device));
+    CLP_TRY(CLP_CL(clRetainContext, context));
+    runtime->context = context;
+    CLP_TRY(CLP_CL(clRetainCommandQueue, queue));
+    runtime->queue = queue;
+    return CLPOOL_OK;
+}
+
+static clpool_status create_queue(clpool_runtime *runtime, const char *request) {
+    CLP_TRY(clp_choose_device(request, &runtime->device));
+    cl_device_id id = runtime->device.id;
+    cl_platform_id platform;
+    CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    cl_int code;
+    runtime->context = clCreateContext(properties, 1, &id, NULL, NULL, &code);
+    CLP_TRY(clp_driver_status("clCreateContext", code));
+    runtime->queue = clCreateCommandQueue(
+        runtime->context, id, clp_is_profiling(runtime) ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    return clp_driver_status("clCreateCommandQueue", code);
+}
+
+static clpool_status create(const clpool_options *options, clpool_runtime **result) {
+    if (!result)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "runtime is NULL");
+    *result = NULL;
+    CLP_TRY(check_options(options));
+    clpool_runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime)
+        return CLP_OUT_OF_HOST_MEMORY();
+    clp_init_programs(&runtime->programs, options);
+    clp_init_plans(&runtime->plans);
+    clp_init_profiler(&runtime->profiler, options);
+
+    clpool_status status = options->queue ? adopt_queue(runtime, options->queue)
+                                          : create_queue(runtime, options->device);
+    if (status == CLPOOL_OK)
+        status = clp_init_compiler(&runtime->programs.compiler, runtime->context, &runtime->device);
+    if (status == CLPOOL_OK)
+        *result = runtime;
+    else
+        clpool_runtime_destroy(runtime);
+    return status;
+}
+
+clpool_status clpool_runtime_create(const clpool_options *options, clpool_runtime **runtime) {
+    static const clpool_options defaults;
+    return clp_blame("runtime_create", create(options ? options : &defaults, runtime));
+}
+
+void clpool_runtime_destroy(clpool_runtime *runtime) {
+    if (!runtime)
+        return;
+    clp_destroy_profiler(&runtime->profiler);
+    clp_destroy_plans(&runtime->plans);
+    clp_destroy_programs(&runtime->programs);
+    if (runtime->queue)
+        clReleaseCommandQueue(runtime->queue);
+    if (runtime->context)
+        clReleaseContext(runtime->context);
+    free(runtime);
+}
+
+const clpool_device *clpool_runtime_device(const clpool_runtime *runtime) {
+    return runtime ? &runtime->device : NULL;
+}
+
+cl_context clpool_runtime_context(const clpool_runtime *runtime) {
+    return runtime ? runtime->context : NULL;
+}
+
+cl_command_queue clpool_runtime_queue(const clpool_runtime *runtime) {
+    return runtime ? runtime->queue : NULL;
+}
+
+static clpool_status finish(clpool_runtime *runtime) {
+    CLP_TRY(clp_check_launch(runtime, NULL));
+    uint64_t watched = clp_launches_watched(&runtime->profiler);
+    CLP_TRY(CLP_CL(clFinish, runtime->queue));
+    clp_await_records(&runtime->profiler, runtime->queue, watched);
+    clp_save_launched_programs(&runtime->programs);
+    return CLPOOL_OK;
+}
+
+clpool_status clpool_finish(clpool_runtime *runtime) {
+    return clp_blame("finish", finish(runtime));
+}

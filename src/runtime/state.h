@@ -1,0 +1,18 @@
+/* What a runtime holds. Each part guards itself; the rest never changes after creation. */
+#ifndef CLP_RUNTIME_STATE_H
+#define CLP_RUNTIME_STATE_H
+
+#include "runtime/plans.h"
+#include "runtime/profiler.h"
+#include "runtime/programs.h"
+
+struct clpool_runtime {
+    clpool_device device;
+    cl_context context;
+    cl_command_queue queue;
+    clp_programs programs;
+    clp_plans plans;
+    clp_profiler profiler;
+};
+
+#endif
