@@ -1,6 +1,5 @@
 #include "runtime/devices.h"
 
-#include "core/arithmetic.h"
 #include "runtime/driver.h"
 #include "runtime/environment.h"
 
@@ -121,13 +120,14 @@ static clpool_status insert_device(device_list *list, cl_device_id id) {
 static clpool_status add_platform(device_list *list, cl_platform_id platform) {
     cl_device_id ids[MAX_DEVICES_PER_PLATFORM];
     cl_uint count = 0;
-    cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, CLP_COUNT(ids), ids, &count);
+    cl_int code =
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES_PER_PLATFORM, ids, &count);
     if (code == CL_OUT_OF_HOST_MEMORY)
         return clp_driver_status("clGetDeviceIDs", code);
     /* A driver without its hardware fails in various ways, and must not hide the others. */
     if (code != CL_SUCCESS)
         return CLPOOL_OK;
-    for (size_t i = 0; i < count && i < CLP_COUNT(ids); i++) {
+    for (size_t i = 0; i < count && i < MAX_DEVICES_PER_PLATFORM; i++) {
         bool usable;
         CLP_TRY(check_usable(ids[i], &usable));
         if (usable)
@@ -140,12 +140,12 @@ static clpool_status add_platform(device_list *list, cl_platform_id platform) {
 static clpool_status find_devices(device_list *list) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    cl_int code = clGetPlatformIDs(CLP_COUNT(platforms), platforms, &count);
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR)
         count = 0;
     else
         CLP_TRY(clp_driver_status("clGetPlatformIDs", code));
-    for (size_t i = 0; i < count && i < CLP_COUNT(platforms); i++)
+    for (size_t i = 0; i < count && i < MAX_PLATFORMS; i++)
         CLP_TRY(add_platform(list, platforms[i]));
     if (list->count > 0)
         return CLPOOL_OK;

@@ -1,4 +1,4 @@
-/* OpenCL's error codes as clpool's. */
+/* Calling OpenCL, with its error codes turned into clpool's. */
 #ifndef CLP_RUNTIME_DRIVER_H
 #define CLP_RUNTIME_DRIVER_H
 
@@ -26,6 +26,9 @@ static inline clpool_status clp_driver_status(const char *call, cl_int code) {
 #define CLP_QUERY(function, object, property, type, result)                                        \
     clp_driver_status(#function "(" #property ")",                                                 \
                       function(object, property, sizeof(type), result, NULL))
+
+/* Above CL_COMPLETE while the command is pending; negative if it, or this query, failed. */
+cl_int clp_event_status(cl_event event);
 
 #define CLP_OUT_OF_HOST_MEMORY() CLP_FAIL(CLPOOL_OUT_OF_MEMORY, "the host is out of memory")
 

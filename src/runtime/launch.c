@@ -90,7 +90,7 @@ static clpool_status run_one(clpool_runtime *runtime, const clp_dispatch *dispat
     if (unsaved)
         clp_save_program_after(&runtime->programs, program, *event);
     if (profiling)
-        clp_watch_launch(&runtime->profiler, dispatch, order.queue, *event);
+        clp_watch_launch(runtime->profiler, dispatch, order.queue, *event);
     return CLPOOL_OK;
 }
 
@@ -134,7 +134,7 @@ static void keep_programs(clpool_runtime *runtime, const clp_dispatch *dispatche
     for (size_t i = 0; i < count; i++) {
         clp_save_program(&runtime->programs, dispatches[i].program);
         if (clp_is_profiling(runtime))
-            clp_report_untimed(&runtime->profiler, &dispatches[i]);
+            clp_report_untimed(runtime->profiler, &dispatches[i]);
     }
 }
 

@@ -1,44 +1,56 @@
 #include "runtime/profiler.h"
 
+#include "runtime/driver.h"
 #include "runtime/environment.h"
-#include "runtime/state.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-typedef struct clp_due_record {
-    struct clp_due_record *next;
-    clp_profiler *profiler;
-    cl_command_queue queue;
-    uint64_t number;
+typedef struct due_record {
+    struct due_record *next;
+    cl_event event;
     clpool_profile profile;
     char details[];
-} clp_due_record;
+} due_record;
 
-void clp_init_profiler(clp_profiler *profiler, const clpool_options *options) {
-    const char *verbose = clp_environment("CLPOOL_VERBOSE");
-    *profiler = (clp_profiler){
+struct clp_profiler {
+    clpool_profile_callback callback;
+    void *user_data;
+    bool verbose;
+    atomic_size_t owners; /* the runtime, and each driver callback, which may outlast it */
+    pthread_mutex_t lock; /* guards the list, and lets one record be delivered at a time */
+    due_record *oldest, **end;
+};
+
+clpool_status clp_create_profiler(const clpool_options *options, clp_profiler **profiler) {
+    const char *setting = clp_environment("CLPOOL_VERBOSE");
+    bool verbose = setting && strcmp(setting, "0") != 0;
+    *profiler = NULL;
+    if (!verbose && !options->on_profile)
+        return CLPOOL_OK;
+    clp_profiler *created = malloc(sizeof *created);
+    if (!created)
+        return CLP_OUT_OF_HOST_MEMORY();
+    *created = (clp_profiler){
         .callback = options->on_profile,
         .user_data = options->profile_user_data,
-        .verbose = verbose && strcmp(verbose, "0") != 0,
+        .verbose = verbose,
+        .owners = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .delivered = PTHREAD_COND_INITIALIZER,
-        .end_of_due = &profiler->oldest_due,
+        .end = &created->oldest,
     };
+    *profiler = created;
+    return CLPOOL_OK;
 }
 
-void clp_destroy_profiler(clp_profiler *profiler) {
-    pthread_mutex_lock(&profiler->lock);
-    while (profiler->oldest_due)
-        pthread_cond_wait(&profiler->delivered, &profiler->lock);
-    pthread_mutex_unlock(&profiler->lock);
-    pthread_cond_destroy(&profiler->delivered);
-    pthread_mutex_destroy(&profiler->lock);
-}
-
-bool clp_is_profiling(const clpool_runtime *runtime) {
-    return runtime->profiler.callback || runtime->profiler.verbose;
+static void disown(clp_profiler *profiler) {
+    if (--profiler->owners == 0) {
+        pthread_mutex_destroy(&profiler->lock);
+        free(profiler);
+    }
 }
 
 static clpool_profile untimed_profile(const clp_dispatch *dispatch) {
@@ -66,7 +78,6 @@ static void print(const clpool_profile *profile) {
             build, profile->details);
 }
 
-/* Needs the lock. */
 static void deliver(const clp_profiler *profiler, const clpool_profile *profile) {
     if (profiler->verbose)
         print(profile);
@@ -85,73 +96,88 @@ static bool read_nanoseconds(cl_event event, cl_profiling_info moment, cl_ulong 
     return clGetEventProfilingInfo(event, moment, sizeof *time, time, NULL) == CL_SUCCESS;
 }
 
-static void CL_CALLBACK settle(cl_event event, cl_int status, void *due_record) {
-    clp_due_record *record = due_record;
-    clp_profiler *profiler = record->profiler;
+/* Times, delivers and frees the record of a launch that has ended. */
+static void settle(const clp_profiler *profiler, due_record *record) {
+    clpool_profile *profile = &record->profile;
     cl_ulong start, end;
-    if (status == CL_COMPLETE && read_nanoseconds(event, CL_PROFILING_COMMAND_START, &start) &&
-        read_nanoseconds(event, CL_PROFILING_COMMAND_END, &end)) {
-        record->profile.kernel_ms = (double)(end - start) / 1e6;
-        record->profile.gigabytes_per_second =
-            (double)record->profile.bytes / (double)(end - start);
+    if (clp_event_status(record->event) == CL_COMPLETE &&
+        read_nanoseconds(record->event, CL_PROFILING_COMMAND_START, &start) &&
+        read_nanoseconds(record->event, CL_PROFILING_COMMAND_END, &end)) {
+        profile->kernel_ms = (double)(end - start) / 1e6;
+        profile->gigabytes_per_second = (double)profile->bytes / (double)(end - start);
     }
+    deliver(profiler, profile);
+    clReleaseEvent(record->event);
+    free(record);
+}
 
-    pthread_mutex_lock(&profiler->lock);
-    deliver(profiler, &record->profile);
-    clp_due_record **link = &profiler->oldest_due;
-    while (*link != record)
-        link = &(*link)->next;
+/* Needs the lock. */
+static due_record *take(clp_profiler *profiler, due_record **link) {
+    due_record *record = *link;
     *link = record->next;
     if (!record->next)
-        profiler->end_of_due = link;
-    free(record);
-    pthread_cond_broadcast(&profiler->delivered);
+        profiler->end = link;
+    return record;
+}
+
+static void CL_CALLBACK on_launch_ended(cl_event event, cl_int status, void *owned_profiler) {
+    (void)status;
+    clp_profiler *profiler = owned_profiler;
+    pthread_mutex_lock(&profiler->lock);
+    due_record **link = &profiler->oldest;
+    while (*link && (*link)->event != event)
+        link = &(*link)->next;
+    if (*link)
+        settle(profiler, take(profiler, link));
     pthread_mutex_unlock(&profiler->lock);
+    disown(profiler);
 }
 
 void clp_watch_launch(clp_profiler *profiler, const clp_dispatch *dispatch, cl_command_queue queue,
                       cl_event event) {
     clpool_profile profile = untimed_profile(dispatch);
     size_t details_size = strlen(profile.details) + 1;
-    /* A launch that is never flushed may never complete, and its record would be awaited forever.
-     */
-    clp_due_record *record =
-        clFlush(queue) == CL_SUCCESS ? malloc(sizeof *record + details_size) : NULL;
-    if (!record) {
+    due_record *record = malloc(sizeof *record + details_size);
+    /* Until its queue is flushed, a launch need not even start. */
+    if (!record || clFlush(queue) != CL_SUCCESS || clRetainEvent(event) != CL_SUCCESS) {
+        free(record);
         clp_report_untimed(profiler, dispatch);
         return;
     }
-    *record = (clp_due_record){.profiler = profiler, .queue = queue, .profile = profile};
+    *record = (due_record){.event = event, .profile = profile};
     record->profile.details = memcpy(record->details, profile.details, details_size);
 
     pthread_mutex_lock(&profiler->lock);
-    record->number = profiler->launches_watched++;
-    *profiler->end_of_due = record;
-    profiler->end_of_due = &record->next;
+    *profiler->end = record;
+    profiler->end = &record->next;
     pthread_mutex_unlock(&profiler->lock);
 
-    cl_int code = clSetEventCallback(event, CL_COMPLETE, settle, record);
-    if (code != CL_SUCCESS)
-        settle(event, code, record);
+    profiler->owners++;
+    if (clSetEventCallback(event, CL_COMPLETE, on_launch_ended, profiler) != CL_SUCCESS)
+        profiler->owners--; /* the record waits for clp_report_ended() */
 }
 
-uint64_t clp_launches_watched(clp_profiler *profiler) {
+void clp_report_ended(clp_profiler *profiler) {
     pthread_mutex_lock(&profiler->lock);
-    uint64_t launches = profiler->launches_watched;
+    for (due_record **link = &profiler->oldest; *link;) {
+        if (clp_event_status((*link)->event) > CL_COMPLETE)
+            link = &(*link)->next;
+        else
+            settle(profiler, take(profiler, link));
+    }
     pthread_mutex_unlock(&profiler->lock);
-    return launches;
 }
 
-static bool any_due(const clp_due_record *record, cl_command_queue queue, uint64_t launches) {
-    for (; record && record->number < launches; record = record->next)
-        if (record->queue == queue)
-            return true;
-    return false;
-}
-
-void clp_await_records(clp_profiler *profiler, cl_command_queue queue, uint64_t launches) {
+void clp_destroy_profiler(clp_profiler *profiler) {
+    /* Waiting with the lock would stall the driver's thread. Its callbacks now find nothing. */
     pthread_mutex_lock(&profiler->lock);
-    while (any_due(profiler->oldest_due, queue, launches))
-        pthread_cond_wait(&profiler->delivered, &profiler->lock);
+    due_record *record = profiler->oldest;
+    profiler->oldest = NULL;
     pthread_mutex_unlock(&profiler->lock);
+    for (due_record *next; record; record = next) {
+        next = record->next;
+        clWaitForEvents(1, &record->event);
+        settle(profiler, record);
+    }
+    disown(profiler);
 }

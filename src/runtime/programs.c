@@ -90,12 +90,6 @@ void clp_save_program_after(clp_programs *programs, clp_program *program, cl_eve
     add_launched(programs, program);
 }
 
-static bool is_pending(cl_event event) {
-    cl_int status = CL_COMPLETE;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return status > CL_COMPLETE;
-}
-
 /* Takes the whole list, so that no two threads save one program, and puts back what must wait. */
 static void save_launched(clp_programs *programs, bool pending_too) {
     pthread_mutex_lock(&programs->lock);
@@ -103,7 +97,7 @@ static void save_launched(clp_programs *programs, bool pending_too) {
     pthread_mutex_unlock(&programs->lock);
     for (clp_program *next; program; program = next) {
         next = program->next_launched;
-        if (pending_too || !is_pending(program->first_launch)) {
+        if (pending_too || clp_event_status(program->first_launch) <= CL_COMPLETE) {
             save(programs, program);
             clReleaseEvent(program->first_launch);
         } else {

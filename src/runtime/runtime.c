@@ -55,10 +55,11 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
         return CLP_OUT_OF_HOST_MEMORY();
     clp_init_programs(&runtime->programs, options);
     clp_init_plans(&runtime->plans);
-    clp_init_profiler(&runtime->profiler, options);
 
-    clpool_status status = options->queue ? adopt_queue(runtime, options->queue)
-                                          : create_queue(runtime, options->device);
+    clpool_status status = clp_create_profiler(options, &runtime->profiler);
+    if (status == CLPOOL_OK)
+        status = options->queue ? adopt_queue(runtime, options->queue)
+                                : create_queue(runtime, options->device);
     if (status == CLPOOL_OK)
         status = clp_init_compiler(&runtime->programs.compiler, runtime->context, &runtime->device);
     if (status == CLPOOL_OK)
@@ -76,7 +77,8 @@ clpool_status clpool_runtime_create(const clpool_options *options, clpool_runtim
 void clpool_runtime_destroy(clpool_runtime *runtime) {
     if (!runtime)
         return;
-    clp_destroy_profiler(&runtime->profiler);
+    if (runtime->profiler)
+        clp_destroy_profiler(runtime->profiler);
     clp_destroy_plans(&runtime->plans);
     clp_destroy_programs(&runtime->programs);
     if (runtime->queue)
@@ -98,11 +100,15 @@ cl_command_queue clpool_runtime_queue(const clpool_runtime *runtime) {
     return runtime ? runtime->queue : NULL;
 }
 
+bool clp_is_profiling(const clpool_runtime *runtime) {
+    return runtime->profiler != NULL;
+}
+
 static clpool_status finish(clpool_runtime *runtime) {
     CLP_TRY(clp_check_launch(runtime, NULL));
-    uint64_t watched = clp_launches_watched(&runtime->profiler);
     CLP_TRY(CLP_CL(clFinish, runtime->queue));
-    clp_await_records(&runtime->profiler, runtime->queue, watched);
+    if (runtime->profiler)
+        clp_report_ended(runtime->profiler);
     clp_save_launched_programs(&runtime->programs);
     return CLPOOL_OK;
 }

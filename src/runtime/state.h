@@ -12,7 +12,7 @@ struct clpool_runtime {
     cl_command_queue queue;
     clp_programs programs;
     clp_plans plans;
-    clp_profiler profiler;
+    clp_profiler *profiler; /* NULL unless someone asked for records */
 };
 
 #endif
