@@ -23,6 +23,7 @@ set_target_properties(clpool_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                 C_VISIBILITY_PRESET hidden)
 target_include_directories(clpool_objects PRIVATE ${PROJECT_SOURCE_DIR}/include . ${generated_dir}
                                                   ${kernel_dir})
+target_include_directories(clpool_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(clpool_objects PRIVATE CLP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clpool_objects PRIVATE OpenCL::OpenCL)
 
