@@ -1,0 +1,16 @@
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/ops)
+  return()
+endif()
+
+clpool_add_suite(sweep sweep.c)
+target_link_libraries(test_sweep PRIVATE clpool_test_support)
+
+add_executable(test_variants variants.c recipes.c)
+target_link_libraries(test_variants PRIVATE clpool_test_support)
+set_target_properties(test_variants PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+foreach(tier quick slow)
+  foreach(half cpu gpu)
+    add_test(NAME variants_${tier}_${half} COMMAND test_variants ${tier} ${half})
+    set_tests_properties(variants_${tier}_${half} PROPERTIES LABELS ${tier} TIMEOUT 1800)
+  endforeach()
+endforeach()

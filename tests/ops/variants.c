@@ -1,0 +1,87 @@
+/* Every specialised variant that the library lists, forced by name, against the reference.
+ * Usage: test_variants [quick|slow] [cpu|gpu]. */
+#include "ops/recipes.h"
+#include "support/device.h"
+#include "support/harness.h"
+#include "support/suite.h"
+
+#include <clpool/variants.h>
+#include <string.h>
+
+enum {
+    SEEDS_PER_RECIPE = 1000,
+    CASES_PER_RECIPE = 39,
+    FEWEST_CASES = 10,
+    PAIR_LIMIT = 512
+};
+
+static tier chosen_tier;
+static struct { const char *operation, *variant; } pairs[PAIR_LIMIT];
+
+static ref_operation operation_named(const char *name) {
+    ref_operation operation = 0;
+    while (operation < REF_OPERATION_COUNT && strcmp(ref_signature_of(operation)->name, name) != 0)
+        operation++;
+    ck_assert_msg(operation < REF_OPERATION_COUNT, "the reference has no %s", name);
+    return operation;
+}
+
+static int run_recipe(int number, ref_operation operation, const char *variant, int cases) {
+    const recipe *program = recipe_at(number);
+    if (program->tier != chosen_tier || !recipe_suits(program, operation, variant))
+        return 0;
+    int ran = 0;
+    for (int i = 0; i < cases; i++) {
+        uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
+        test_case test = draw_recipe_case(program, operation, variant, seed);
+        ran += is_selected(&test) && try_case(&test);
+    }
+    return ran;
+}
+
+START_TEST(variant_matches_the_reference) {
+    ref_operation operation = operation_named(pairs[_i].operation);
+    int ran = 0;
+    for (int number = 0; recipe_at(number); number++)
+        ran += run_recipe(number, operation, pairs[_i].variant, CASES_PER_RECIPE);
+    if (ran > 0)
+        printf("%s, %s: %d cases\n", pairs[_i].operation, pairs[_i].variant, ran);
+    ck_assert_msg(!all_are_selected() || ran >= FEWEST_CASES,
+                  "%s took only %d cases of %s: add a recipe that suits it", pairs[_i].variant, ran,
+                  pairs[_i].operation);
+}
+END_TEST
+
+START_TEST(variant_that_the_library_chooses_matches_the_reference) {
+    for (int number = 0; number < 2; number++)
+        run_recipe(number, (ref_operation)_i, NULL, CASES_PER_RECIPE / 3);
+}
+END_TEST
+
+/* With no `half`, all of them. */
+static int list_pairs(const char *half) {
+    int count = 0;
+    for (size_t i = 0; clpool_operation_name(i); i++) {
+        const char *operation = clpool_operation_name(i);
+        for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {
+            const char *variant = clpool_variant_name(operation, j);
+            const char *its_half = strncmp(variant, "gpu", 3) == 0 ? "gpu" : "cpu";
+            if (strcmp(variant, "general") == 0 || (half && strcmp(half, its_half) != 0))
+                continue;
+            pairs[count].operation = operation;
+            pairs[count++].variant = variant;
+        }
+    }
+    return count;
+}
+
+int main(int argc, char **argv) {
+    chosen_tier = argc > 1 && strcmp(argv[1], "slow") == 0 ? SLOW : QUICK;
+    const char *half = argc > 2 ? argv[2] : NULL;
+    TCase *tests = device_tests();
+    tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(half));
+    if (chosen_tier == QUICK && (!half || strcmp(half, "cpu") == 0))
+        tcase_add_loop_test(tests, variant_that_the_library_chooses_matches_the_reference, 0,
+                            REF_OPERATION_COUNT);
+    return run_tests("variants", tests);
+}

@@ -1,0 +1,16 @@
+/* The runtime that all tests of a process share. CLPOOL_DEVICE picks its device. */
+#ifndef SUPPORT_DEVICE_H
+#define SUPPORT_DEVICE_H
+
+#include <check.h>
+#include <clpool/runtime.h>
+
+#define ck_assert_ok(call) ck_assert_msg((call) == CLPOOL_OK, "%s", clpool_last_error())
+
+clpool_runtime *test_runtime(void);
+
+/* An empty group of tests. After the last one it destroys the runtime, and prints how many programs
+ * were compiled, which is what a cold run's time depends on. */
+TCase *device_tests(void);
+
+#endif
