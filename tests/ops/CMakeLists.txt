@@ -2,8 +2,11 @@ if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/ops)
   return()
 endif()
 
-clpool_add_suite(sweep sweep.c)
-target_link_libraries(test_sweep PRIVATE clpool_test_support)
+foreach(suite answers identities large refusals sweep)
+  clpool_add_suite(${suite} ${suite}.c)
+  target_link_libraries(test_${suite} PRIVATE clpool_test_support)
+endforeach()
+set_tests_properties(large PROPERTIES LABELS slow)
 
 add_executable(test_variants variants.c recipes.c)
 target_link_libraries(test_variants PRIVATE clpool_test_support)

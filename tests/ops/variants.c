@@ -3,9 +3,11 @@
 #include "ops/recipes.h"
 #include "support/device.h"
 #include "support/harness.h"
+#include "support/random.h"
 #include "support/suite.h"
 
 #include <clpool/variants.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -26,6 +28,34 @@ static ref_operation operation_named(const char *name) {
     return operation;
 }
 
+/* Channel c has 1, NaN, 9, NaN, 2 from column c on, among smaller values, so that each lane of a
+ * vector along rows or along channels, and of its tail, meets NaN while its neighbours do not. */
+static void put_nan_in_every_lane(test_case *test, axis_order order) {
+    enum {
+        LANES = 77,
+        ROWS = 3
+    };
+    static const double pattern[] = {1, NAN, 9, NAN, 2};
+    static double x[LANES * ROWS * ROWS * LANES];
+    int last = test->window.rank - 1;
+    test->batch = 1;
+    test->channels = test->full[last] = LANES;
+    for (int a = 0; a < last; a++)
+        test->full[a] = ROWS;
+    if (test->window.placement == CLPOOL_SLIDING) {
+        memset(test->window.pad_low, 0, sizeof test->window.pad_low);
+        memset(test->window.pad_high, 0, sizeof test->window.pad_high);
+        test->window.padding = CLPOOL_PAD_SAME;
+    }
+    int64_t cells = case_geometry(test).cells;
+    for (int64_t i = 0; i < LANES * cells; i++) {
+        int64_t along = i % LANES - i / cells;
+        x[i] = along >= 0 && along < COUNT(pattern) ? pattern[along] : -(double)(i % 7);
+    }
+    test->given[REF_X] = x;
+    arrange_all(test, order);
+}
+
 static int run_recipe(int number, ref_operation operation, const char *variant, int cases) {
     const recipe *program = recipe_at(number);
     if (program->tier != chosen_tier || !recipe_suits(program, operation, variant))
@@ -34,6 +64,8 @@ static int run_recipe(int number, ref_operation operation, const char *variant, 
     for (int i = 0; i < cases; i++) {
         uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
         test_case test = draw_recipe_case(program, operation, variant, seed);
+        if (operation == REF_MAX_POOL && ref_is_float(test.dtype) && (i == 1 || i == 2))
+            put_nan_in_every_lane(&test, i == 1 ? ORDER_NCHW : ORDER_NHWC);
         ran += is_selected(&test) && try_case(&test);
     }
     return ran;

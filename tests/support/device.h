@@ -2,10 +2,9 @@
 #ifndef SUPPORT_DEVICE_H
 #define SUPPORT_DEVICE_H
 
-#include <check.h>
-#include <clpool/runtime.h>
+#include "support/suite.h"
 
-#define ck_assert_ok(call) ck_assert_msg((call) == CLPOOL_OK, "%s", clpool_last_error())
+#include <clpool/runtime.h>
 
 clpool_runtime *test_runtime(void);
 

@@ -1,0 +1,179 @@
+/* Tensors too large for the harness, through every variant that takes them. The reference checks a
+ * spread of planes and the last, which lies past 2^31 elements. */
+#include "support/case.h"
+#include "support/device.h"
+#include "support/invoke.h"
+#include "support/random.h"
+#include "support/suite.h"
+
+#include <clpool/clpool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CHECKED_PLANES = 8,
+    POISON = 0x42
+};
+
+static const clpool_window two_by_two = {
+    .rank = 2, .size = {2, 2}, .index_format = CLPOOL_INDEX_WINDOW};
+
+static size_t bytes_of(const ref_tensor *tensor) {
+    return (size_t)clpool_tensor_bytes(&tensor->view);
+}
+
+static ref_tensor allocate(clpool_tensor view) {
+    ref_tensor tensor = {.view = view};
+    tensor.data = malloc(bytes_of(&tensor));
+    ck_assert_ptr_nonnull(tensor.data);
+    ck_assert_ok(clpool_allocate(test_runtime(), &tensor.view));
+    return tensor;
+}
+
+static void upload(const ref_tensor *tensor) {
+    ck_assert_ok(clpool_upload(test_runtime(), &tensor->view, tensor->data, NULL));
+}
+
+static void download(const ref_tensor *tensor) {
+    ck_assert_ok(clpool_download(test_runtime(), &tensor->view, tensor->data, NULL));
+}
+
+/* A max pool of random bits. */
+static ref_call prepare(const clpool_window *window, clpool_tensor x) {
+    ref_call call = {.operation = REF_MAX_POOL, .window = *window};
+    clpool_tensor y;
+    clpool_tensor indices;
+    ck_assert_ok(clpool_describe_pooled(window, &x, &y));
+    ck_assert_ok(clpool_describe_indices(window, &x, &indices));
+    call.tensors[REF_X] = allocate(x);
+    call.tensors[REF_Y] = allocate(y);
+    call.tensors[REF_INDICES] = allocate(indices);
+    random_source source = random_from(0, 0);
+    uint64_t *words = call.tensors[REF_X].data;
+    for (size_t i = 0, count = bytes_of(&call.tensors[REF_X]) / sizeof *words; i < count; i++)
+        words[i] = random_bits(&source);
+    upload(&call.tensors[REF_X]);
+    return call;
+}
+
+static void release(ref_call *call) {
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+        clpool_release(&call->tensors[role].view);
+        free(call->tensors[role].data);
+    }
+}
+
+static bool is_output(const ref_call *call, ref_role role) {
+    return ref_signature_of(call->operation)->outputs & REF_BIT(role);
+}
+
+static void poison(const ref_tensor *tensor) {
+    const unsigned char byte = POISON;
+    ck_assert_int_eq(clEnqueueFillBuffer(clpool_runtime_queue(test_runtime()), tensor->view.buffer,
+                                         &byte, 1, 0, bytes_of(tensor), 0, NULL, NULL),
+                     CL_SUCCESS);
+}
+
+/* Does nothing if the variant declines the call. */
+static void run(const ref_call *call, const char *variant) {
+    clpool_launch launch = {.variant = variant, .compile_only = true};
+    if (variant && invoke(test_runtime(), call, &launch) == CLPOOL_UNSUPPORTED)
+        return;
+    launch.compile_only = false;
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++)
+        if (is_output(call, role))
+            poison(&call->tensors[role]);
+    ck_assert_ok(invoke(test_runtime(), call, &launch));
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++)
+        if (is_output(call, role))
+            download(&call->tensors[role]);
+    const int64_t *shape = call->tensors[REF_X].view.shape;
+    char message[REF_MESSAGE_SIZE];
+    ck_assert_msg(ref_verify(call, shape[0] * shape[1] / CHECKED_PLANES + 1, message), "%s, %s: %s",
+                  ref_signature_of(call->operation)->name, variant ? variant : "any", message);
+}
+
+static void run_every_variant(const ref_call *call) {
+    const char *name = ref_signature_of(call->operation)->name;
+    for (size_t i = 0; clpool_variant_name(name, i); i++)
+        run(call, clpool_variant_name(name, i));
+    run(call, NULL);
+}
+
+static void *sample_in(const ref_call *batch, const ref_call *alone, ref_role role, int64_t n) {
+    return (char *)batch->tensors[role].data + (size_t)n * bytes_of(&alone->tensors[role]);
+}
+
+static void compare_with_samples_alone(const ref_call *batch) {
+    clpool_tensor sample = batch->tensors[REF_X].view;
+    sample.shape[0] = 1;
+    ref_call alone = prepare(&batch->window, clpool_tensor_like(&sample, sample.dtype, NULL));
+    for (int64_t n = 0; n < batch->tensors[REF_X].view.shape[0]; n++) {
+        ck_assert_ok(clpool_upload(test_runtime(), &alone.tensors[REF_X].view,
+                                   sample_in(batch, &alone, REF_X, n), NULL));
+        ck_assert_ok(invoke(test_runtime(), &alone, NULL));
+        for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+            if (!is_output(&alone, role))
+                continue;
+            download(&alone.tensors[role]);
+            ck_assert_mem_eq(alone.tensors[role].data, sample_in(batch, &alone, role, n),
+                             bytes_of(&alone.tensors[role]));
+        }
+    }
+    release(&alone);
+}
+
+START_TEST(batch_of_more_than_two_billion_elements_equals_its_samples) {
+    const int64_t shape[] = {513, 64, 256, 256};
+    ref_call call =
+        prepare(&two_by_two, clpool_tensor_dense(NULL, CLPOOL_UINT8, (clpool_layout)_i, 4, shape));
+    ck_assert_int_gt(ref_element_count(&call.tensors[REF_X].view), (int64_t)1 << 31);
+    run_every_variant(&call);
+    compare_with_samples_alone(&call);
+    call.operation = REF_MAX_UNPOOL;
+    run_every_variant(&call);
+    release(&call);
+}
+END_TEST
+
+START_TEST(plane_of_more_than_two_billion_cells_has_indices_to_match) {
+    enum {
+        WINDOW_SIZE = 1 << 16,
+        PEAK = 12345
+    };
+    const int64_t last_start = (int64_t)1 << 31;
+    const int64_t shape[] = {1, 1, last_start + WINDOW_SIZE};
+    const clpool_window window = {.rank = 1, .size = {WINDOW_SIZE}};
+    ref_call call =
+        prepare(&window, clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 3, shape));
+    unsigned char *last_window = (unsigned char *)call.tensors[REF_X].data + last_start;
+    memset(last_window, 1, WINDOW_SIZE);
+    last_window[PEAK] = 7;
+    upload(&call.tensors[REF_X]);
+    ck_assert_ok(invoke(test_runtime(), &call, NULL));
+    download(&call.tensors[REF_Y]);
+    download(&call.tensors[REF_INDICES]);
+    ck_assert_int_eq(ref_get(&call.tensors[REF_Y], last_start / WINDOW_SIZE).integer, 7);
+    ck_assert_int_eq(ref_get(&call.tensors[REF_INDICES], last_start / WINDOW_SIZE).integer,
+                     last_start + PEAK);
+    release(&call);
+}
+END_TEST
+
+START_TEST(hundreds_of_float16_channels_last_run) {
+    const int64_t shape[] = {200, 512, 28, 28};
+    ref_call call = prepare(
+        &two_by_two, clpool_tensor_dense(NULL, CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 4, shape));
+    run_every_variant(&call);
+    release(&call);
+}
+END_TEST
+
+int main(void) {
+    TCase *tests = device_tests();
+    tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
+                        CLPOOL_CHANNELS_FIRST, CLPOOL_CHANNELS_LAST + 1);
+    tcase_add_test(tests, plane_of_more_than_two_billion_cells_has_indices_to_match);
+    tcase_add_test(tests, hundreds_of_float16_channels_last_run);
+    return run_tests("large", tests);
+}
