@@ -76,7 +76,7 @@ typedef enum clpool_tie_rule {
 } clpool_tie_rule;
 
 typedef enum clpool_lp_rule {
-    /* (mean(x^p) * cells in a whole window)^(1/p), the mean by the divisor rule (PyTorch) */
+    /* (mean(x^p) * cells in a whole window)^(1/p), the mean by divisor_rule alone (PyTorch) */
     CLPOOL_LP_SCALED_MEAN = 0,
     CLPOOL_LP_NORM = 1, /* sum(|x|^p)^(1/p) (ONNX) */
 } clpool_lp_rule;

@@ -20,7 +20,7 @@ typedef struct sums {
 bool clp_may_overlap_itself(const clpool_tensor *tensor) {
     if (clp_tensor_span(tensor).end == 0)
         return false;
-    int order[CLPOOL_MAX_RANK];
+    int order[CLPOOL_MAX_RANK] = {0};
     clp_axes_by_stride(tensor, order);
     int64_t reach = 0;
     for (int i = tensor->rank - 1; i >= 0; i--) {

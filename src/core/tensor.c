@@ -80,7 +80,7 @@ clpool_tensor clpool_tensor_dense(cl_mem buffer, clpool_dtype dtype, clpool_layo
         tensor.rank = -1;
     if (!rank_is_valid(tensor.rank))
         return tensor;
-    int order[CLPOOL_MAX_RANK];
+    int order[CLPOOL_MAX_RANK] = {0};
     for (int i = 0; i < rank; i++) {
         tensor.shape[i] = shape[i];
         order[i] = axis_in_layout(layout, rank, i);
@@ -121,7 +121,7 @@ clpool_tensor clpool_tensor_like(const clpool_tensor *model, clpool_dtype dtype,
         return tensor;
     for (int i = 0; i < tensor.rank; i++)
         tensor.shape[i] = shape ? shape[i] : model->shape[i];
-    int order[CLPOOL_MAX_RANK];
+    int order[CLPOOL_MAX_RANK] = {0};
     clp_axes_by_stride(model, order);
     pack_strides(&tensor, order);
     return tensor;
@@ -202,7 +202,7 @@ clp_span clp_tensor_span(const clpool_tensor *tensor) {
 bool clp_is_dense(const clpool_tensor *tensor) {
     if (count_elements(tensor) == 0)
         return true;
-    int order[CLPOOL_MAX_RANK];
+    int order[CLPOOL_MAX_RANK] = {0};
     clp_axes_by_stride(tensor, order);
     uint64_t expected = 1;
     for (int i = tensor->rank - 1; i >= 0; i--) {

@@ -1,0 +1,23 @@
+/* A work-item reads a run of `share` indices, in row-major order. It writes two numbers to `out`:
+ * the position of the first that names no cell, or -1, and that index. */
+#include "common/decode.h"
+#include "common/grid.h"
+
+POOL_KERNEL(check_indices) {
+    call k = OPEN_CALL();
+    global long *finding = (global long *)out + 2 * get_global_id(0);
+    offset number = get_global_id(0) * arguments.share;
+    offset end = MIN(number + arguments.share, grid_blocks(&arguments));
+    finding[0] = finding[1] = -1;
+    for (counter c = counter_at(&arguments, number); number < end; number++) {
+        place p = block_at(&arguments, c), cell;
+        long index = load_one_index(&k.indices, k.coding.type, p);
+        if (index != k.coding.none && !find_cell(&k, p, index, &cell)) {
+            finding[0] = number;
+            finding[1] = index;
+            return;
+        }
+        if (++c.digit[4] == arguments.grid[4])
+            next_line(&arguments, &c);
+    }
+}

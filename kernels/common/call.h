@@ -1,0 +1,137 @@
+/* A kernel's arguments, unpacked. Whatever the host defines replaces its run-time value, so the
+ * same functions serve general and specialised kernels. Expects:
+ *   FOLD                       what to compute, a FOLD_ or SPREAD_ constant
+ *   ALONG_W, ALONG_C           1 for the axis that lanes run along; its strides are all 1
+ * and takes, optionally:
+ *   SIZE_, STRIDE_, DILATION_  each for H and W
+ *   TWO_D                      there is no depth axis
+ *   INDEX_TYPE, WINDOW_LOCAL, NAN_RULE */
+#ifndef CLP_KERNELS_CALL_H
+#define CLP_KERNELS_CALL_H
+
+#include "types.h"
+
+typedef struct {
+    offset n, c, d, h, w;
+} place;
+
+typedef struct {
+    global stored *data;
+    offset start, first, end;
+    place strides;
+} tensor;
+
+typedef struct {
+    offset input, output, size, stride, dilation, pad, counted_first, counted_end;
+    offset code; /* what one tap adds to an index */
+} axis;
+
+typedef struct {
+    tensor in, out, indices, x, y, ggx, ggy;
+    axis d, h, w;
+    clp_coding coding, new_coding;
+    offset channels;
+    long divisor;
+    VALUE reciprocal; /* of the divisor where multiplying by it is exact, else 0 */
+    VALUE lp_scale, lp_power;
+    int nan_rule;
+    bool lp_absolute, accumulate, unrounded, flat, streaming;
+} call;
+
+#define POOL_PARAMETERS                                                                            \
+    global const stored *restrict in, global stored *restrict out, global uchar *restrict indices, \
+        global const stored *restrict x, global const stored *restrict y,                          \
+        global const stored *restrict ggx, global const stored *restrict ggy,                      \
+        const clp_pool_arguments arguments
+#define OPEN_CALL() open_call(in, out, indices, x, y, ggx, ggy, &arguments)
+
+INLINE tensor open_tensor(global const void *data, clp_view view) {
+    clp_steps s = view.steps;
+    tensor t = {(global stored *)data,
+                s.offset,
+                view.first,
+                view.end,
+                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? 1 : s.w}};
+    return t;
+}
+
+INLINE axis open_axis(clp_pool_axis a) {
+    axis opened = {a.input, a.output,        a.size,        a.stride, a.dilation,
+                   a.pad,   a.counted_first, a.counted_end, 0};
+    return opened;
+}
+
+INLINE void apply_definitions(call *k) {
+#ifdef SIZE_W
+    k->h.size = SIZE_H;
+    k->h.stride = STRIDE_H;
+    k->h.dilation = DILATION_H;
+    k->w.size = SIZE_W;
+    k->w.stride = STRIDE_W;
+    k->w.dilation = DILATION_W;
+#endif
+#ifdef TWO_D
+    axis unit = {1, 1, 1, 1, 1, 0, 0, 1, 0};
+    k->d = unit;
+#endif
+#ifdef INDEX_TYPE
+    k->coding.type = INDEX_TYPE;
+    k->coding.window_local = WINDOW_LOCAL;
+#endif
+#ifdef NAN_RULE
+    k->nan_rule = NAN_RULE;
+#endif
+}
+
+INLINE call open_call(global const stored *in, global stored *out, global uchar *indices,
+                      global const stored *x, global const stored *y, global const stored *ggx,
+                      global const stored *ggy, const clp_pool_arguments *a) {
+    call k;
+    k.in = open_tensor(in, a->views[SLOT_IN]);
+    k.out = open_tensor(out, a->views[SLOT_OUT]);
+    k.indices = open_tensor(indices, a->views[SLOT_INDICES]);
+    k.x = open_tensor(x, a->views[SLOT_X]);
+    k.y = open_tensor(y, a->views[SLOT_Y]);
+    k.ggx = open_tensor(ggx, a->views[SLOT_GGX]);
+    k.ggy = open_tensor(ggy, a->views[SLOT_GGY]);
+    k.d = open_axis(a->d);
+    k.h = open_axis(a->h);
+    k.w = open_axis(a->w);
+    k.coding = a->coding;
+    k.new_coding = a->new_coding;
+    k.channels = a->channels;
+    k.divisor = a->divisor;
+    k.reciprocal =
+        IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1)) ? 1 / (VALUE)a->divisor : 0;
+    k.lp_scale = a->lp_scale;
+#if DTYPE == TYPE_FLOAT64
+    k.lp_power = as_double(a->lp_power_bits);
+#else
+    k.lp_power = as_float((int)a->lp_power_bits);
+#endif
+    k.lp_absolute = a->lp_absolute;
+    k.nan_rule = a->nan_rule;
+    k.accumulate = FOLD != FOLD_MAX && FOLD != FOLD_LP && FOLD != SPREAD_ASSIGN && a->accumulate;
+    k.unrounded = FOLD == FOLD_LP_DOT && a->unrounded;
+    k.flat = a->flat;
+    k.streaming = a->streaming && ((size_t)out & 15) == 0;
+    apply_definitions(&k);
+    bool local_codes = k.coding.window_local;
+    k.w.code = local_codes ? 1 : k.coding.steps.w * k.w.dilation;
+    k.h.code = local_codes ? k.w.size : k.coding.steps.h * k.h.dilation;
+    k.d.code = local_codes ? k.w.size * k.h.size : k.coding.steps.d * k.d.dilation;
+    return k;
+}
+
+INLINE offset locate(const tensor *t, place p) {
+    return t->start + p.n * t->strides.n + p.c * t->strides.c + p.d * t->strides.d +
+           p.h * t->strides.h + p.w * t->strides.w;
+}
+
+/* The same plane as `p`, at other coordinates. */
+INLINE place moved(place p, offset d, offset h, offset w) {
+    place q = {p.n, p.c, d, h, w};
+    return q;
+}
+
+#endif

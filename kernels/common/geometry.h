@@ -1,0 +1,90 @@
+/* Which cells a window holds, and which windows hold a cell, along one axis. */
+#ifndef CLP_KERNELS_GEOMETRY_H
+#define CLP_KERNELS_GEOMETRY_H
+
+#include "call.h"
+
+typedef struct {
+    offset first, end;
+} range;
+
+/* Tap t is cell start + t * dilation. `real` are the taps inside the input. */
+typedef struct {
+    offset start, length;
+    range real;
+} window;
+
+/* How many of `length` taps lie under `distance` cells from the first. */
+INLINE offset taps_before(const axis *a, offset distance, offset length) {
+    offset cells = MAX(distance, 0);
+    offset taps = a->dilation == 1 ? cells : (cells + a->dilation - 1) / a->dilation;
+    return MIN(taps, length);
+}
+
+INLINE window window_at(const axis *a, offset o) {
+    window w;
+    if (a->stride) {
+        w.start = o * a->stride - a->pad;
+        w.length = a->size;
+    } else {
+        w.start = o * a->input / a->output;
+        w.length = ((o + 1) * a->input + a->output - 1) / a->output - w.start;
+    }
+    w.real.first = taps_before(a, -w.start, w.length);
+    w.real.end = taps_before(a, a->input - w.start, w.length);
+    return w;
+}
+
+INLINE bool is_empty(range r) {
+    return r.first >= r.end;
+}
+
+INLINE offset counted_taps(const axis *a, window w) {
+    return taps_before(a, a->counted_end - w.start, w.length) -
+           taps_before(a, a->counted_first - w.start, w.length);
+}
+
+/* Likewise for a sliding window per lane. */
+INLINE ints counted_taps_in_lanes(const axis *a, ints start) {
+    ints to_first = INTS(a->counted_first) - start, to_end = INTS(a->counted_end) - start;
+    ints extent = INTS((a->size - 1) * a->dilation + 1), dilation = INTS(a->dilation);
+    to_first = MIN(MAX(to_first, INTS(0)), extent);
+    to_end = MIN(MAX(to_end, INTS(0)), extent);
+    return (to_end + dilation - 1) / dilation - (to_first + dilation - 1) / dilation;
+}
+
+/* The windows whose extent meets the cells from `first` to `last`. */
+INLINE range windows_over(const axis *a, offset first, offset last) {
+    range r;
+    if (a->stride) {
+        offset past_first_window = first + a->pad - (a->size - 1) * a->dilation;
+        r.first = past_first_window > 0 ? (past_first_window + a->stride - 1) / a->stride : 0;
+        r.end = (last + a->pad) / a->stride + 1;
+    } else {
+        r.first = first * a->output / a->input;
+        r.end = ((last + 1) * a->output + a->input - 1) / a->input;
+    }
+    r.end = MIN(r.end, a->output);
+    return r;
+}
+
+/* The tap that a cell within the window's extent is, or -1 if dilation steps over it. */
+INLINE offset tap_of(const axis *a, window w, offset cell) {
+    offset distance = cell - w.start;
+    if (a->dilation == 1)
+        return distance;
+    return distance % a->dilation ? -1 : distance / a->dilation;
+}
+
+/* `counted` is the number of counted cells in each lane's window. */
+INLINE values divide(const call *k, values sum, ints counted) {
+    if (k->reciprocal != 0)
+        return sum * k->reciprocal;
+    if (!IS_FLOAT && k->divisor == 1)
+        return sum;
+    if (!IS_FLOAT && k->divisor == -1) /* dividing the lowest integer would trap */
+        return -sum;
+    return sum / (k->divisor ? VALUES(k->divisor) : CONVERT(VALUE, MAX(counted, INTS(1))));
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* The grid of blocks that the host cuts the work into. Expects GROUP_SIZE, the work-group's. */
+#ifndef CLP_KERNELS_GRID_H
+#define CLP_KERNELS_GRID_H
+
+#include "call.h"
+
+/* Without it, newer CPU runtimes split each 16-lane vector in two. */
+#if CLANG_VECTORS && __clang_major__ >= 8
+#define WHOLE_VECTORS __attribute__((min_vector_width(512)))
+#else
+#define WHOLE_VECTORS
+#endif
+
+#define GROUP_ATTRIBUTES WHOLE_VECTORS __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define POOL_KERNEL(name) kernel GROUP_ATTRIBUTES void name(POOL_PARAMETERS)
+
+/* A block's number along each axis of the grid, outermost first. */
+typedef struct {
+    offset digit[5];
+} counter;
+
+INLINE offset grid_blocks(const clp_pool_arguments *a) {
+    return a->grid[0] * a->grid[1] * a->grid[2] * a->grid[3] * a->grid[4];
+}
+
+INLINE counter counter_at(const clp_pool_arguments *a, offset number) {
+    counter c;
+    UNROLL
+    for (int i = 4; i > 0; i--) {
+        c.digit[i] = number % (offset)a->grid[i];
+        number /= (offset)a->grid[i];
+    }
+    c.digit[0] = number;
+    return c;
+}
+
+INLINE void next_line(const clp_pool_arguments *a, counter *c) {
+    c->digit[4] = 0;
+    if (++c->digit[3] < a->grid[3])
+        return;
+    c->digit[3] = 0;
+    if (++c->digit[2] < a->grid[2])
+        return;
+    c->digit[2] = 0;
+    if (++c->digit[1] < a->grid[1])
+        return;
+    c->digit[1] = 0;
+    c->digit[0]++;
+}
+
+INLINE place block_at(const clp_pool_arguments *a, counter c) {
+    bool channels_inner = ALONG_C || (!ALONG_W && a->channels_inner);
+    place p = {c.digit[0], channels_inner ? c.digit[4] : c.digit[1],
+               channels_inner ? c.digit[1] : c.digit[2], channels_inner ? c.digit[2] : c.digit[3],
+               channels_inner ? c.digit[3] : c.digit[4]};
+#ifdef TWO_D
+    p.d = 0;
+#endif
+    return p;
+}
+
+#endif

@@ -1,0 +1,149 @@
+/* What each reduction does with a window's cells, whatever order of memory brings them. */
+#ifndef CLP_KERNELS_REDUCE_H
+#define CLP_KERNELS_REDUCE_H
+
+#include "indices.h"
+#include "lp.h"
+
+/* Folding this in leaves every result as it is, so padding needs no mask. */
+#define NEUTRAL (FOLD == FOLD_MAX ? LOWEST : 0)
+#define COMPARES_WITH_Y (FOLD == FOLD_TIED_SUM || FOLD == FOLD_LP_DOT)
+
+typedef struct {
+    values value, y;
+    ints code;  /* of the maximum so far, or of the cell to pick */
+    ints first; /* the code of the first real cell */
+} fold;
+
+/* Whether v, met later in the window, replaces the maximum so far. */
+INLINE ints replaces(const call *k, values v, values best, ints is_first_cell) {
+    if (!IS_FLOAT || k->nan_rule == NAN_SKIP)
+        return v > best;
+    if (k->nan_rule == NAN_LAST)
+        return (v > best) | (v != v);
+    if (k->nan_rule == NAN_FIRST)
+        return !(v <= best) & (best == best);
+    return (v > best) | ((v != v) & is_first_cell);
+}
+
+INLINE fold start_fold(const call *k, ints first) {
+    fold f = {VALUES(NEUTRAL), VALUES(0),
+              IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first, first};
+    return f;
+}
+
+/* For the outputs in the lanes at `p`. */
+INLINE fold start_outputs(const call *k, place p, place corner, ints first, coverage lanes) {
+    fold f = start_fold(k, first);
+    if (FOLD == FOLD_PICK)
+        f.code = load_codes(k, p, corner, lanes);
+    if (COMPARES_WITH_Y)
+        f.y = comparable(k, load(&k->y, p, lanes));
+    return f;
+}
+
+/* Cells come in row-major order. `x` matters only if COMPARES_WITH_Y. */
+INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
+#if FOLD == FOLD_MAX
+    ints wins = replaces(k, v, f->value, code == f->first);
+    f->value = wins ? v : f->value;
+    f->code = wins ? code : f->code;
+#elif FOLD == FOLD_SUM
+    f->value += v;
+#elif FOLD == FOLD_LP
+    f->value += lp_raise(k, v);
+#elif FOLD == FOLD_PICK
+    f->value = code == f->code ? v : f->value;
+#elif FOLD == FOLD_TIED_SUM
+    f->value += x == f->y ? v : VALUES(0);
+#else
+    /* Padding has v = 0, but may have an infinite slope. */
+    f->value += v == 0 ? VALUES(0) : v * lp_slope(k, x, f->y);
+#endif
+}
+
+/* Whether a row folded on its own can serve every window that it lies in. */
+INLINE bool folds_by_rows(const call *k) {
+    return FOLD == FOLD_SUM || FOLD == FOLD_LP ||
+           (FOLD == FOLD_MAX && (!IS_FLOAT || k->nan_rule != NAN_FIRST_CELL));
+}
+
+/* A row's fold from its first tap. Its code is wrong only while its value cannot win. */
+INLINE fold start_row(const call *k, values v) {
+    fold f = {v, VALUES(0), INTS(0), INTS(0)};
+#if FOLD == FOLD_LP
+    f.value = lp_raise(k, v);
+#elif FOLD == FOLD_MAX && IS_FLOAT
+    if (k->nan_rule == NAN_SKIP)
+        f.value = v == v ? v : VALUES(LOWEST);
+#endif
+    return f;
+}
+
+INLINE void fold_row(const call *k, fold *f, fold row, offset row_code) {
+    if (FOLD == FOLD_MAX)
+        fold_cell(k, f, row.value, row.value, row.code + INTS(row_code));
+    else
+        f->value += row.value;
+}
+
+/* Joins folds of interleaved parts of one window. Codes must rise in row-major order. */
+INLINE void join_folds(const call *k, fold *f, values value, ints code) {
+    if (FOLD != FOLD_MAX) {
+        f->value += value;
+        return;
+    }
+    ints earlier = code < f->code;
+    ints wins = (value > f->value) | ((value == f->value) & earlier);
+    if (IS_FLOAT)
+        wins |= (value != value) &
+                ((f->value == f->value) | (k->nan_rule == NAN_LAST ? !earlier : earlier));
+    f->value = wins ? value : f->value;
+    f->code = wins ? code : f->code;
+}
+
+/* Stores `count` outputs at `p`. Lane 0's window starts at `corner`. */
+INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints counted,
+                           offset count) {
+    values result = f.value;
+#if FOLD == FOLD_SUM
+    result = divide(k, result, counted);
+#elif FOLD == FOLD_LP
+    result = lp_root(k, divide(k, result, counted) * k->lp_scale);
+#elif FOLD == FOLD_LP_DOT
+    result = divide(k, result, counted) * k->lp_scale;
+#endif
+    if (FOLD != FOLD_MAX || k->out.end)
+        store_result(k, p, result, count);
+    if (FOLD == FOLD_MAX && k->coding.type != TYPE_NONE)
+        store_indices(&k->indices, k->coding.type, p, indices_of(k, f.code, origins(k, corner)),
+                      count);
+}
+
+/* One output's window on all three axes. */
+typedef struct {
+    window d, h, w;
+} box;
+
+INLINE box box_at(const call *k, place p) {
+    box b = {window_at(&k->d, p.d), window_at(&k->h, p.h), window_at(&k->w, p.w)};
+    return b;
+}
+
+INLINE place cell_of(const call *k, place p, const box *b, offset d, offset h, offset w) {
+    return moved(p, b->d.start + d * k->d.dilation, b->h.start + h * k->h.dilation,
+                 b->w.start + w * k->w.dilation);
+}
+
+INLINE ints first_code(const call *k, const box *b) {
+    bool empty = is_empty(b->d.real) || is_empty(b->h.real) || is_empty(b->w.real);
+    return INTS(empty ? NO_CODE : code_of(k, b->d.real.first, b->h.real.first, b->w.real.first));
+}
+
+INLINE void finish_box(const call *k, fold f, place p, const box *b, offset count) {
+    offset counted =
+        counted_taps(&k->d, b->d) * counted_taps(&k->h, b->h) * counted_taps(&k->w, b->w);
+    finish_outputs(k, f, p, cell_of(k, p, b, 0, 0, 0), INTS(counted), count);
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* What each window gives back to a cell that it holds, whatever order of memory brings them. */
+#ifndef CLP_KERNELS_SPREAD_H
+#define CLP_KERNELS_SPREAD_H
+
+#include "indices.h"
+#include "lp.h"
+
+#define SPREADS_BY_INDEX (FOLD == SPREAD_ADD || FOLD == SPREAD_ASSIGN)
+#define SPREADS_LP (FOLD == SPREAD_LP || FOLD == SPREAD_LP_CURVATURE)
+#define SPREADS_BY_VALUE (FOLD == SPREAD_TIES || SPREADS_LP)
+
+/* The pooled side of one window per lane. */
+typedef struct {
+    values share, y, ggy;
+    ints code;
+} source;
+
+/* The full-size side of one cell per lane. */
+typedef struct {
+    values total, x, ggx;
+} target;
+
+/* An earlier launch left it in scratch. */
+INLINE global const VALUE *unrounded_ggy(const call *k) {
+    return (global const VALUE *)k->ggy.data;
+}
+
+INLINE values share_of(const call *k, values gradient, ints counted) {
+    if (FOLD == SPREAD_SUM)
+        return divide(k, gradient, counted);
+    return SPREADS_LP ? divide(k, gradient, counted) * k->lp_scale : gradient;
+}
+
+/* The windows in the lanes at `p`; lane 0's starts at `corner`. */
+INLINE source load_sources(const call *k, place p, place corner, ints counted, coverage lanes) {
+    source s = {share_of(k, load(&k->in, p, lanes), counted), VALUES(0), VALUES(0), INTS(0)};
+    if (SPREADS_BY_INDEX)
+        s.code = load_codes(k, p, corner, lanes);
+    if (SPREADS_BY_VALUE)
+        s.y = comparable(k, load(&k->y, p, lanes));
+    if (FOLD == SPREAD_LP_CURVATURE)
+        s.ggy = read_values(unrounded_ggy(k), locate(&k->ggy, p), k->ggy.first, k->ggy.end, lanes);
+    return s;
+}
+
+/* Makes the other lanes give nothing. */
+INLINE source keep_lanes(source s, ints kept) {
+    if (SPREADS_BY_INDEX) {
+        s.code = kept ? s.code : INTS(NO_CODE);
+    } else {
+        s.share = kept ? s.share : VALUES(0);
+        s.y = kept ? s.y : VALUES(0);
+    }
+    return s;
+}
+
+INLINE target start_targets(const call *k, place p, coverage lanes) {
+    target t = {VALUES(0), VALUES(0), VALUES(0)};
+    if (SPREADS_BY_VALUE)
+        t.x = load(&k->x, p, lanes);
+    if (FOLD == SPREAD_LP_CURVATURE)
+        t.ggx = load(&k->ggx, p, lanes);
+    return t;
+}
+
+/* Windows come in row-major order. `code` is the tap that the cell is in this one. */
+INLINE void receive(const call *k, target *t, const source *s, ints code) {
+#if FOLD == SPREAD_SUM
+    t->total += s->share;
+#elif FOLD == SPREAD_ADD
+    t->total = s->code == code ? t->total + s->share : t->total;
+#elif FOLD == SPREAD_ASSIGN
+    t->total = s->code == code ? s->share : t->total;
+#elif FOLD == SPREAD_TIES
+    t->total = t->x == s->y ? t->total + s->share : t->total;
+#elif FOLD == SPREAD_LP
+    t->total += s->y == 0 ? VALUES(0) : s->share * lp_slope(k, t->x, s->y);
+#else
+    t->total += s->y == 0 ? VALUES(0) : s->share * lp_curvature(k, t->x, s->y, t->ggx, s->ggy);
+#endif
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* Element and vector types. Expects:
+ *   DTYPE         the stored type, a TYPE_ constant
+ *   LANES         1, 2, 4 or 16
+ *   WIDE_VALUES   1 to compute on narrow integers in 64 bits
+ *   WIDE_OFFSETS  1 for 64-bit coordinates and offsets
+ *   ON_CPU        1 if the device is a CPU */
+#ifndef CLP_KERNELS_TYPES_H
+#define CLP_KERNELS_TYPES_H
+
+#include "arguments.h"
+
+/* Fused operations would make the bits depend on how a compiler groups them. */
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define JOIN_TOKENS(a, b) a##b
+#define JOIN(a, b) JOIN_TOKENS(a, b)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
+#if ON_CPU && defined(__clang__)
+#define CLANG_VECTORS 1
+#else
+#define CLANG_VECTORS 0
+#endif
+
+#if DTYPE == TYPE_FLOAT32
+#define STORED float
+#elif DTYPE == TYPE_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define STORED double
+#elif DTYPE == TYPE_UINT8
+#define STORED uchar
+#define LOWEST 0
+#elif DTYPE == TYPE_INT8
+#define STORED char
+#define LOWEST SCHAR_MIN
+#elif DTYPE == TYPE_UINT16
+#define STORED ushort
+#define LOWEST 0
+#elif DTYPE == TYPE_INT32
+#define STORED int
+#define LOWEST INT_MIN
+#elif DTYPE == TYPE_INT64
+#define STORED long
+#define LOWEST LONG_MIN
+#else
+#define STORED ushort
+#endif
+
+#define IS_FLOAT (DTYPE <= TYPE_BFLOAT16)
+#if IS_FLOAT
+#define LOWEST (-INFINITY)
+#endif
+
+/* A vector select needs a condition as wide as its values, so LANE_INT follows VALUE. */
+#if DTYPE == TYPE_FLOAT64
+#define VALUE double
+#define LANE_INT long
+#elif IS_FLOAT
+#define VALUE float
+#define LANE_INT int
+#elif DTYPE == TYPE_INT64 || WIDE_VALUES
+#define VALUE long
+#define LANE_INT long
+#else
+#define VALUE int
+#define LANE_INT int
+#endif
+
+#if WIDE_OFFSETS
+#define OFFSET long
+#else
+#define OFFSET int
+#endif
+
+#if LANES == 1
+#undef LANE_INT
+#define LANE_INT OFFSET
+#define LANES_OF(name) name
+#define CONVERT(type, v) ((type)(v))
+#define LANE_NUMBERS ((ints)0)
+#else
+#define LANES_OF(name) JOIN(name, LANES)
+#if CLANG_VECTORS
+#define CONVERT(type, v) __builtin_convertvector(v, LANES_OF(type))
+#else
+#define CONVERT(type, v) JOIN(convert_, LANES_OF(type))(v)
+#endif
+#if LANES == 2
+#define LANE_NUMBERS ((ints)(0, 1))
+#elif LANES == 4
+#define LANE_NUMBERS ((ints)(0, 1, 2, 3))
+#else
+#define LANE_NUMBERS ((ints)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#endif
+#endif
+
+typedef OFFSET offset;
+typedef STORED stored;
+typedef LANES_OF(STORED) stored_lanes;
+typedef LANES_OF(VALUE) values;
+typedef LANES_OF(LANE_INT) ints; /* also conditions, which only &, |, ! and ?: may touch */
+typedef LANES_OF(long) longs;
+
+#define INTS(scalar) ((ints)((LANE_INT)(scalar)))
+#define VALUES(scalar) ((values)((VALUE)(scalar)))
+
+typedef union {
+    values all;
+    VALUE lane[LANES];
+} value_lanes;
+
+INLINE values widen(stored_lanes bits) {
+#if DTYPE == TYPE_FLOAT16
+    return LANES_OF(vload_half)(0, (const half *)&bits);
+#elif DTYPE == TYPE_BFLOAT16
+    return LANES_OF(as_float)(CONVERT(uint, bits) << 16);
+#else
+    return CONVERT(VALUE, bits);
+#endif
+}
+
+INLINE stored_lanes narrow(values v) {
+#if DTYPE == TYPE_FLOAT16
+    stored_lanes bits;
+    JOIN(LANES_OF(vstore_half), _rte)(v, 0, (half *)&bits);
+    return bits;
+#elif DTYPE == TYPE_BFLOAT16
+    /* To nearest even. Rounding a NaN could carry into its sign. */
+    LANES_OF(uint) bits = LANES_OF(as_uint)(v);
+    return CONVERT(ushort, (v != v ? bits : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16);
+#else
+    return CONVERT(STORED, v);
+#endif
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* Deals a grid of blocks out to work-items, in memory order. The including file defines process().
+ * Expects SERIAL: 1 gives each work-item a run of blocks, 0 gives it one. */
+#ifndef CLP_KERNELS_WALK_H
+#define CLP_KERNELS_WALK_H
+
+#include "grid.h"
+
+INLINE void process(const call *k, place block);
+
+INLINE void walk(const call *k, const clp_pool_arguments *a) {
+#if SERIAL
+    offset first = get_global_id(0) * a->share, left = MIN(a->share, grid_blocks(a) - first);
+    for (counter c = counter_at(a, first); left > 0; next_line(a, &c)) {
+        offset end = MIN(a->grid[4], c.digit[4] + left);
+        left -= end - c.digit[4];
+        _Pragma("nounroll") for (; c.digit[4] < end; c.digit[4]++) process(k, block_at(a, c));
+    }
+#else
+    offset number = get_global_id(0);
+    if (number < grid_blocks(a))
+        process(k, block_at(a, counter_at(a, number)));
+#endif
+}
+
+#define WALKING_KERNEL(name)                                                                       \
+    POOL_KERNEL(name) {                                                                            \
+        call k = OPEN_CALL();                                                                      \
+        walk(&k, &arguments);                                                                      \
+    }
+
+#endif

@@ -1,0 +1,11 @@
+/* A block is one pooled element, which copies the cell that its index names, or is 0. */
+#include "common/decode.h"
+#include "common/walk.h"
+
+INLINE void process(const call *k, place p) {
+    place cell;
+    bool found = find_cell(k, p, load_one_index(&k->indices, k->coding.type, p), &cell);
+    store_result(k, p, found ? load_one(&k->in, cell) : VALUES(0), 1);
+}
+
+WALKING_KERNEL(gather_cells)

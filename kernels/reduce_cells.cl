@@ -1,0 +1,23 @@
+/* A block is one output, in LANES channels. The window is a run-time value, and with one lane so
+ * are all strides: this is the general reduction. */
+#include "common/reduce.h"
+#include "common/walk.h"
+
+INLINE void process(const call *k, place p) {
+    p.c *= LANES;
+    offset count = k->channels - p.c;
+    coverage lanes = covering(count);
+    box b = box_at(k, p);
+    fold f = start_outputs(k, p, cell_of(k, p, &b, 0, 0, 0), first_code(k, &b), lanes);
+    for (offset d = b.d.real.first; d < b.d.real.end; d++)
+        for (offset h = b.h.real.first; h < b.h.real.end; h++)
+            for (offset w = b.w.real.first; w < b.w.real.end; w++) {
+                place cell = cell_of(k, p, &b, d, h, w);
+                values v = load(&k->in, cell, lanes);
+                fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, lanes) : v,
+                          INTS(code_of(k, d, h, w)));
+            }
+    finish_box(k, f, p, &b, count);
+}
+
+WALKING_KERNEL(reduce_cells)

@@ -1,0 +1,90 @@
+/* Ways to scatter and gather that follow each index to its cell, wherever in the plane it is. */
+#include "core/arithmetic.h"
+#include "kernel_sources.h"
+#include "ops/recipe.h"
+
+enum {
+    LINE_BYTES = 64,
+    SECTOR_BYTES = 32,
+    MAX_BANDS = 16,
+    GROUPS_PER_UNIT = 4
+};
+
+static bool sums_in_scratch(const clp_problem *problem) {
+    return problem->fold == SPREAD_ADD && clpool_dtype_size(problem->dtype) == 2;
+}
+
+/* Returns how many owners there are, when each has `share` channels of a sample. */
+static int64_t share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe) {
+    clp_pool_arguments *a = &recipe->arguments;
+    a->share = clp_min(share, a->channels);
+    recipe->scratch_floats = sums_in_scratch(problem) ? clp_full_elements(a) : 0;
+    return a->batch * clp_ceil_div(a->channels, a->share);
+}
+
+static void prepare_general_scatter(const clp_problem *problem, const clpool_device *device,
+                                    clp_recipe *recipe) {
+    clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
+    clp_define(recipe, "DENSE_RUNS", 0);
+    recipe->work_items = (size_t)share_channels(problem, 1, recipe);
+}
+
+static const char *cpu_scatter_obstacle(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    const clp_steps *out = &a->views[SLOT_OUT].steps;
+    if (sums_in_scratch(problem))
+        return "sums need more than 16 bits";
+    return clp_plane_is_one_run(a, out) && (out->w == 1 || out->c == 1) ? NULL : "planes have gaps";
+}
+
+/* Channels-last owners take whole cache lines, and as many as still leaves work for every core. */
+static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device *device,
+                                clp_recipe *recipe) {
+    const clp_pool_arguments *a = &problem->arguments;
+    int64_t share = 1;
+    clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
+    clp_define_conventions(recipe, problem);
+    clp_define(recipe, "DENSE_RUNS", 1);
+    if (a->views[SLOT_OUT].steps.c == 1) {
+        int64_t parts = clp_ceil_div(device->compute_units, a->batch);
+        share = clp_round_up(clp_ceil_div(a->channels, parts),
+                             LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype));
+    } else {
+        clp_define(recipe, "ONE_CHANNEL", 1);
+    }
+    recipe->work_items = (size_t)share_channels(problem, share, recipe);
+}
+
+/* Every band reads all its planes' indices, so there are only as many as fill the device. */
+static void prepare_gpu_scatter(const clp_problem *problem, const clpool_device *device,
+                                clp_recipe *recipe) {
+    clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_groups, CLP_NO_LANES, 1, false);
+    clp_define_conventions(recipe, problem);
+    int64_t share = clp_has_channels_inner(problem, SLOT_OUT)
+                        ? SECTOR_BYTES / (int64_t)clpool_dtype_size(problem->dtype)
+                        : 1;
+    int64_t owners = share_channels(problem, share, recipe);
+    recipe->arguments.bands =
+        clp_min(clp_ceil_div((int64_t)GROUPS_PER_UNIT * device->compute_units, owners), MAX_BANDS);
+    recipe->work_items = (size_t)(owners * recipe->arguments.bands) * recipe->group_size;
+}
+
+static void prepare_general_gather(const clp_problem *problem, const clpool_device *device,
+                                   clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_cells, CLP_NO_LANES, 1,
+                      device->kind == CLPOOL_DEVICE_CPU);
+}
+
+static void prepare_cpu_gather(const clp_problem *problem, const clpool_device *device,
+                               clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_cells, CLP_NO_LANES, 1, true);
+    clp_define_conventions(recipe, problem);
+}
+
+const clp_variant clp_cpu_scatter = {"cpu_scatter", CLP_FOR_CPU, cpu_scatter_obstacle, NULL,
+                                     prepare_cpu_scatter};
+const clp_variant clp_gpu_scatter = {"gpu_scatter", CLP_FOR_GPU, NULL, NULL, prepare_gpu_scatter};
+const clp_variant clp_general_scatter = {"general", CLP_FOR_ANY, NULL, NULL,
+                                         prepare_general_scatter};
+const clp_variant clp_cpu_gather = {"cpu_gather", CLP_FOR_CPU, NULL, NULL, prepare_cpu_gather};
+const clp_variant clp_general_gather = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general_gather};

@@ -1,0 +1,181 @@
+#include "ops/recipe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/tensor.h"
+
+enum {
+    GROUP_SIZE = 256,
+    RUNS_PER_CORE = 16, /* enough to even out cores that are busy with something else */
+    MAX_UNROLLED_TAPS = 49,
+    MAX_UNROLLED_EXTENT = 16,
+    MAX_UNROLLED_STRIDE = 4,
+};
+
+static int64_t length_along(const clp_problem *problem, int slot, clp_lane_axis along) {
+    const clp_pool_arguments *a = &problem->arguments;
+    if (along == CLP_ALONG_C)
+        return a->channels;
+    return clp_is_full_size(problem->fold, slot) ? a->w.input : a->w.output;
+}
+
+static const char *lanes_obstacle(const clp_problem *problem, clp_lane_axis along) {
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        const clp_view *view = &problem->arguments.views[slot];
+        int64_t stride = along == CLP_ALONG_C ? view->steps.c : view->steps.w;
+        if (view->end && stride != 1 && length_along(problem, slot, along) > 1)
+            return along == CLP_ALONG_C ? "channels are not adjacent" : "rows are not contiguous";
+    }
+    return problem->small_coordinates ? NULL : "positions pass 2^30";
+}
+
+const char *clp_rows_obstacle(const clp_problem *problem) {
+    return lanes_obstacle(problem, CLP_ALONG_W);
+}
+
+const char *clp_channels_obstacle(const clp_problem *problem) {
+    return problem->arguments.channels > 1 ? lanes_obstacle(problem, CLP_ALONG_C)
+                                           : "there is one channel";
+}
+
+const char *clp_aligned_channels_obstacle(const clp_problem *problem) {
+    const char *obstacle = clp_channels_obstacle(problem);
+    if (!obstacle && !clp_is_aligned(problem, CLP_ALONG_C, CLP_GPU_LANES, CLP_GPU_LANES))
+        return "channels are not aligned in fours";
+    return obstacle;
+}
+
+const char *clp_unrolling_obstacle(const clp_problem *problem) {
+    const clp_pool_axis *h = &problem->arguments.h, *w = &problem->arguments.w;
+    if (!h->stride || !w->stride)
+        return "windows are unevenly spaced";
+    if (h->size * w->size > MAX_UNROLLED_TAPS ||
+        clp_max(clp_extent(h), clp_extent(w)) > MAX_UNROLLED_EXTENT)
+        return "the window is large";
+    return clp_max(h->stride, w->stride) > MAX_UNROLLED_STRIDE ? "the stride is over 4" : NULL;
+}
+
+const char *clp_unrolled_rows_obstacle(const clp_problem *problem) {
+    const char *obstacle = clp_rows_obstacle(problem);
+    if (!obstacle && problem->arguments.w.pad > MAX_UNROLLED_EXTENT)
+        return "the padding is wide";
+    return obstacle ? obstacle : clp_unrolling_obstacle(problem);
+}
+
+bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t full_size,
+                    int64_t pooled) {
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        const clp_view *view = &problem->arguments.views[slot];
+        const clp_steps *s = &view->steps;
+        int64_t bits = s->offset | s->n | s->d | s->h | (along == CLP_ALONG_C ? s->w : s->c) |
+                       length_along(problem, slot, along);
+        if (view->end &&
+            (bits & ((clp_is_full_size(problem->fold, slot) ? full_size : pooled) - 1)))
+            return false;
+    }
+    return true;
+}
+
+bool clp_has_channels_inner(const clp_problem *problem, int slot) {
+    const clp_steps *s = &problem->arguments.views[slot].steps;
+    int64_t spatial = s->w ? s->w : s->h ? s->h : s->d;
+    return s->c != 0 && (spatial == 0 || clp_abs(s->c) < clp_abs(spatial));
+}
+
+void clp_define(clp_recipe *recipe, const char *name, int64_t value) {
+    size_t used = strlen(recipe->defines);
+    snprintf(recipe->defines + used, sizeof recipe->defines - used, " -D%s=%" PRId64, name, value);
+}
+
+static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
+    const clp_pool_arguments *a = &problem->arguments;
+    if (problem->fold != FOLD_SUM || clp_is_float(problem->dtype))
+        return false;
+    int64_t bits = 8 * (int64_t)clpool_dtype_size(problem->dtype);
+    return lanes == 1 || bits >= 32 || a->d.size * a->h.size * a->w.size > INT32_MAX >> bits ||
+           a->divisor < -INT32_MAX || a->divisor > INT32_MAX;
+}
+
+void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                      const clp_kernel_source *source, clp_lane_axis along, int lanes,
+                      bool serial) {
+    *recipe = (clp_recipe){
+        .source = source, .arguments = problem->arguments, .group_size = serial ? 1 : GROUP_SIZE};
+    while ((int64_t)recipe->group_size > device->max_work_group_size)
+        recipe->group_size /= 2;
+    clp_define(recipe, "FOLD", problem->fold);
+    clp_define(recipe, "DTYPE", problem->dtype);
+    clp_define(recipe, "LANES", lanes);
+    clp_define(recipe, "ALONG_W", along == CLP_ALONG_W);
+    clp_define(recipe, "ALONG_C", along == CLP_ALONG_C);
+    clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
+    clp_define(recipe, "WIDE_OFFSETS",
+               serial || !problem->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));
+    clp_define(recipe, "ON_CPU", device->kind == CLPOOL_DEVICE_CPU);
+    clp_define(recipe, "SERIAL", serial);
+    clp_define(recipe, "GROUP_SIZE", (int64_t)recipe->group_size);
+    if (clp_is_lp(problem->fold))
+        clp_define(recipe, "POWER", problem->power_class);
+}
+
+void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    clp_define(recipe, "INDEX_TYPE", a->coding.type);
+    clp_define(recipe, "WINDOW_LOCAL", a->coding.window_local);
+    if (problem->fold == FOLD_MAX && clp_is_float(problem->dtype))
+        clp_define(recipe, "NAN_RULE", a->nan_rule);
+    if (clp_is_unit_axis(&a->d))
+        clp_define(recipe, "TWO_D", 1);
+}
+
+void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip) {
+    const clp_pool_axis *h = &recipe->arguments.h, *w = &recipe->arguments.w;
+    clp_define(recipe, "SIZE_H", h->size);
+    clp_define(recipe, "SIZE_W", w->size);
+    clp_define(recipe, "STRIDE_H", h->stride);
+    clp_define(recipe, "STRIDE_W", w->stride);
+    clp_define(recipe, "DILATION_H", h->dilation);
+    clp_define(recipe, "DILATION_W", w->dilation);
+    clp_define(recipe, "STRIP", strip);
+    if (along == CLP_ALONG_W)
+        clp_define(recipe, "PAD_W", w->pad);
+}
+
+clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis along, int lanes) {
+    const clp_pool_arguments *a = &problem->arguments;
+    clp_grid grid = full_size ? (clp_grid){a->channels, a->d.input, a->h.input, a->w.input}
+                              : (clp_grid){a->channels, a->d.output, a->h.output, a->w.output};
+    int64_t *cut = along == CLP_ALONG_C ? &grid.c : &grid.w;
+    *cut = clp_ceil_div(*cut, lanes);
+    return grid;
+}
+
+void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid grid,
+                   bool channels_inner) {
+    clp_pool_arguments *a = &recipe->arguments;
+    const int64_t first[] = {a->batch, grid.c, grid.d, grid.h, grid.w};
+    const int64_t last[] = {a->batch, grid.d, grid.h, grid.w, grid.c};
+    memcpy(a->grid, channels_inner ? last : first, sizeof a->grid);
+    a->channels_inner = channels_inner;
+    int64_t blocks = a->batch * grid.c * grid.d * grid.h * grid.w;
+    a->share = recipe->group_size == 1
+                   ? clp_ceil_div(blocks, (int64_t)RUNS_PER_CORE * device->compute_units)
+                   : 1;
+    recipe->work_items =
+        (size_t)clp_round_up(clp_ceil_div(blocks, a->share), (int64_t)recipe->group_size);
+}
+
+void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                       const clp_kernel_source *source, clp_lane_axis along, int lanes,
+                       bool serial) {
+    clp_start_recipe(recipe, problem, device, source, along, lanes, serial);
+    int slot = problem->arguments.views[SLOT_OUT].end ? SLOT_OUT : SLOT_INDICES;
+    clp_walk_grid(recipe, device,
+                  clp_cell_grid(problem, clp_is_full_size(problem->fold, SLOT_OUT), along, lanes),
+                  along == CLP_NO_LANES ? clp_has_channels_inner(problem, slot)
+                                        : along == CLP_ALONG_C);
+}

@@ -1,0 +1,63 @@
+/* The parts that variants make their tests and recipes from. */
+#ifndef CLP_OPS_RECIPE_H
+#define CLP_OPS_RECIPE_H
+
+#include "ops/variant.h"
+
+enum {
+    CLP_CPU_LANES = 16,
+    CLP_GPU_LANES = 4
+};
+
+typedef enum clp_lane_axis {
+    CLP_NO_LANES,
+    CLP_ALONG_W,
+    CLP_ALONG_C
+} clp_lane_axis;
+
+/* Blocks of work along each axis. */
+typedef struct clp_grid {
+    int64_t c, d, h, w;
+} clp_grid;
+
+/* Obstacles to running lanes along an axis. */
+const char *clp_rows_obstacle(const clp_problem *problem);
+const char *clp_channels_obstacle(const clp_problem *problem);
+const char *clp_aligned_channels_obstacle(const clp_problem *problem);
+
+/* An obstacle to compiling the window in and unrolling it; the second, with lanes along rows. */
+const char *clp_unrolling_obstacle(const clp_problem *problem);
+const char *clp_unrolled_rows_obstacle(const clp_problem *problem);
+
+/* Whether rows, or runs of channels, start and end on multiples of these numbers of elements. */
+bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t full_size,
+                    int64_t pooled);
+
+/* Whether the output has its channels inside its rows. */
+bool clp_has_channels_inner(const clp_problem *problem, int slot);
+
+/* `serial` work-items take long runs of work, in groups of one, as CPUs like. */
+void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                      const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial);
+
+void clp_define(clp_recipe *recipe, const char *name, int64_t value);
+
+/* Compiles in the index type, the NaN rule, and that there is no depth. */
+void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem);
+
+/* Compiles in the window, and how many windows' rows a block has. */
+void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip);
+
+/* The grid with a block per cell of x, or of y, in `lanes` columns or channels. */
+clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis along, int lanes);
+
+/* Sizes the launch so that kernels/common/walk.h covers the grid. */
+void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid grid,
+                   bool channels_inner);
+
+/* The whole recipe of a kernel that takes its window at run time and has a block per output. */
+void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                       const clp_kernel_source *source, clp_lane_axis along, int lanes,
+                       bool serial);
+
+#endif

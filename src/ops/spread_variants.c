@@ -1,0 +1,153 @@
+/* Ways to go from the pooled side to the full-size one, in which each cell gathers. */
+#include "core/arithmetic.h"
+#include "kernel_sources.h"
+#include "ops/recipe.h"
+
+/* Tiles lie on the windows' grid, which padding shifts against the cells. */
+static int64_t tiles_along(const clp_pool_axis *axis, int64_t strides_per_tile) {
+    return clp_ceil_div(axis->input + axis->pad % axis->stride, axis->stride * strides_per_tile);
+}
+
+static void prepare_tiles(const clp_problem *problem, const clpool_device *device,
+                          clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
+    const clp_pool_arguments *a = &problem->arguments;
+    int64_t strip =
+        clp_extent(&a->h) > a->h.stride ? clp_max(4 / (a->h.stride * a->w.stride), 1) : 1;
+    clp_start_recipe(recipe, problem, device, &clp_kernel_spread_tiles, along, lanes, serial);
+    clp_define_conventions(recipe, problem);
+    clp_define_window(recipe, along, strip);
+    clp_grid grid = clp_cell_grid(problem, true, along, lanes);
+    grid.h = tiles_along(&a->h, strip);
+    grid.w = along == CLP_ALONG_W ? clp_ceil_div(grid.w, a->w.stride) : tiles_along(&a->w, 1);
+    clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
+}
+
+static void prepare_channels(const clp_problem *problem, const clpool_device *device,
+                             clp_recipe *recipe, int lanes, bool serial) {
+    if (!clp_unrolling_obstacle(problem)) {
+        prepare_tiles(problem, device, recipe, CLP_ALONG_C, lanes, serial);
+        return;
+    }
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_C, lanes,
+                      serial);
+    clp_define_conventions(recipe, problem);
+}
+
+static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,
+                                 clp_recipe *recipe) {
+    prepare_channels(problem, device, recipe, CLP_CPU_LANES, true);
+}
+
+static void prepare_gpu_channels(const clp_problem *problem, const clpool_device *device,
+                                 clp_recipe *recipe) {
+    prepare_channels(problem, device, recipe, CLP_GPU_LANES, false);
+}
+
+static void prepare_cpu_rows(const clp_problem *problem, const clpool_device *device,
+                             clp_recipe *recipe) {
+    prepare_tiles(problem, device, recipe, CLP_ALONG_W, CLP_CPU_LANES, true);
+}
+
+/* At stride 2, two lanes make four adjacent cells, which the kernel stores as one vector. */
+static void prepare_gpu_rows(const clp_problem *problem, const clpool_device *device,
+                             clp_recipe *recipe) {
+    int lanes = problem->arguments.w.stride == 2 ? 2 : CLP_GPU_LANES;
+    if (!clp_is_aligned(problem, CLP_ALONG_W, CLP_GPU_LANES, lanes))
+        lanes = 1;
+    prepare_tiles(problem, device, recipe, CLP_ALONG_W, lanes, false);
+}
+
+static const char *spans_obstacle(const clp_problem *problem) {
+    return problem->arguments.w.dilation > 1 ? "rows are dilated" : clp_rows_obstacle(problem);
+}
+
+static const char *aligned_spans_obstacle(const clp_problem *problem) {
+    const char *obstacle = spans_obstacle(problem);
+    if (!obstacle && !clp_is_aligned(problem, CLP_ALONG_W, CLP_GPU_LANES, 1))
+        return "rows are not aligned in fours";
+    return obstacle;
+}
+
+static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *device,
+                              clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_W, CLP_CPU_LANES,
+                      true);
+    clp_define_conventions(recipe, problem);
+}
+
+static void prepare_gpu_spans(const clp_problem *problem, const clpool_device *device,
+                              clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_W, CLP_GPU_LANES,
+                      false);
+    clp_define_conventions(recipe, problem);
+}
+
+static void prepare_general(const clp_problem *problem, const clpool_device *device,
+                            clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_NO_LANES, 1,
+                      device->kind == CLPOOL_DEVICE_CPU);
+}
+
+/* By indices, a scatter does one step per window and a gather one per tap. */
+static const char *scatter_is_faster(const clp_problem *problem) {
+    bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
+    return by_index && clp_unrolling_obstacle(problem) && !clp_cpu_scatter.obstacle(problem)
+               ? "scattering is faster"
+               : NULL;
+}
+
+static const clp_variant cpu_channels = {"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle,
+                                         scatter_is_faster, prepare_cpu_channels};
+static const clp_variant cpu_rows = {"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,
+                                     prepare_cpu_rows};
+static const clp_variant cpu_spans = {"cpu_spans", CLP_FOR_CPU, spans_obstacle, scatter_is_faster,
+                                      prepare_cpu_spans};
+static const clp_variant gpu_channels = {"gpu_channels", CLP_FOR_GPU, clp_aligned_channels_obstacle,
+                                         NULL, prepare_gpu_channels};
+static const clp_variant gpu_rows = {"gpu_rows", CLP_FOR_GPU, clp_unrolled_rows_obstacle, NULL,
+                                     prepare_gpu_rows};
+static const clp_variant gpu_spans = {"gpu_spans", CLP_FOR_GPU, aligned_spans_obstacle, NULL,
+                                      prepare_gpu_spans};
+static const clp_variant general = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};
+
+const clp_variant *const clp_spread_variants[] = {
+    &cpu_channels, &cpu_rows, &cpu_spans, &gpu_channels, &gpu_rows, &gpu_spans, &general, NULL,
+};
+
+const clp_variant *const clp_max_backward_variants[] = {
+    &cpu_channels, &cpu_rows, &cpu_spans, &clp_cpu_scatter, &gpu_channels, &gpu_rows,
+    &gpu_spans,    &general,  NULL,
+};
+
+/* A cell can gather only if no index outside its own windows can name it. */
+#define IF_WINDOW_LOCAL(name, obstacle)                                                            \
+    static const char *name(const clp_problem *problem) {                                          \
+        return problem->arguments.coding.window_local ? obstacle(problem)                          \
+                                                      : "indices may point anywhere";              \
+    }
+IF_WINDOW_LOCAL(local_channels_obstacle, clp_channels_obstacle)
+IF_WINDOW_LOCAL(local_aligned_channels_obstacle, clp_aligned_channels_obstacle)
+IF_WINDOW_LOCAL(local_rows_obstacle, clp_unrolled_rows_obstacle)
+
+static const char *window_local_obstacle(const clp_problem *problem) {
+    return problem->arguments.coding.window_local ? NULL : "indices may point anywhere";
+}
+
+static void prepare_gpu_cells(const clp_problem *problem, const clpool_device *device,
+                              clp_recipe *recipe) {
+    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_NO_LANES, 1, false);
+}
+
+const clp_variant *const clp_unpool_variants[] = {
+    &(const clp_variant){"cpu_channels", CLP_FOR_CPU, local_channels_obstacle, scatter_is_faster,
+                         prepare_cpu_channels},
+    &(const clp_variant){"cpu_rows", CLP_FOR_CPU, local_rows_obstacle, NULL, prepare_cpu_rows},
+    &clp_cpu_scatter,
+    &(const clp_variant){"gpu_channels", CLP_FOR_GPU, local_aligned_channels_obstacle, NULL,
+                         prepare_gpu_channels},
+    &(const clp_variant){"gpu_rows", CLP_FOR_GPU, local_rows_obstacle, NULL, prepare_gpu_rows},
+    &(const clp_variant){"gpu_cells", CLP_FOR_GPU, window_local_obstacle, NULL, prepare_gpu_cells},
+    &clp_gpu_scatter,
+    &clp_general_scatter,
+    NULL,
+};

@@ -1,0 +1,49 @@
+/* Variants: for each kind of problem, an ordered list of ways to run it. */
+#ifndef CLP_OPS_VARIANT_H
+#define CLP_OPS_VARIANT_H
+
+#include "ops/problem.h"
+#include "runtime/launch.h"
+
+/* A kernel, how to build it and how to launch it. */
+typedef struct clp_recipe {
+    const clp_kernel_source *source;
+    char defines[640];
+    clp_pool_arguments arguments;
+    size_t work_items, group_size;
+    int64_t scratch_floats; /* for the ggx slot */
+} clp_recipe;
+
+typedef enum clp_audience {
+    CLP_FOR_CPU,
+    CLP_FOR_GPU,
+    CLP_FOR_ANY
+} clp_audience;
+
+/* The two tests return NULL, or the reason against. Either may be left out. */
+typedef struct clp_variant {
+    const char *name;
+    clp_audience audience;
+    const char *(*obstacle)(const clp_problem *problem); /* it would give wrong results */
+    const char *(*drawback)(const clp_problem *problem); /* a later variant is faster */
+    void (*prepare)(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe);
+} clp_variant;
+
+/* Each list ends with "general", which takes any problem, and NULL. */
+extern const clp_variant *const clp_reduce_variants[];
+extern const clp_variant *const clp_spread_variants[];
+extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
+extern const clp_variant *const clp_unpool_variants[];       /* they need not */
+extern const clp_variant *const clp_gather_variants[];
+
+/* Those that more than one list has. */
+extern const clp_variant clp_cpu_scatter, clp_gpu_scatter, clp_general_scatter;
+extern const clp_variant clp_cpu_gather, clp_general_gather;
+
+/* Takes the variant named `forced`, or with NULL the first that suits. Appends to `passed_over`
+ * why the earlier ones did not. */
+clpool_status clp_choose_variant(const clp_variant *const *variants, const clp_problem *problem,
+                                 const clpool_device *device, const char *forced,
+                                 const clp_variant **chosen, char *passed_over, size_t size);
+
+#endif
