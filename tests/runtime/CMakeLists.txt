@@ -1,0 +1,15 @@
+add_executable(pool_once pool_once.c job.c)
+target_link_libraries(pool_once PRIVATE clpool::clpool m)
+set_target_properties(pool_once PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_library(runtime_fixture OBJECT fixture.c job.c spy.c)
+target_link_libraries(runtime_fixture PUBLIC clpool_test_support Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(runtime_fixture PRIVATE _GNU_SOURCE POOL_ONCE="$<TARGET_FILE:pool_once>")
+add_dependencies(runtime_fixture pool_once)
+
+foreach(topic buffers cache devices events memory profile programs threads)
+  clpool_add_suite(runtime_${topic} ${topic}.c)
+  target_link_libraries(test_runtime_${topic} PRIVATE runtime_fixture)
+  # A runtime that waits when it should not shows up as a hang.
+  set_tests_properties(runtime_${topic} PROPERTIES TIMEOUT 300)
+endforeach()

@@ -1,0 +1,86 @@
+#include "spy.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
+
+driver_spy spy;
+
+static cl_int answer(const void *value, size_t size, void *result) {
+    memcpy(result, value, size);
+    return CL_SUCCESS;
+}
+
+static cl_int answer_text(const char *text, void *result) {
+    return answer(text, strlen(text) + 1, result);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *errcode_ret) {
+    spy.sources_given++;
+    if (spy.before_compiling)
+        spy.before_compiling();
+    if (spy.replacement_source)
+        return REAL(clCreateProgramWithSource)(context, 1, &spy.replacement_source, NULL,
+                                               errcode_ret);
+    return REAL(clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
+                                     const cl_device_id *device_list, const size_t *lengths,
+                                     const unsigned char **binaries, cl_int *binary_status,
+                                     cl_int *errcode_ret) {
+    spy.binaries_given++;
+    if (spy.refuse_binaries) {
+        *errcode_ret = CL_INVALID_BINARY;
+        return NULL;
+    }
+    return REAL(clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries,
+                                           binary_status, errcode_ret);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info param_name, size_t param_value_size,
+                                void *param_value, size_t *param_value_size_ret) {
+    if (spy.kernels_fit_no_group && param_name == CL_KERNEL_WORK_GROUP_SIZE)
+        return answer(&(size_t){0}, sizeof(size_t), param_value);
+    return REAL(clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value,
+                                          param_value_size_ret);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries,
+                      cl_device_id *devices, cl_uint *num_devices) {
+    if (!spy.devices)
+        return REAL(clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
+    cl_platform_id first;
+    if (clGetPlatformIDs(1, &first, NULL) != CL_SUCCESS || platform != first)
+        return CL_DEVICE_NOT_FOUND;
+    for (cl_uint i = 0; i < spy.device_count && i < num_entries; i++)
+        devices[i] = (cl_device_id)&spy.devices[i];
+    *num_devices = spy.device_count;
+    return CL_SUCCESS;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret) {
+    if (spy.driver_version && param_name == CL_DRIVER_VERSION)
+        return answer_text(spy.driver_version, param_value);
+    if (spy.devices) {
+        const pretend_device *pretend = (const pretend_device *)device;
+        switch (param_name) {
+        case CL_DEVICE_NAME:
+            return answer_text(pretend->name, param_value);
+        case CL_DEVICE_VERSION:
+            return answer_text(pretend->version, param_value);
+        case CL_DEVICE_TYPE:
+            return answer(&pretend->type, sizeof pretend->type, param_value);
+        case CL_DEVICE_HOST_UNIFIED_MEMORY:
+            return answer(&pretend->shares_host_memory, sizeof(cl_bool), param_value);
+        default:
+            device = spy.real_device;
+        }
+    }
+    return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
+                                 param_value_size_ret);
+}
