@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/ops)
-  return()
-endif()
-
 foreach(suite answers identities large refusals sweep)
   clpool_add_suite(${suite} ${suite}.c)
   target_link_libraries(test_${suite} PRIVATE clpool_test_support)

@@ -55,8 +55,6 @@ static test_case differentiable_case(ref_operation operation, uint64_t seed) {
     test.omitted = 0;
     test.indices = INDICES_IN_WINDOW;
     test.values = is_lp && test.window.lp_rule != CLPOOL_LP_NORM ? VALUES_POSITIVE : VALUES_SMOOTH;
-    if (is_lp)
-        test.window.divisor = 0;
     if (operation != REF_MAX_POOL_BACKWARD_FROM_VALUES)
         test.window.tie_rule = CLPOOL_TIE_FIRST;
     else if (test.window.tie_rule == CLPOOL_TIE_ALL)

@@ -51,7 +51,9 @@ static factor scale_of(const ref_plane *plane) {
     if (is_norm(plane))
         return exact(1);
     int64_t whole = ref_count_slots(plane->geometry, plane->output, CLPOOL_DIVIDE_WINDOW);
-    return (factor){(double)whole / (double)ref_divisor(plane), DIVISION_ERROR};
+    int64_t counted =
+        ref_count_slots(plane->geometry, plane->output, plane->call->window.divisor_rule);
+    return (factor){(double)whole / (double)counted, DIVISION_ERROR};
 }
 
 static double base_of(const ref_plane *plane, int64_t cell) {

@@ -29,7 +29,4 @@ ref_step ref_unpool, ref_convert;
 ref_step ref_average, ref_spread;
 ref_step ref_lp, ref_lp_backward, ref_lp_double_backward;
 
-/* What the window's average divides by. */
-int64_t ref_divisor(const ref_plane *plane);
-
 #endif

@@ -1,7 +1,7 @@
 /* Averages and sums. */
 #include "reference/plane.h"
 
-int64_t ref_divisor(const ref_plane *plane) {
+static int64_t divisor_of(const ref_plane *plane) {
     const clpool_window *window = &plane->call->window;
     if (ref_signature_of(plane->call->operation)->family == REF_FAMILY_SUM)
         return 1;
@@ -24,7 +24,7 @@ static int64_t truncated_quotient(int64_t total, int64_t divisor) {
 
 void ref_average(const ref_plane *plane) {
     ref_result *result = &plane->target[plane->output];
-    int64_t divisor = ref_divisor(plane);
+    int64_t divisor = divisor_of(plane);
     bool is_float = ref_is_float(plane->dtype);
     for (int64_t i = 0; i < plane->cell_count; i++)
         add_divided(result, plane->source[plane->cells[i]], is_float ? divisor : 1);
@@ -33,7 +33,7 @@ void ref_average(const ref_plane *plane) {
 }
 
 void ref_spread(const ref_plane *plane) {
-    int64_t divisor = ref_divisor(plane);
+    int64_t divisor = divisor_of(plane);
     for (int64_t i = 0; i < plane->cell_count; i++)
         add_divided(&plane->target[plane->cells[i]], plane->source[plane->output], divisor);
 }
