@@ -1,0 +1,17 @@
+if(NOT TARGET clpool_command)
+  return()
+endif()
+
+# The system's own Python is the one that sees the distribution's pytest, NumPy, Pillow and PyPNG.
+find_program(CLPOOL_TEST_PYTHON python3 HINTS /usr/bin)
+
+add_library(idle_driver MODULE idle_driver.c)
+target_link_libraries(idle_driver PRIVATE OpenCL::OpenCL)
+
+add_test(NAME command COMMAND ${CLPOOL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                              ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(command PROPERTIES TIMEOUT 1200 ENVIRONMENT
+  "CLPOOL_COMMAND=$<TARGET_FILE:clpool_command>;CLPOOL_IDLE_DRIVER=$<TARGET_FILE:idle_driver>")
+
+add_test(NAME selftest COMMAND clpool_command selftest)
+set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slow)

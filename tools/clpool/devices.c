@@ -1,0 +1,42 @@
+/* The devices command. */
+#include "command.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_device(size_t position, const clpool_device *device) {
+    static const char *const kinds[] = {"CPU", "GPU", "other"};
+    printf("%zu: %s\n", position, device->name);
+    printf("   kind      %s, %d compute units, %s float64\n", kinds[device->kind],
+           device->compute_units, device->has_float64 ? "with" : "without");
+    printf("   memory    %" PRId64 " MiB%s, at most %" PRId64 " MiB in one tensor\n",
+           device->memory_bytes >> 20, device->shares_host_memory ? " shared with the host" : "",
+           device->max_allocation_bytes >> 20);
+    printf("   platform  %s\n", device->platform);
+    printf("   driver    %s, %s\n", device->driver_version, device->opencl_version);
+}
+
+static bool run(const arguments *args) {
+    (void)args;
+    size_t capacity = 0, count = 0;
+    if (!succeeded(clpool_list_devices(NULL, 0, &capacity)))
+        return false;
+    clpool_device *devices = calloc(capacity, sizeof *devices);
+    bool ok = (devices || FAIL("there is not enough memory to list the devices")) &&
+              succeeded(clpool_list_devices(devices, capacity, &count));
+    for (size_t i = 0; ok && i < count && i < capacity; i++)
+        print_device(i, &devices[i]);
+    free(devices);
+    return ok;
+}
+
+const command devices_command = {
+    .name = "devices",
+    .summary = "List the OpenCL devices, best first",
+    .usage = "",
+    .details = "Commands use number 0, unless --device or CLPOOL_DEVICE names another.\n",
+    .examples = "  clpool devices\n"
+                "  clpool selftest --device 1\n",
+    .run = run,
+};

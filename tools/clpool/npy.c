@@ -1,0 +1,182 @@
+/* The elements of .npy files. */
+#include "formats.h"
+#include "npy_header.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
+
+/* NumPy's code for a type, taken apart: "<f4" is of kind 'f' and 4 bytes. */
+typedef struct npy_type {
+    char kind;
+    long size;
+    bool swapped;
+} npy_type;
+
+static const struct {
+    clpool_dtype dtype;
+    char kind;
+} known_types[] = {
+    {CLPOOL_FLOAT16, 'f'}, {CLPOOL_FLOAT32, 'f'}, {CLPOOL_FLOAT64, 'f'}, {CLPOOL_UINT8, 'u'},
+    {CLPOOL_INT8, 'i'},    {CLPOOL_UINT16, 'u'},  {CLPOOL_INT32, 'i'},   {CLPOOL_INT64, 'i'},
+};
+
+static npy_type parse_type(const char *descr) {
+    npy_type type = {.swapped = (*descr == '<' || *descr == '>') && *descr != NATIVE_ORDER};
+    descr += *descr && strchr("<>|=", *descr);
+    type.kind = *descr;
+    if (type.kind) {
+        char *end;
+        long size = strtol(descr + 1, &end, 10);
+        type.size = *end || size < 0 || size > 32 ? 0 : size;
+    }
+    return type;
+}
+
+static bool is_integer(char kind) {
+    return kind == 'i' || kind == 'u';
+}
+
+/* With `any_sign`, an integer type of the right size will do. */
+static bool find_dtype(npy_type type, bool any_sign, clpool_dtype *dtype) {
+    for (size_t i = 0; i < COUNT_OF(known_types); i++) {
+        *dtype = known_types[i].dtype;
+        if ((long)clpool_dtype_size(*dtype) == type.size &&
+            (any_sign ? is_integer(type.kind) && is_integer(known_types[i].kind)
+                      : type.kind == known_types[i].kind))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_type(const char *descr, const char *advice) {
+    static const char kinds[] = "iufcbOSUVMm";
+    static const char *const names[] = {"int",  "uint",       "float",      "complex",
+                                        "bool", "object",     "bytes",      "str",
+                                        "void", "datetime64", "timedelta64"};
+    npy_type type = parse_type(descr);
+    const char *kind = type.kind ? strchr(kinds, type.kind) : NULL;
+    char bits[24] = "";
+    if (kind && strchr("iufc", *kind))
+        snprintf(bits, sizeof bits, "%ld", type.size * 8);
+    return FAIL("the array's type is %s%s ('%s'), but %s", kind ? names[kind - kinds] : "unknown",
+                bits, descr, advice);
+}
+
+static void swap_bytes(array *values) {
+    size_t size = clpool_dtype_size(values->tensor.dtype);
+    uint8_t *element = values->data;
+    for (int64_t left = clpool_tensor_elements(&values->tensor); left > 0; left--, element += size)
+        for (size_t low = 0, high = size - 1; low < high; low++, high--) {
+            uint8_t byte = element[low];
+            element[low] = element[high];
+            element[high] = byte;
+        }
+}
+
+static bool decode_elements(const uint8_t *bytes, size_t size, const npy_header *header,
+                            clpool_dtype dtype, array *decoded) {
+    int rank = header->rank;
+    if (rank == 0)
+        return FAIL("the array is a single number, with no axes");
+    int64_t stored_shape[CLPOOL_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++)
+        stored_shape[axis] = header->shape[header->fortran_order ? rank - 1 - axis : axis];
+    clpool_tensor view = c_order(dtype, rank, stored_shape);
+    int64_t needed = clpool_tensor_bytes(&view);
+    if (needed < 0)
+        return FAIL("the shape %s is too large", SIZES(header->shape, rank));
+    if ((uint64_t)needed > size - header->data_offset)
+        return FAIL("the file is cut short: the shape %s needs %" PRId64 " bytes, but it holds %zu",
+                    SIZES(header->shape, rank), needed, size - header->data_offset);
+
+    for (int axis = 0; header->fortran_order && axis < rank; axis++)
+        move_axis(&view, rank - 1, axis);
+    if (!array_gather(decoded, &view, bytes + header->data_offset))
+        return false;
+    if (parse_type(header->descr).swapped)
+        swap_bytes(decoded);
+    return true;
+}
+
+bool decode_npy(const uint8_t *bytes, size_t size, array *decoded) {
+    npy_header header;
+    clpool_dtype dtype;
+    if (!npy_parse_header(bytes, size, &header))
+        return false;
+    if (!find_dtype(parse_type(header.descr), false, &dtype))
+        return refuse_type(header.descr, "clpool takes float16, float32, float64, uint8, int8, "
+                                         "uint16, int32 and int64; convert it with astype()");
+    return decode_elements(bytes, size, &header, dtype, decoded);
+}
+
+static int64_t integer_at(const array *integers, int64_t i, bool is_signed) {
+    const void *data = integers->data;
+    switch (clpool_dtype_size(integers->tensor.dtype)) {
+    case 1:
+        return is_signed ? (int64_t)((const int8_t *)data)[i] : ((const uint8_t *)data)[i];
+    case 2:
+        return is_signed ? (int64_t)((const int16_t *)data)[i] : ((const uint16_t *)data)[i];
+    case 4:
+        return is_signed ? (int64_t)((const int32_t *)data)[i] : ((const uint32_t *)data)[i];
+    default:
+        return ((const int64_t *)data)[i];
+    }
+}
+
+bool widen_integers(array *integers, bool is_signed) {
+    array wide = {0};
+    bool ok = array_create(&wide, clpool_tensor_like(&integers->tensor, CLPOOL_INT64, NULL));
+    for (int64_t i = 0, count = clpool_tensor_elements(&wide.tensor); ok && i < count; i++) {
+        int64_t value = integer_at(integers, i, is_signed);
+        ((int64_t *)wide.data)[i] = value;
+        if (value < 0 && !is_signed)
+            ok = FAIL("the index %" PRIu64 " does not fit in int64", (uint64_t)value);
+    }
+    array_free(integers);
+    *integers = wide;
+    return ok;
+}
+
+bool decode_npy_indices(const uint8_t *bytes, size_t size, array *decoded) {
+    npy_header header;
+    clpool_dtype dtype;
+    if (!npy_parse_header(bytes, size, &header))
+        return false;
+    npy_type type = parse_type(header.descr);
+    if (!find_dtype(type, true, &dtype))
+        return refuse_type(header.descr, "indices must be integers");
+    return decode_elements(bytes, size, &header, dtype, decoded) &&
+           ((type.kind == 'u' && type.size <= 2) || widen_integers(decoded, type.kind == 'i'));
+}
+
+static void write_header(const clpool_tensor *tensor, FILE *stream) {
+    enum {
+        PREFIX_SIZE = 10,
+        ALIGNMENT = 64,
+    };
+    char kind = 'V', text[512];
+    for (size_t i = 0; i < COUNT_OF(known_types); i++)
+        if (known_types[i].dtype == tensor->dtype)
+            kind = known_types[i].kind;
+    size_t size = clpool_dtype_size(tensor->dtype);
+    int length = snprintf(
+        text, sizeof text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%s%s), }",
+        size == 1 ? '|' : NATIVE_ORDER, kind, size,
+        join_sizes(tensor->shape, tensor->rank, ", ").text, tensor->rank == 1 ? "," : "");
+    int padded = (PREFIX_SIZE + length + ALIGNMENT) / ALIGNMENT * ALIGNMENT - PREFIX_SIZE;
+    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, padded & 255, padded >> 8, padded - 1, text);
+}
+
+bool encode_npy(const array *values, FILE *stream) {
+    array ordered = {0};
+    bool ok = array_gather(&ordered, &values->tensor, values->data);
+    if (ok) {
+        write_header(&ordered.tensor, stream);
+        fwrite(ordered.data, 1, (size_t)clpool_tensor_bytes(&ordered.tensor), stream);
+    }
+    array_free(&ordered);
+    return ok;
+}
