@@ -7,6 +7,7 @@
 #include <jerror.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     QUALITY = 95,
@@ -59,6 +60,7 @@ static bool read_pixels(j_decompress_ptr codec, const uint8_t *bytes, size_t siz
         return false;
     jpeg_create_decompress(codec);
     jpeg_mem_src(codec, bytes, size);
+    jpeg_save_markers(codec, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(codec, TRUE);
     jpeg_calc_output_dimensions(codec);
     *pixels =
@@ -77,12 +79,21 @@ static bool read_pixels(j_decompress_ptr codec, const uint8_t *bytes, size_t siz
     return true;
 }
 
+/* XMP data has the same marker, and may come first. */
+static int read_orientation(j_decompress_ptr codec) {
+    for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
+        if (marker->data_length >= sizeof EXIF_PREFIX &&
+            memcmp(marker->data, EXIF_PREFIX, sizeof EXIF_PREFIX) == 0)
+            return exif_orientation(marker->data, marker->data_length);
+    return 1;
+}
+
 bool decode_jpeg(const uint8_t *bytes, size_t size, array *decoded) {
     raster pixels = {0};
     error_handler handler;
     struct jpeg_decompress_struct codec = {.err = handle_errors(&handler, "cannot read the JPEG")};
     bool ok = read_pixels(&codec, bytes, size, &pixels) &&
-              raster_to_array(&pixels, exif_orientation(bytes, size), decoded);
+              raster_to_array(&pixels, read_orientation(&codec), decoded);
     jpeg_destroy_decompress(&codec);
     free(pixels.samples);
     return ok;

@@ -62,15 +62,15 @@ static bool read_pixels(png_structp png, png_infop info, source *from, raster *p
 static int read_orientation(png_structp png, png_infop info) {
     /* libexif wants the prefix that the data has in a JPEG, and reads no more than fits there. */
     enum {
-        PREFIX_SIZE = 6,
+        PREFIX_SIZE = sizeof EXIF_PREFIX,
     };
-    uint8_t exif[UINT16_MAX] = "Exif\0", *chunk;
+    uint8_t exif[UINT16_MAX] = EXIF_PREFIX, *chunk;
     uint32_t size;
     if (!png_get_eXIf_1(png, info, &size, &chunk))
         return 1;
     size_t kept = size < sizeof exif - PREFIX_SIZE ? size : sizeof exif - PREFIX_SIZE;
     memcpy(exif + PREFIX_SIZE, chunk, kept);
-    return exif_orientation(exif, PREFIX_SIZE + kept);
+    return exif_orientation(exif, (unsigned)(PREFIX_SIZE + kept));
 }
 
 bool decode_png(const uint8_t *bytes, size_t size, array *decoded) {

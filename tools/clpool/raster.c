@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <libexif/exif-data.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -27,8 +26,8 @@ uint8_t *raster_row(const raster *pixels, int64_t row) {
     return pixels->samples + row * row_bytes(pixels);
 }
 
-int exif_orientation(const uint8_t *bytes, size_t size) {
-    ExifData *exif = exif_data_new_from_data(bytes, size < UINT_MAX ? (unsigned)size : UINT_MAX);
+int exif_orientation(const uint8_t *bytes, unsigned size) {
+    ExifData *exif = exif_data_new_from_data(bytes, size);
     if (!exif)
         return 1;
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);

@@ -15,8 +15,11 @@ typedef struct raster {
 bool raster_allocate(raster *pixels);
 uint8_t *raster_row(const raster *pixels, int64_t row);
 
-/* The orientation, 1 to 8, in EXIF data or a whole JPEG file; 1 (upright) if there is none. */
-int exif_orientation(const uint8_t *bytes, size_t size);
+/* Six bytes, with the terminator. */
+#define EXIF_PREFIX "Exif\0"
+
+/* The orientation, 1 to 8, in EXIF data that has the prefix; 1 (upright) if there is none. */
+int exif_orientation(const uint8_t *bytes, unsigned size);
 
 bool raster_to_array(const raster *pixels, int orientation, array *upright);
 
