@@ -52,6 +52,7 @@ static test_case differentiable_case(ref_operation operation, uint64_t seed) {
     test.operation = operation;
     test.variant = "general";
     test.dtype = CLPOOL_FLOAT64;
+    test.p = 0.5 + (double)(seed % 4) * 0.9;
     test.omitted = 0;
     test.indices = INDICES_IN_WINDOW;
     test.values = is_lp && test.window.lp_rule != CLPOOL_LP_NORM ? VALUES_POSITIVE : VALUES_SMOOTH;

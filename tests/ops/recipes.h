@@ -12,8 +12,8 @@ typedef enum tier {
 
 typedef struct recipe {
     tier tier;
-    const char *kinds; /* the variants it is for, by their names without "cpu_" or "gpu_" */
-    clpool_window window;
+    const char *kinds;    /* the kinds of variant that it is for */
+    clpool_window window; /* variants along rows also keep the low padding of its last axis */
     clpool_dtype dtype;
     clpool_nan_rule nan_rule;
     enum {
@@ -22,8 +22,17 @@ typedef struct recipe {
         LOCAL_INDICES
     } indices;
     clpool_dtype index_dtype;
-    double p; /* 0: not for Lp pooling */
+    double p;      /* 0: not for Lp pooling, nor for the gradients from values */
+    int alignment; /* of rows, for a variant that has a program for each: 1, 2 or 4 elements */
 } recipe;
+
+/* Recipe r has the seeds from r * SEEDS_PER_RECIPE on. */
+enum {
+    SEEDS_PER_RECIPE = 1000
+};
+
+/* A variant's name without "cpu_" or "gpu_". */
+const char *kind_of(const char *variant);
 
 /* NULL past the last. */
 const recipe *recipe_at(int number);

@@ -108,7 +108,7 @@ START_TEST(shapes_that_do_not_fit_are_refused) {
         REFUSES(view(role)->shape[1] = 2, SHAPE_MISMATCH, "2x2x");
         REFUSES(view(role)->shape[2] = 11, SHAPE_MISMATCH, "11");
         REFUSES(view(role)->shape[3] = 7, SHAPE_MISMATCH, "7");
-        REFUSES(view(role)->rank = 3, SHAPE_MISMATCH, "2x3x");
+        REFUSES(view(role)->rank = 3, SHAPE_MISMATCH, "3");
         REFUSES(view(role)->rank = 2, SHAPE_MISMATCH, "2");
     }
 }

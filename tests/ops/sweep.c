@@ -1,18 +1,32 @@
-/* Every setting at random, through the general kernels, which take it all at run time. */
+/* Every setting at random, through the general kernels, which take it all at run time but the type
+ * and Lp's power. Usage: test_sweep [slow]. */
 #include "support/device.h"
 #include "support/draw.h"
 #include "support/harness.h"
-#include "support/suite.h"
 
 enum {
     CASES_PER_OPERATION = 600
 };
 
+static bool slow;
+
+/* Each type costs a program, so the quick run tries its rarer pairings in float32 instead. */
+static void keep_to_few_programs(test_case *test) {
+    const ref_signature *signature = ref_signature_of(test->operation);
+    bool is_lp = signature->family == REF_FAMILY_LP;
+    bool is_gradient = !signature->takes_integers;
+    if (is_lp ? test->dtype != CLPOOL_FLOAT16 || test->p != 2
+              : is_gradient && test->dtype == CLPOOL_BFLOAT16)
+        test->dtype = CLPOOL_FLOAT32;
+}
+
 START_TEST(general_variant_matches_the_reference) {
     int ran = 0;
-    for (uint64_t seed = 0; seed < CASES_PER_OPERATION; seed++) {
-        test_case test = draw_case((ref_operation)_i, seed);
+    for (uint64_t i = 0; i < CASES_PER_OPERATION; i++) {
+        test_case test = draw_case((ref_operation)_i, slow ? CASES_PER_OPERATION + i : i);
         test.variant = "general";
+        if (!slow)
+            keep_to_few_programs(&test);
         ran += is_selected(&test) && try_case(&test);
     }
     /* Only a device without float64 declines any. */
@@ -20,7 +34,8 @@ START_TEST(general_variant_matches_the_reference) {
 }
 END_TEST
 
-int main(void) {
+int main(int argc, char **argv) {
+    slow = argc > 1 && strcmp(argv[1], "slow") == 0;
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, general_variant_matches_the_reference, 0, REF_OPERATION_COUNT);
     return run_tests("sweep", tests);

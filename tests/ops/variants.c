@@ -3,15 +3,12 @@
 #include "ops/recipes.h"
 #include "support/device.h"
 #include "support/harness.h"
-#include "support/random.h"
 #include "support/suite.h"
 
 #include <clpool/variants.h>
-#include <math.h>
 #include <string.h>
 
 enum {
-    SEEDS_PER_RECIPE = 1000,
     CASES_PER_RECIPE = 39,
     FEWEST_CASES = 10,
     PAIR_LIMIT = 512
@@ -28,44 +25,14 @@ static ref_operation operation_named(const char *name) {
     return operation;
 }
 
-/* Channel c has 1, NaN, 9, NaN, 2 from column c on, among smaller values, so that each lane of a
- * vector along rows or along channels, and of its tail, meets NaN while its neighbours do not. */
-static void put_nan_in_every_lane(test_case *test, axis_order order) {
-    enum {
-        LANES = 77,
-        ROWS = 3
-    };
-    static const double pattern[] = {1, NAN, 9, NAN, 2};
-    static double x[LANES * ROWS * ROWS * LANES];
-    int last = test->window.rank - 1;
-    test->batch = 1;
-    test->channels = test->full[last] = LANES;
-    for (int a = 0; a < last; a++)
-        test->full[a] = ROWS;
-    if (test->window.placement == CLPOOL_SLIDING) {
-        memset(test->window.pad_low, 0, sizeof test->window.pad_low);
-        memset(test->window.pad_high, 0, sizeof test->window.pad_high);
-        test->window.padding = CLPOOL_PAD_SAME;
-    }
-    int64_t cells = case_geometry(test).cells;
-    for (int64_t i = 0; i < LANES * cells; i++) {
-        int64_t along = i % LANES - i / cells;
-        x[i] = along >= 0 && along < COUNT(pattern) ? pattern[along] : -(double)(i % 7);
-    }
-    test->given[REF_X] = x;
-    arrange_all(test, order);
-}
-
-static int run_recipe(int number, ref_operation operation, const char *variant, int cases) {
+static int run_recipe(int number, ref_operation operation, const char *variant) {
     const recipe *program = recipe_at(number);
     if (program->tier != chosen_tier || !recipe_suits(program, operation, variant))
         return 0;
     int ran = 0;
-    for (int i = 0; i < cases; i++) {
+    for (int i = 0; i < CASES_PER_RECIPE; i++) {
         uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
         test_case test = draw_recipe_case(program, operation, variant, seed);
-        if (operation == REF_MAX_POOL && ref_is_float(test.dtype) && (i == 1 || i == 2))
-            put_nan_in_every_lane(&test, i == 1 ? ORDER_NCHW : ORDER_NHWC);
         ran += is_selected(&test) && try_case(&test);
     }
     return ran;
@@ -75,7 +42,7 @@ START_TEST(variant_matches_the_reference) {
     ref_operation operation = operation_named(pairs[_i].operation);
     int ran = 0;
     for (int number = 0; recipe_at(number); number++)
-        ran += run_recipe(number, operation, pairs[_i].variant, CASES_PER_RECIPE);
+        ran += run_recipe(number, operation, pairs[_i].variant);
     if (ran > 0)
         printf("%s, %s: %d cases\n", pairs[_i].operation, pairs[_i].variant, ran);
     ck_assert_msg(!all_are_selected() || ran >= FEWEST_CASES,
@@ -84,9 +51,22 @@ START_TEST(variant_matches_the_reference) {
 }
 END_TEST
 
+/* Large enough that the general kernel is not chosen for being compiled already. */
 START_TEST(variant_that_the_library_chooses_matches_the_reference) {
-    for (int number = 0; number < 2; number++)
-        run_recipe(number, (ref_operation)_i, NULL, CASES_PER_RECIPE / 3);
+    const recipe *program = recipe_at(0);
+    test_case test = {.operation = (ref_operation)(_i / 2),
+                      .seed = (uint64_t)_i,
+                      .window = program->window,
+                      .p = program->p,
+                      .index_dtype = program->index_dtype,
+                      .converted_dtype = CLPOOL_INT64,
+                      .batch = 2,
+                      .channels = 20,
+                      .full = {62, 72}};
+    test.window.index_format = CLPOOL_INDEX_WINDOW;
+    arrange_all(&test, _i % 2 ? ORDER_NHWC : ORDER_NCHW);
+    if (is_selected(&test))
+        check_case(&test);
 }
 END_TEST
 
@@ -114,6 +94,6 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(half));
     if (chosen_tier == QUICK && (!half || strcmp(half, "cpu") == 0))
         tcase_add_loop_test(tests, variant_that_the_library_chooses_matches_the_reference, 0,
-                            REF_OPERATION_COUNT);
+                            2 * REF_OPERATION_COUNT);
     return run_tests("variants", tests);
 }

@@ -127,7 +127,8 @@ void ref_lp_double_backward(const ref_plane *plane) {
     for (int64_t i = 0; i < plane->cell_count; i++) {
         int64_t cell = plane->cells[i];
         add_product(ggy, times(exact(ggx[cell].real), slope_of(plane, cell)));
-        ggy->unspecified |= is_singular(plane, cell, 1);
+        bool zero_times_nan = ggx[cell].real == 0 && isnan(y_of(plane));
+        ggy->unspecified |= is_singular(plane, cell, 1) || zero_times_nan;
     }
     if (p == 1)
         return;

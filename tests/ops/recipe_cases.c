@@ -1,0 +1,179 @@
+/* Random run-time arguments for a recipe. */
+#include "ops/recipes.h"
+
+#include "support/draw.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GPU_VECTOR = 4
+};
+
+typedef enum size_class {
+    RAGGED,
+    TIDY, /* whole vectors in dense tensors */
+    TALL, /* one sample, with rows enough to cut in bands */
+    MANY_PLANES,
+    NAN_LANES,
+} size_class;
+
+enum {
+    NAN_LANE_COUNT = 76,
+    NAN_LANE_ROWS = 3
+};
+
+/* No axis has length 1: the library would drop it, and compile a program for the window left. */
+static void draw_sizes(random_source *source, test_case *test, size_class sizes, axis_order order) {
+    int last = test->window.rank - 1;
+    bool along_channels = order == ORDER_NHWC;
+    test->no_batch_axis = one_in(source, 8);
+    test->batch = random_between(source, 1, 2);
+    test->channels = random_between(source, 1, along_channels ? 70 : 3);
+    for (int a = 0; a < last; a++)
+        test->full[a] = sizes == NAN_LANES
+                            ? NAN_LANE_ROWS
+                            : random_between(source, 2, (along_channels ? 8 : 14) / last);
+    test->full[last] = random_between(source, 2, along_channels || one_in(source, 4) ? 12 : 150);
+    if (sizes == TIDY && along_channels) {
+        test->channels = 16 * random_between(source, 1, 4);
+    } else if (sizes == TIDY) {
+        test->full[last] = 16 * random_between(source, 1, 8);
+    } else if (sizes == TALL) {
+        test->batch = 1;
+        test->channels = along_channels ? random_between(source, 16, 20) : 1;
+        test->full[last] = test->full[last] / 2 + 1;
+        test->full[0] = random_between(source, 100, 400) * (last == 0 ? 12 : 1) / (last + 1) * 2;
+    } else if (sizes == MANY_PLANES) {
+        test->batch = random_between(source, 3, 9);
+        test->channels = random_between(source, 5, 24);
+        test->full[last] = random_between(source, 2, 9);
+    } else if (sizes == NAN_LANES) {
+        test->batch = 1;
+        test->channels = test->full[last] = NAN_LANE_COUNT;
+    }
+}
+
+static int64_t round_up(int64_t value, int64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Gives the last axis the recipe's low padding, and rows of whole vectors if asked. */
+static void fix_rows(test_case *test, const recipe *program, int multiple) {
+    clpool_window *window = &test->window;
+    int last = window->rank - 1;
+    window->padding = CLPOOL_PAD_EXPLICIT;
+    window->pad_low[last] = program->window.pad_low[last];
+    memset(test->pooled, 0, sizeof test->pooled);
+    test->full[last] = round_up(test->full[last], multiple);
+    for (int a = 0; a <= last; a++)
+        while (case_geometry(test).axes[a].output == 0)
+            test->full[a] += multiple;
+    while (case_geometry(test).axes[last].output % multiple != 0)
+        window->pad_high[last]++;
+}
+
+/* Small windows that happen to be evenly spaced would each get an unrolled program. */
+static void avoid_unrolling(random_source *source, test_case *test) {
+    int last = test->window.rank - 1;
+    if (test->window.placement == CLPOOL_GLOBAL) {
+        test->full[last] += 16;
+    } else if (test->window.placement == CLPOOL_ADAPTIVE) {
+        int64_t outputs = random_between(source, 3, 7);
+        test->window.adaptive_output[last] = outputs;
+        test->full[last] = round_up(test->full[last], outputs) + outputs - 1;
+    }
+}
+
+/* Strides become multiples of a vector, and offsets multiples of `alignment` and of no more. */
+static void align(test_case *test, int alignment) {
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+        arrangement *how = &test->arrangements[role];
+        how->offset = how->offset * GPU_VECTOR + alignment % GPU_VECTOR;
+        how->unguarded &= alignment == GPU_VECTOR;
+        for (int axis = 0; axis < AXIS_LIMIT && alignment > 1; axis++)
+            how->gaps[axis] *= GPU_VECTOR;
+    }
+}
+
+/* Bends a random case so that the variant takes it, and with the recipe's program. */
+static void suit_variant(random_source *source, test_case *test, const recipe *program) {
+    const char *kind = kind_of(test->variant);
+    bool on_gpu = strncmp(test->variant, "gpu", 3) == 0;
+    int last = test->window.rank - 1;
+    if (strcmp(kind, "rows") == 0) {
+        fix_rows(test, program, on_gpu && program->alignment > 1 ? GPU_VECTOR : 1);
+        if (on_gpu)
+            align(test, program->alignment);
+    } else if (strcmp(kind, "channels") == 0) {
+        avoid_unrolling(source, test);
+        if (on_gpu && !one_in(source, 8)) {
+            test->channels = round_up(test->channels, GPU_VECTOR);
+            align(test, GPU_VECTOR);
+        }
+    } else if (strcmp(kind, "spans") == 0 && on_gpu && one_in(source, 2)) {
+        test->full[last] = round_up(test->full[last], GPU_VECTOR);
+        memset(test->pooled, 0, sizeof test->pooled);
+        align(test, GPU_VECTOR);
+    }
+}
+
+/* Channel c has 1, NaN, 9, NaN, 2 from column c on, among smaller values. So each lane of a vector
+ * along rows or channels, and of its tail, meets NaN while other lanes do not. */
+static void put_nan_in_every_lane(test_case *test) {
+    static const double pattern[] = {1, NAN, 9, NAN, 2};
+    static double x[NAN_LANE_COUNT * NAN_LANE_COUNT * 64];
+    int64_t cells = case_geometry(test).cells;
+    int64_t width = test->full[test->window.rank - 1];
+    if (cells * test->channels > COUNT(x))
+        abort();
+    for (int64_t i = 0; i < cells * test->channels; i++) {
+        int64_t along = i % width - i / cells;
+        x[i] = along >= 0 && along < COUNT(pattern) ? pattern[along] : -(double)(i % 7);
+    }
+    test->given[REF_X] = x;
+}
+
+static axis_order order_for(random_source *source, const char *variant) {
+    const char *kind = kind_of(variant);
+    if (strstr("scatter gather cells", kind))
+        return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
+    return strcmp(kind, "channels") == 0 ? ORDER_NHWC : ORDER_NCHW;
+}
+
+test_case draw_recipe_case(const recipe *program, ref_operation operation, const char *variant,
+                           uint64_t seed) {
+    static const size_class classes[] = {TIDY,   RAGGED, RAGGED, RAGGED, RAGGED, TALL,       RAGGED,
+                                         RAGGED, TIDY,   RAGGED, RAGGED, RAGGED, MANY_PLANES};
+    random_source source = random_from(seed, operation);
+    test_case test = {.operation = operation,
+                      .variant = variant,
+                      .seed = seed,
+                      .window = program->window,
+                      .p = program->p,
+                      .dtype = program->dtype,
+                      .index_dtype = program->index_dtype,
+                      .omitted = program->indices == NO_INDICES ? REF_BIT(REF_INDICES) : 0};
+    test.window.nan_rule = program->nan_rule;
+    test.window.index_format =
+        program->indices == LOCAL_INDICES ? CLPOOL_INDEX_WINDOW : draw_plane_format(&source);
+    memset(test.window.pad_low, 0, sizeof test.window.pad_low);
+    size_class sizes = classes[seed % COUNT(classes)];
+    if (operation == REF_MAX_POOL && ref_is_float(test.dtype) && seed % SEEDS_PER_RECIPE == 0)
+        sizes = NAN_LANES;
+    axis_order order = order_for(&source, variant);
+    draw_sizes(&source, &test, sizes, order);
+    draw_placement(&source, &test);
+    if (sizes == TIDY || sizes == NAN_LANES)
+        arrange_all(&test, order);
+    else if (one_in(&source, 10)) /* a variant has to decline a layout that it cannot do */
+        draw_arrangements(&source, &test);
+    else
+        draw_contiguous_arrangements(&source, &test, order);
+    suit_variant(&source, &test, program);
+    draw_settings(&source, &test);
+    if (sizes == NAN_LANES)
+        put_nan_in_every_lane(&test);
+    return test;
+}
