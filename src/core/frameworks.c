@@ -15,6 +15,9 @@ enum {
     ANY_RANK = IN_1D | IN_2D | IN_3D,
     /* The settings that PyTorch inherited from Torch7. */
     TORCH = CLP_PADDING | CLP_ROUND_UP | CLP_ADAPTIVE | CLP_GLOBAL,
+    /* What all of TensorFlow's layers share. */
+    TF_NN = CLP_SAME | CLP_GLOBAL | CLP_DILATION,
+    TF_NN_DEMANDS = CLP_NEARLY_FITS | CLP_DILATE_ALONE,
 };
 
 static const clpool_window pytorch = {0};
@@ -76,17 +79,17 @@ static const clp_layer mindspore_layers[] = {
     {0},
 };
 
-static const clpool_window tensorflow = {
-    .empty_rule = CLPOOL_EMPTY_ALLOW,
-    .divisor_rule = CLPOOL_DIVIDE_REAL,
-    .nan_rule = CLPOOL_NAN_FIRST_CELL,
-    .index_format = CLPOOL_INDEX_SAMPLE_CHANNELS_LAST,
-};
+#define TENSORFLOW_RULES                                                                           \
+    .empty_rule = CLPOOL_EMPTY_ALLOW, .divisor_rule = CLPOOL_DIVIDE_REAL,                          \
+    .nan_rule = CLPOOL_NAN_FIRST_CELL, .index_format = CLPOOL_INDEX_SAMPLE_CHANNELS_LAST
+static const clpool_window tensorflow = {TENSORFLOW_RULES};
+static const clpool_window tensorflow_3d = {TENSORFLOW_RULES, .tie_rule = CLPOOL_TIE_ALL};
 
 static const clp_layer tensorflow_layers[] = {
-    {MAX, IN_1D | IN_2D, CLP_SAME | CLP_GLOBAL | CLP_PADDING | CLP_UNEVEN_PADDING,
-     CLP_PAD_BELOW_SIZE | CLP_NEARLY_FITS, &tensorflow},
-    {MAX | AVG, ANY_RANK, CLP_SAME | CLP_GLOBAL, CLP_NEARLY_FITS, &tensorflow},
+    {MAX, IN_1D | IN_2D, TF_NN | CLP_PADDING | CLP_UNEVEN_PADDING,
+     TF_NN_DEMANDS | CLP_PAD_BELOW_SIZE, &tensorflow},
+    {MAX, IN_3D, TF_NN, TF_NN_DEMANDS, &tensorflow_3d},
+    {AVG, ANY_RANK, TF_NN, TF_NN_DEMANDS, &tensorflow},
     {0},
 };
 
@@ -104,18 +107,19 @@ static const clp_layer chainer_layers[] = {
 
 static const clpool_window onnx = {
     .default_stride = CLPOOL_STRIDE_ONE,
+    .empty_rule = CLPOOL_EMPTY_ALLOW,
     .divisor_rule = CLPOOL_DIVIDE_REAL,
-    .nan_rule = CLPOOL_NAN_SKIP,
+    .nan_rule = CLPOOL_NAN_FIRST_CELL,
     .lp_rule = CLPOOL_LP_NORM,
     .index_format = CLPOOL_INDEX_TENSOR,
 };
 
-/* The specification allows any padding; the limit is ONNX Runtime's. */
+/* The specification is silent on NaN and sets no limits: those here are ONNX Runtime's. */
 static const clp_layer onnx_layers[] = {
     {MAX | AVG | LP, ANY_RANK,
      CLP_DILATION | CLP_PADDING | CLP_UNEVEN_PADDING | CLP_SAME | CLP_SAME_LOWER | CLP_ROUND_UP |
          CLP_GLOBAL,
-     CLP_PAD_BELOW_SIZE, &onnx},
+     CLP_PAD_BELOW_SIZE | CLP_NEARLY_FITS, &onnx},
     {0},
 };
 

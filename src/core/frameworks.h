@@ -15,6 +15,7 @@ enum {
     CLP_ADAPTIVE = 1 << 6,
     CLP_GLOBAL = 1 << 7,
     CLP_DIVISOR = 1 << 8,
+    CLP_STRIDE = 1 << 9, /* above 1; every layer has it */
 };
 
 /* Demands that a layer makes of the settings that it has. */
@@ -24,7 +25,7 @@ enum {
     CLP_SIZE_WITHIN_INPUT = 1 << 2,
     CLP_NEARLY_FITS = 1 << 3, /* the window overshoots the input by less than two strides */
     CLP_PAD_OR_ROUND_UP = 1 << 4,
-    CLP_PAD_OR_DILATE = 1 << 5,
+    CLP_DILATE_ALONE = 1 << 5, /* with a stride of 1 and valid padding */
 };
 
 typedef struct clp_layer {

@@ -27,7 +27,8 @@ static const struct {
     {CLP_DIVISOR, "custom divisor"},
 };
 
-static unsigned settings_used(clpool_pool_kind kind, const clpool_window *window) {
+static unsigned settings_used(clpool_pool_kind kind, const clpool_window *window,
+                              const clpool_axis *axes) {
     unsigned used = 0;
     if (window->divisor && (kind == CLPOOL_POOL_AVG || kind == CLPOOL_POOL_LP))
         used |= CLP_DIVISOR;
@@ -38,6 +39,7 @@ static unsigned settings_used(clpool_pool_kind kind, const clpool_window *window
     if (window->padding == CLPOOL_PAD_EXPLICIT && window->rounding == CLPOOL_ROUND_UP)
         used |= CLP_ROUND_UP;
     for (int i = 0; i < window->rank; i++) {
+        used |= axes[i].stride > 1 ? CLP_STRIDE : 0;
         used |= window->dilation[i] > 1 ? CLP_DILATION : 0;
         used |= window->pad_low[i] || window->pad_high[i] ? CLP_PADDING : 0;
         used |= window->pad_low[i] != window->pad_high[i] ? CLP_UNEVEN_PADDING : 0;
@@ -54,12 +56,15 @@ static const char *missing_setting(const clp_layer *layer, unsigned used) {
         return "custom divisor for adaptive or global windows";
     if ((layer->demands & CLP_PAD_OR_ROUND_UP) && (used & CLP_PADDING) && (used & CLP_ROUND_UP))
         return "padding while it rounds up (ignore_border=False)";
+    if ((layer->demands & CLP_DILATE_ALONE) && (used & CLP_DILATION) && used != CLP_DILATION)
+        return "dilation together with a stride or padding";
     return NULL;
 }
 
 const char *clp_broken_demand(const clp_layer *layer, const clpool_axis *axis) {
     int64_t pad = clp_max(axis->pad_low, axis->pad_high);
-    int64_t overshoot = axis->size - axis->input - axis->pad_low - axis->pad_high;
+    int64_t extent = (axis->size - 1) * axis->dilation + 1;
+    int64_t overshoot = extent - axis->input - axis->pad_low - axis->pad_high;
     if ((layer->demands & CLP_PAD_AT_MOST_HALF) && pad > axis->size / 2)
         return "padding of at most half the window's size";
     if ((layer->demands & CLP_PAD_BELOW_SIZE) && pad >= axis->size)
@@ -109,7 +114,7 @@ clpool_status clpool_framework_accepts(clpool_framework framework, clpool_pool_k
     if (!layer)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "the %s preset covers no %d-D %s pooling layer",
                         found->name, window->rank, kind_names[kind]);
-    const char *missing = missing_setting(layer, settings_used(kind, window));
+    const char *missing = missing_setting(layer, settings_used(kind, window, axes));
     if (missing)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s's %d-D %s pooling has no %s%s", found->title,
                         window->rank, kind_names[kind], missing, found->advice);
