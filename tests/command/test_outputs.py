@@ -36,6 +36,7 @@ def folder():
         (f"{POOL} -o new.npy --indices ./new.npy", 2, "same file"),
         (f"{POOL} -o y.npy --indices x.npy", 2, "same file"),
         (f"{POOL} -o y.npy --indices i.png", 2, "only be saved as .npy"),
+        (f"{POOL} -o -", 2, "/dev/stdout"),
         (f"{POOL} -o y.tiff", 2, "not .tiff"),
         ("max-unpool x.npy --kernel 2 -o i.npy --indices i.npy", 2, "same file"),
     ],

@@ -36,7 +36,7 @@ def test_the_version_is_printed(clpool):
         ("max-pool x.npy -o y.npy", "--kernel is required"),
         ("max-pool x.npy -o", "-o needs a value"),
         ("max-pool x.npy -k 2", "unknown flag -k"),
-        ("max-pool x.npy --exclude-pad", "unknown flag --exclude-pad"),
+        ("max-pool x.npy --exclude-pad", "flag --exclude-pad"),
         ("max-unpool x.npy -o y.npy --kernel 2", "--indices is required"),
         ("max-unpool x.npy -o y.npy --adaptive --stride 2", "cannot be used together"),
         ("lp-pool x.npy -o y.npy --kernel 2 --power 0", "above 0"),

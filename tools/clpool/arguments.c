@@ -49,7 +49,7 @@ static bool read_flags(int argc, char **argv, arguments *args) {
         if (code == '?' && optopt)
             return FAIL_USAGE("unknown flag -%c", optopt);
         if (code == '?')
-            return FAIL_USAGE("unknown flag %s", argv[optind - 1]);
+            return FAIL_USAGE("unknown or ambiguous flag %s", argv[optind - 1]);
         int position = code >= FIRST_FLAG_CODE ? code - FIRST_FLAG_CODE
                                                : find_flag(args, code == 'o' ? "output" : "help");
         args->values[position] = optarg ? optarg : "";

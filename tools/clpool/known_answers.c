@@ -3,19 +3,26 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-/* Two vectors of 16 and a tail, along the channels and along a row of outputs. */
-static const int64_t input_shape[] = {2, 37, 12, 70};
+/* Two vectors of 16 and a tail, along the channels and along a row of outputs. Some GPU variants
+ * need multiples of 4. */
+static const int64_t input_shape[] = {2, 36, 11, 72};
 
 static const struct {
     const char *name;
     clpool_window window;
+    const char *meant_for; /* part of a variant's name */
 } windows[] = {
-    {"3x3 stride 2", {.size = {3, 3}, .stride = {2, 2}, .pad_low = {1, 1}, .pad_high = {1, 1}}},
-    {"2x2", {.size = {2, 2}}},
-    {"9x9 stride 1", {.size = {9, 9}, .stride = {1, 1}, .pad_low = {4, 4}, .pad_high = {4, 4}}},
-    {"adaptive 5x3", {.placement = CLPOOL_ADAPTIVE, .adaptive_output = {5, 3}}},
-    {"global", {.placement = CLPOOL_GLOBAL}},
+    {"3x3 stride 2",
+     {.size = {3, 3}, .stride = {2, 2}, .pad_low = {1, 1}, .pad_high = {1, 1}},
+     NULL},
+    {"2x2", {.size = {2, 2}}, NULL},
+    {"9x9 stride 1",
+     {.size = {9, 9}, .stride = {1, 1}, .pad_low = {4, 4}, .pad_high = {4, 4}},
+     "separable"},
+    {"adaptive 5x2", {.placement = CLPOOL_ADAPTIVE, .adaptive_output = {5, 2}}, "spans"},
+    {"global", {.placement = CLPOOL_GLOBAL}, NULL},
 };
 
 /* The lengths are primes, so no two nearby rows or planes are alike. The pattern has ties, and a
@@ -39,6 +46,13 @@ typedef struct patch {
 
 size_t known_case_count(void) {
     return COUNT_OF(windows) * LAYOUTS * INDEX_FORMATS;
+}
+
+size_t first_known_case(const char *variant) {
+    for (size_t i = 0; i < COUNT_OF(windows); i++)
+        if (windows[i].meant_for && strstr(variant, windows[i].meant_for))
+            return i * LAYOUTS * INDEX_FORMATS;
+    return 0;
 }
 
 double known_tolerance(quantity which, double known) {
@@ -81,15 +95,17 @@ static void answer_maximum(const known_case *test, const patch *in) {
     *at(test, GX_AT_MAXIMA, in, in->output) = *at(test, GX, in, best);
     *at(test, UNPOOLED, in, best) = gy;
     *at(test, MAX_GRADIENT, in, best) += gy;
+    FOR_EACH_CELL(cell, in) {
+        if (*at(test, X, in, cell) == *at(test, X, in, best)) {
+            *at(test, TIED_GRADIENT, in, cell) += gy;
+            *at(test, GX_AT_TIES, in, in->output) += *at(test, GX, in, cell);
+        }
+    }
 
     int64_t in_plane = best[0] * input_shape[3] + best[1];
     int64_t in_window = (best[0] - in->start[0]) * in->size[1] + best[1] - in->start[1];
-    int64_t index = test->window.index_format == CLPOOL_INDEX_PLANE ? in_plane : in_window;
-    int64_t position = position_of(&test->known[INDICES], in, in->output);
-    bool last = position == clpool_tensor_elements(&test->known[INDICES].tensor) - 1;
-    set_index(&test->known[INDICES], position, index);
-    set_index(&test->known[ONE_BAD_INDEX], position, last ? -2 : index);
-    set_index(&test->known[INDICES_FROM_ONE], position, in_plane + 1);
+    set_index(&test->known[INDICES], position_of(&test->known[INDICES], in, in->output),
+              test->window.index_format == CLPOOL_INDEX_PLANE ? in_plane : in_window);
 }
 
 static void answer_sums(const known_case *test, const patch *in) {
@@ -149,11 +165,7 @@ static bool create_arrays(known_case *test, clpool_layout layout) {
               succeeded(clpool_describe_indices(&test->window, &x, &indices));
     for (int which = X; ok && which < QUANTITY_COUNT; which++) {
         clpool_tensor description = which == X || which == GX || which >= UNPOOLED ? x : y;
-        if (which == INDICES || which == ONE_BAD_INDEX)
-            description = indices;
-        if (which == INDICES_FROM_ONE)
-            description.dtype = CLPOOL_INT64;
-        ok = array_create(&test->known[which], description);
+        ok = array_create(&test->known[which], which == INDICES ? indices : description);
     }
     return ok;
 }

@@ -13,9 +13,8 @@ typedef enum quantity {
     /* Answers of the pooled size. */
     MAXIMA,
     INDICES,
-    INDICES_FROM_ONE,
-    ONE_BAD_INDEX,
     GX_AT_MAXIMA,
+    GX_AT_TIES,
     SUMS,
     AVERAGES,
     NORMS,
@@ -23,6 +22,7 @@ typedef enum quantity {
     /* Answers of the full size. */
     UNPOOLED,
     MAX_GRADIENT,
+    TIED_GRADIENT,
     SUM_GRADIENT,
     AVERAGE_GRADIENT,
     NORM_GRADIENT,
@@ -41,6 +41,8 @@ typedef struct known_case {
 
 /* The cases differ in window, layout and index format, so that every variant suits some. */
 size_t known_case_count(void);
+/* Where to start looking: a variant for wide windows may take narrow ones too, with idle lanes. */
+size_t first_known_case(const char *variant);
 bool known_case_create(size_t position, known_case *created);
 void known_case_free(known_case *freed);
 

@@ -30,6 +30,8 @@ static const char *file_name(const char *path) {
 
 bool choose_encoder(const char *path, encoder **encode) {
     const char *ending = strrchr(file_name(path), '.');
+    if (strcmp(path, "-") == 0)
+        return FAIL_USAGE("for standard output, write /dev/stdout in place of -");
     if (!ending || strcasecmp(ending, ".npy") == 0)
         *encode = encode_npy;
     else if (strcasecmp(ending, ".png") == 0)

@@ -16,7 +16,6 @@ typedef struct selftest {
     const arguments *args;
     clpool_runtime *runtime;
     known_case *cases; /* each is made when it is first needed */
-    size_t cases_made;
     int rows, rows_done, rows_failed;
 } selftest;
 
@@ -45,9 +44,11 @@ static bool count_row(selftest *state, const char *operation, const char *varian
     return true;
 }
 
-static bool make_next_case(selftest *state) {
-    known_case *test = &state->cases[state->cases_made];
-    bool ok = known_case_create(state->cases_made++, test);
+static bool make_case(selftest *state, size_t position) {
+    known_case *test = &state->cases[position];
+    if (test->name[0])
+        return true;
+    bool ok = known_case_create(position, test);
     for (int which = X; ok && which < QUANTITY_COUNT; which++)
         ok = upload_array(state->runtime, &test->known[which]);
     return ok;
@@ -59,8 +60,9 @@ static bool test_row(selftest *state, const char *operation, const char *variant
     fflush(stdout);
     verdict outcome = UNSUITED;
     const char *case_name = "";
-    for (size_t i = 0; outcome == UNSUITED && i < known_case_count(); i++) {
-        if (i == state->cases_made && !make_next_case(state))
+    for (size_t tried = 0; outcome == UNSUITED && tried < known_case_count(); tried++) {
+        size_t i = (first_known_case(variant) + tried) % known_case_count();
+        if (!make_case(state, i))
             return false;
         outcome = run_trial(state->runtime, &state->cases[i], operation, variant);
         case_name = state->cases[i].name;
@@ -96,7 +98,7 @@ static bool run(const arguments *args) {
         return true;
     state.cases = calloc(known_case_count(), sizeof *state.cases);
     bool ok = state.cases ? test_rows(&state) : FAIL("there is not enough memory for the cases");
-    for (size_t i = 0; i < state.cases_made; i++)
+    for (size_t i = 0; state.cases && i < known_case_count(); i++)
         known_case_free(&state.cases[i]);
     free(state.cases);
     clpool_runtime_destroy(state.runtime);

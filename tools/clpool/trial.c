@@ -15,7 +15,7 @@ enum {
 /* A call's tensors are its inputs, then its outputs. */
 typedef struct call {
     clpool_runtime *runtime;
-    const clpool_window *window;
+    clpool_window window;
     const clpool_tensor *tensors[MAX_INPUTS + MAX_OUTPUTS];
     clpool_launch launch;
 } call;
@@ -23,7 +23,7 @@ typedef struct call {
 #define CALLER(name, ...)                                                                          \
     static clpool_status name(const call *with) {                                                  \
         const clpool_tensor *const *t = with->tensors;                                             \
-        return clpool_##name(with->runtime, with->window, __VA_ARGS__, &with->launch);             \
+        return clpool_##name(with->runtime, &with->window, __VA_ARGS__, &with->launch);            \
     }
 
 CALLER(max_pool, t[0], t[1], t[2])
@@ -43,25 +43,26 @@ CALLER(lp_pool_double_backward, KNOWN_POWER, t[0], t[1], t[2], t[3], t[4], t[5])
 CALLER(max_unpool, t[0], t[1], t[2])
 CALLER(max_unpool_backward, t[0], t[1], t[2])
 CALLER(max_unpool_double_backward, t[0], t[1], t[2])
-CALLER(check_indices, t[0], t[1])
-CALLER(convert_indices, t[0], t[1], CLPOOL_INDEX_PLANE_FROM_ONE, t[2])
 
 typedef struct recipe {
     const char *operation;
     clpool_status (*enqueue)(const call *);
     quantity inputs[MAX_INPUTS], outputs[MAX_OUTPUTS];
-    clpool_status status;
+    clpool_tie_rule tie_rule;
 } recipe;
 
 #define OPERATION(name) .operation = #name, .enqueue = name
 
-/* An operation may have several recipes, and must pass all. */
+/* With the first tie winning, gradients from values would only rerun other rows' kernels. */
 static const recipe recipes[] = {
     {OPERATION(max_pool), {X}, {MAXIMA, INDICES}},
     {OPERATION(max_pool_backward), {GY, INDICES}, {MAX_GRADIENT}},
     {OPERATION(max_pool_double_backward), {GX, INDICES}, {GX_AT_MAXIMA}},
-    {OPERATION(max_pool_backward_from_values), {X, MAXIMA, GY}, {MAX_GRADIENT}},
-    {OPERATION(max_pool_double_backward_from_values), {X, MAXIMA, GX}, {GX_AT_MAXIMA}},
+    {OPERATION(max_pool_backward_from_values), {X, MAXIMA, GY}, {TIED_GRADIENT}, CLPOOL_TIE_ALL},
+    {OPERATION(max_pool_double_backward_from_values),
+     {X, MAXIMA, GX},
+     {GX_AT_TIES},
+     CLPOOL_TIE_ALL},
     {OPERATION(avg_pool), {X}, {AVERAGES}},
     {OPERATION(avg_pool_backward), {GY}, {AVERAGE_GRADIENT}},
     {OPERATION(avg_pool_double_backward), {X}, {AVERAGES}},
@@ -74,9 +75,6 @@ static const recipe recipes[] = {
     {OPERATION(max_unpool), {GY, INDICES}, {UNPOOLED}},
     {OPERATION(max_unpool_backward), {GX, INDICES}, {GX_AT_MAXIMA}},
     {OPERATION(max_unpool_double_backward), {GY, INDICES}, {MAX_GRADIENT}},
-    {OPERATION(check_indices), {X, INDICES}},
-    {OPERATION(check_indices), {X, ONE_BAD_INDEX}, .status = CLPOOL_BAD_INDEX},
-    {OPERATION(convert_indices), {X, INDICES}, {INDICES_FROM_ONE}},
 };
 
 static bool create_poisoned(clpool_runtime *runtime, const clpool_tensor *model, array *result) {
@@ -107,10 +105,9 @@ static verdict follow(const recipe *steps, const known_case *test, call with) {
                              &results[outputs]);
         with.tensors[inputs + outputs] = &results[outputs].tensor;
     }
-    clpool_status status = ok ? steps->enqueue(&with) : steps->status;
-    if (status != steps->status)
-        ok = succeeded(status) &&
-             FAIL("the call succeeded instead of giving %s", clpool_status_name(steps->status));
+    with.window.tie_rule = steps->tie_rule;
+    clpool_status status = ok ? steps->enqueue(&with) : CLPOOL_OK;
+    ok = ok && succeeded(status);
     for (int i = 0; i < outputs; i++) {
         ok = ok && download_array(with.runtime, &results[i]) &&
              matches(&results[i], &test->known[steps->outputs[i]], steps->outputs[i]);
@@ -121,15 +118,10 @@ static verdict follow(const recipe *steps, const known_case *test, call with) {
 
 verdict run_trial(clpool_runtime *runtime, const known_case *test, const char *operation,
                   const char *variant) {
-    call with = {.runtime = runtime, .window = &test->window, .launch = {.variant = variant}};
-    verdict outcome = UNSUITED;
+    call with = {.runtime = runtime, .window = test->window, .launch = {.variant = variant}};
+    for (size_t i = 0; i < COUNT_OF(recipes); i++)
+        if (strcmp(recipes[i].operation, operation) == 0)
+            return follow(&recipes[i], test, with);
     record_failure("the self-test knows no answer for this operation");
-    for (size_t i = 0; i < COUNT_OF(recipes); i++) {
-        if (strcmp(recipes[i].operation, operation) != 0)
-            continue;
-        outcome = follow(&recipes[i], test, with);
-        if (outcome != RIGHT)
-            break;
-    }
-    return outcome;
+    return UNSUITED;
 }
