@@ -20,7 +20,9 @@ struct clp_profiler {
     clpool_profile_callback callback;
     void *user_data;
     bool verbose;
-    atomic_size_t owners; /* the runtime, and each driver callback, which may outlast it */
+    /* The runtime, and each driver callback, which may outlast it. So a driver that drops a
+     * callback leaks this struct, though no record. */
+    atomic_size_t owners;
     pthread_mutex_t lock; /* guards the list, and lets one record be delivered at a time */
     due_record *oldest, **end;
 };

@@ -4,6 +4,13 @@
 #include <semaphore.h>
 #include <stdio.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define WITHOUT_LEAK_CHECK(call) (__lsan_disable(), call, __lsan_enable())
+#else
+#define WITHOUT_LEAK_CHECK(call) call
+#endif
+
 typedef struct profile_log {
     atomic_int count;
     clpool_profile first, latest;
@@ -97,7 +104,8 @@ START_TEST(finish_does_not_wait_for_another_queue) {
 END_TEST
 
 START_TEST(a_launch_whose_wait_list_fails_is_reported_without_a_time) {
-    start_recording((clpool_options){0});
+    /* PoCL never makes this launch's callback, which would have freed the profiler. */
+    WITHOUT_LEAK_CHECK(start_recording((clpool_options){0}));
     cl_event gate = create_gate();
     ck_assert_ok(pool_job(&work, &(clpool_launch){.wait_list = &gate, .wait_count = 1}));
     ASSERT_CL(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));

@@ -121,6 +121,7 @@ START_TEST(compiling_does_not_block_calls_of_other_programs) {
     sem_post(&may_compile);
     pthread_join(compiler.thread, NULL);
     release_job(&unplanned);
+    ck_assert_ok(clpool_finish(runtime)); /* PoCL can crash if the process ends with work pending */
     ck_assert(right && compiler.right);
 }
 END_TEST
