@@ -1,0 +1,65 @@
+#include "probes.h"
+
+extern const char bench_probes_cl[];
+
+probes open_probes(clpool_runtime *runtime) {
+    static const char *const names[PROBE_COUNT] = {"plain_copy", "streaming_copy", "plain_read",
+                                                   "plain_write", "streaming_write"};
+    const clpool_device *device = clpool_runtime_device(runtime);
+    bool cpu = device->kind == CLPOOL_DEVICE_CPU;
+    size_t gpu_group =
+        device->max_work_group_size < 256 ? (size_t)device->max_work_group_size : 256;
+    probes all = {.runtime = runtime,
+                  .item_bytes = cpu ? 1024 * sizeof(cl_float16) : sizeof(cl_float4),
+                  .group_size = cpu ? 1 : gpu_group};
+    cl_int code;
+    const char *source = bench_probes_cl;
+    cl_program program =
+        clCreateProgramWithSource(clpool_runtime_context(runtime), 1, &source, NULL, &code);
+    must_cl(code, "clCreateProgramWithSource");
+    must_cl(clBuildProgram(program, 1, &device->id,
+                           cpu ? "-w -DVECTOR=float16 -DRUN=1024" : "-w -DVECTOR=float4 -DRUN=1",
+                           NULL, NULL),
+            "clBuildProgram");
+    for (int i = 0; i < PROBE_COUNT; i++) {
+        all.kernels[i] = clCreateKernel(program, names[i], &code);
+        must_cl(code, "clCreateKernel");
+    }
+    clReleaseProgram(program);
+    return all;
+}
+
+void close_probes(probes *all) {
+    for (int i = 0; i < PROBE_COUNT; i++)
+        clReleaseKernel(all->kernels[i]);
+    clpool_release(&all->from);
+    clpool_release(&all->to);
+}
+
+int64_t size_probes(probes *all, int64_t bytes) {
+    int64_t unit = (int64_t)(all->item_bytes * all->group_size);
+    bytes = (bytes + unit - 1) / unit * unit;
+    if (all->from.buffer && all->from.shape[0] == bytes)
+        return bytes;
+    clpool_tensor *tensors[] = {&all->from, &all->to};
+    for (cl_uint i = 0; i < 2; i++) {
+        clpool_release(tensors[i]);
+        *tensors[i] = clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 1, &bytes);
+        must(clpool_allocate(all->runtime, tensors[i]));
+        const float one = 1;
+        must_cl(clEnqueueFillBuffer(clpool_runtime_queue(all->runtime), tensors[i]->buffer, &one,
+                                    sizeof one, 0, (size_t)bytes, 0, NULL, NULL),
+                "clEnqueueFillBuffer");
+        for (int which = 0; which < PROBE_COUNT; which++)
+            must_cl(clSetKernelArg(all->kernels[which], i, sizeof(cl_mem), &tensors[i]->buffer),
+                    "clSetKernelArg");
+    }
+    return bytes;
+}
+
+void enqueue_probe(const probes *all, probe which) {
+    size_t items = (size_t)all->from.shape[0] / all->item_bytes;
+    must_cl(clEnqueueNDRangeKernel(clpool_runtime_queue(all->runtime), all->kernels[which], 1, NULL,
+                                   &items, &all->group_size, 0, NULL, NULL),
+            "clEnqueueNDRangeKernel");
+}
