@@ -79,7 +79,7 @@ def test_the_nan_rule_chooses_the_index(clpool, rule, index):
 def test_a_window_that_the_framework_refuses_is_pooled_with_a_note(clpool):
     np.save("x.npy", row(1, 2))
     done = clpool("max-pool x.npy -o y.npy --dims 1 --kernel 3 --pad 2 --like pytorch")
-    assert "pytorch itself would refuse" in done.stderr
+    assert done.stderr.startswith("clpool: note: PyTorch")
     assert_same(np.load("y.npy"), row(1, 2))
 
 

@@ -35,8 +35,7 @@ static void note_if_framework_refuses(const job *task) {
     if (flag_text(task->args, "like") &&
         clpool_framework_accepts(request->framework, request->kind, &task->window,
                                  plane_of(&task->input.tensor)) != CLPOOL_OK)
-        note("%s itself would refuse this window: %s", clpool_framework_name(request->framework),
-             clpool_last_error());
+        note("%s; pooling anyway", clpool_last_error());
 }
 
 static clpool_status enqueue(const job *task, double power) {
