@@ -92,6 +92,7 @@ static bool write_pixels(png_structp png, png_infop info, const raster *pixels, 
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_init_io(png, stream);
+    png_set_compression_level(png, 3); /* the default takes seconds on a phone's photograph */
     png_set_IHDR(png, info, (uint32_t)pixels->width, (uint32_t)pixels->height, pixels->bit_depth,
                  colour_types[pixels->channels - 1], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
