@@ -30,7 +30,7 @@ static const struct {
 static unsigned settings_used(clpool_pool_kind kind, const clpool_window *window,
                               const clpool_axis *axes) {
     unsigned used = 0;
-    if (window->divisor && (kind == CLPOOL_POOL_AVG || kind == CLPOOL_POOL_LP))
+    if (window->divisor && kind == CLPOOL_POOL_AVG)
         used |= CLP_DIVISOR;
     if (window->placement != CLPOOL_SLIDING)
         return used | (window->placement == CLPOOL_ADAPTIVE ? CLP_ADAPTIVE : CLP_GLOBAL);

@@ -39,7 +39,7 @@ static bool fit_counting(clp_search *state) {
     if (state->kind == CLPOOL_POOL_LP) {
         /* Without padding, PyTorch scales the first window's sum by its slots over its cells. */
         int64_t scaled = clp_window_cells(state->rank, state->wanted) * real;
-        return divisor > 0 && scaled % divisor == 0 && scaled / divisor <= INT32_MAX &&
+        return scaled % divisor == 0 && scaled / divisor <= INT32_MAX &&
                fit_product(state, 0, scaled / divisor);
     }
     return divisor > 0 &&
@@ -116,6 +116,13 @@ static bool find(clp_search *state, clpool_placement placement, clpool_window *e
     return find_sliding(state, equivalent) || find_adaptive(state, equivalent);
 }
 
+/* The divisor of every window, or 0 if the divisor rule decides. */
+static int64_t fixed_divisor(clpool_pool_kind kind, const clpool_window *window) {
+    if (kind == CLPOOL_POOL_AVG)
+        return window->divisor;
+    return kind == CLPOOL_POOL_LP ? 0 : 1;
+}
+
 static clpool_status check_searchable(clp_search *state, const clpool_window *window) {
     if (state->kind == CLPOOL_POOL_LP && window->lp_rule == CLPOOL_LP_NORM)
         return CLP_FAIL(CLPOOL_UNSUPPORTED,
@@ -132,7 +139,8 @@ static clpool_status check_searchable(clp_search *state, const clpool_window *wi
     }
     /* This keeps products of counts in range. */
     if (state->kind != CLPOOL_POOL_MAX &&
-        (clp_window_cells(state->rank, state->wanted) > INT32_MAX || window->divisor > INT32_MAX))
+        (clp_window_cells(state->rank, state->wanted) > INT32_MAX ||
+         fixed_divisor(state->kind, window) > INT32_MAX))
         return CLP_FAIL(CLPOOL_TOO_LARGE,
                         "the search for PyTorch settings takes windows and divisors below 2^31");
     return CLPOOL_OK;
@@ -164,7 +172,9 @@ static clpool_status explain_failure(clp_search *state) {
     return CLP_FAIL(CLPOOL_UNSUPPORTED,
                     "PyTorch can pool the same cells, but not with the same "
                     "divisors%s",
-                    state->rank == 1 ? " (its 1-D layers have no divisor_override)" : "");
+                    state->rank == 1 && state->kind != CLPOOL_POOL_LP
+                        ? " (its 1-D layers have no divisor_override)"
+                        : "");
 }
 
 clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind, const clpool_window *window,
@@ -180,7 +190,7 @@ clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind, const clpool_wind
         clp_find_layer(pytorch, kind == CLPOOL_POOL_SUM ? CLPOOL_POOL_AVG : kind, state.rank);
     CLP_TRY(check_searchable(&state, window));
 
-    int64_t fixed = kind == CLPOOL_POOL_MAX || kind == CLPOOL_POOL_SUM ? 1 : window->divisor;
+    int64_t fixed = fixed_divisor(kind, window);
     state.wanted_counting = fixed ? CLP_COUNT_NOTHING : (clp_counting)window->divisor_rule;
     state.wanted_divisor =
         fixed ? fixed : clp_first_divisor(state.rank, state.wanted, state.wanted_counting);

@@ -128,7 +128,9 @@ static bool fit_size(clp_search *state, int i, clpool_axis settings, int64_t siz
     int64_t smallest = (last + settings.pad_low) / settings.dilation + 1;
     bool may_grow = !size && last + settings.dilation >= wanted->input;
     settings.size = size ? size : clp_max(smallest, 2 * settings.pad_low);
-    if (settings.stride == 0)
+    if (settings.size - 1 > CLPOOL_MAX_EXTENT / settings.dilation)
+        return false;
+    if (settings.stride == 0) /* a lone window: any stride that leaves no room for a second */
         settings.stride =
             clp_max((settings.size - 1) * settings.dilation + 1, wanted->input + settings.pad_low);
     for (; !try_settings(state, i, &settings); settings.size++)

@@ -29,7 +29,7 @@ typedef struct {
 static fraction weight(clpool_pool_kind kind, const ref_geometry *laid, int64_t output) {
     if (kind == CLPOOL_POOL_MAX || kind == CLPOOL_POOL_SUM)
         return (fraction){1, 1};
-    int64_t divisor = laid->window.divisor;
+    int64_t divisor = kind == CLPOOL_POOL_AVG ? laid->window.divisor : 0;
     return (fraction){kind == CLPOOL_POOL_LP ? laid->slots : 1,
                       divisor ? divisor : ref_count_slots(laid, output, laid->window.divisor_rule)};
 }
