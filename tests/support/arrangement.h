@@ -26,7 +26,7 @@ typedef struct arrangement {
     unsigned reversed;    /* axes with a negative stride */
     unsigned broadcast;   /* axes with a stride of zero */
     int offset;           /* elements after an aligned address */
-    bool unguarded;       /* the tensor reaches both ends of its buffer */
+    bool unguarded;       /* the tensor reaches both ends of its buffer: see fence.h */
 } arrangement;
 
 /* Sets the strides and offset of a view that has its shape. Returns the buffer's elements. */

@@ -118,7 +118,7 @@ static void draw_irregularities(random_source *source, test_case *test, ref_role
                                 unsigned kept) {
     arrangement *how = &test->arrangements[role];
     how->offset = (int)random_between(source, 0, 17);
-    how->unguarded = one_in(source, 8);
+    how->unguarded = one_in(source, 3);
     for (int axis = 0; axis < AXIS_LIMIT; axis++) {
         if (kept >> axis & 1)
             continue;

@@ -34,8 +34,12 @@ static void stage_tensor(stage *staged, const test_case *test, ref_role role) {
     buffer->bytes = (size_t)elements * ref_dtype_size(view.dtype);
     buffer->sent = allocate(buffer->bytes);
     buffer->received = allocate(buffer->bytes);
-    buffer->memory = clCreateBuffer(clpool_runtime_context(test_runtime()), CL_MEM_READ_WRITE,
-                                    buffer->bytes, NULL, NULL);
+    if (test->arrangements[role].unguarded)
+        buffer->host_memory = raise_fence(buffer->bytes, test->seed % 3 != 0);
+    void *host = buffer->host_memory.inside;
+    buffer->memory = clCreateBuffer(clpool_runtime_context(test_runtime()),
+                                    CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0),
+                                    buffer->bytes, host, NULL);
     ck_assert_ptr_nonnull(buffer->memory);
     memset(buffer->sent, GUARD_BYTE, buffer->bytes);
     /* An index of 1 names a cell in most formats. */
@@ -138,6 +142,7 @@ void release_stage(stage *staged) {
         staged_buffer *buffer = &staged->buffers[role];
         if (buffer->memory)
             clReleaseMemObject(buffer->memory);
+        lower_fence(&buffer->host_memory);
         free(buffer->sent);
         free(buffer->received);
     }

@@ -3,11 +3,13 @@
 #define SUPPORT_STAGE_H
 
 #include "support/case.h"
+#include "support/fence.h"
 
 #include <clpool/runtime.h>
 
 typedef struct staged_buffer {
     cl_mem memory;
+    fence host_memory; /* under the buffer of an unguarded tensor */
     size_t bytes;
     unsigned char *sent;     /* what the device held before the call */
     unsigned char *received; /* and after it */
