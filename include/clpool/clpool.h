@@ -17,6 +17,7 @@
 #include <clpool/memory.h>
 #include <clpool/pool.h>
 #include <clpool/runtime.h>
+#include <clpool/split.h>
 #include <clpool/tensor.h>
 #include <clpool/variants.h>
 #include <clpool/window.h>
