@@ -1,0 +1,77 @@
+/* Convolution in 1-D and 2-D, with its gradients to second order.
+ *
+ *   y[n,o,i,j] = bias[o] + sum of w[o,c,u,v] * x[n, g*C/groups + c, i*s - p + u*d, j*s - p + v*d]
+ *
+ * x is N x C x H x W and y is N x O x H' x W'; both may lack the batch axis. w is
+ * O x C/groups x KH x KW and is not flipped, bias has the one axis O, and g is o's group. 1-D drops
+ * the heights. Gradients are named as in pool.h, and inputs come before outputs.
+ *
+ * The window is a sliding one, of which only the geometry counts. A size of 0 means the weights',
+ * and a stride of 0 means 1. Chainer's cover_all is CLPOOL_ROUND_UP with CLPOOL_CEIL_KEEP. Padding
+ * holds zeros; whether an infinite or NaN factor turns them into NaN is left open. `groups` divides
+ * C and O; 0 means 1, and C makes the convolution depthwise.
+ *
+ * Types are floating-point. x, y and their gradients have one; weights and bias may each have
+ * another. Sums are float64 if any tensor of the call is, else float32, and are rounded to the
+ * output's type once. They repeat bit for bit for one device, variant, shape and workspace limit.
+ * Every tensor may have its own strides, and every call takes launch.accumulate. An empty batch
+ * succeeds, with weight and bias gradients of zero. */
+#ifndef CLPOOL_CONV_H
+#define CLPOOL_CONV_H
+
+#include <clpool/runtime.h>
+#include <clpool/window.h>
+
+CLPOOL_BEGIN_DECLS
+
+/* `bias` may be NULL. */
+CLPOOL_API clpool_status clpool_conv(clpool_runtime *runtime, const clpool_window *window,
+                                     int64_t groups, const clpool_tensor *x, const clpool_tensor *w,
+                                     const clpool_tensor *bias, const clpool_tensor *y,
+                                     const clpool_launch *launch);
+
+/* The gradient for x, which is also the transposed convolution of gy. As that, it may add a `bias`
+ * with the one axis C; else pass NULL. gx's shape sets the size (see clpool_describe_transposed),
+ * and cells that no window reaches get only the bias. */
+CLPOOL_API clpool_status clpool_conv_input_backward(clpool_runtime *runtime,
+                                                    const clpool_window *window, int64_t groups,
+                                                    const clpool_tensor *gy, const clpool_tensor *w,
+                                                    const clpool_tensor *bias,
+                                                    const clpool_tensor *gx,
+                                                    const clpool_launch *launch);
+
+/* The gradient for w, summed over the batch. x may have any size that gx may have above. */
+CLPOOL_API clpool_status clpool_conv_weights_backward(
+    clpool_runtime *runtime, const clpool_window *window, int64_t groups, const clpool_tensor *x,
+    const clpool_tensor *gy, const clpool_tensor *gw, const clpool_launch *launch);
+
+/* Sums gy over all axes but its channels. Only the window's rank is read. */
+CLPOOL_API clpool_status clpool_conv_bias_backward(clpool_runtime *runtime,
+                                                   const clpool_window *window,
+                                                   const clpool_tensor *gy, const clpool_tensor *gb,
+                                                   const clpool_launch *launch);
+
+/* The gradient of clpool_conv_weights_backward. Given ggw, a gradient for gw, ggy is the
+ * convolution of x with it and gx the transposed convolution of gy. Either output may be NULL. */
+CLPOOL_API clpool_status clpool_conv_weights_double_backward(
+    clpool_runtime *runtime, const clpool_window *window, int64_t groups, const clpool_tensor *x,
+    const clpool_tensor *gy, const clpool_tensor *ggw, const clpool_tensor *ggy,
+    const clpool_tensor *gx, const clpool_launch *launch);
+
+/* The next two describe a result for clpool_allocate(): no gaps, no buffer, and the type and memory
+ * order of the first tensor given. They need no device. */
+
+/* What convolving x with w gives. */
+CLPOOL_API clpool_status clpool_describe_convolved(const clpool_window *window, int64_t groups,
+                                                   const clpool_tensor *x, const clpool_tensor *w,
+                                                   clpool_tensor *y);
+
+/* What the transposed convolution of y with w gives. `size` is as for clpool_describe_unpooled, and
+ * may also pass the default by less than the dilation, as PyTorch's output_padding may. */
+CLPOOL_API clpool_status clpool_describe_transposed(const clpool_window *window, int64_t groups,
+                                                    const clpool_tensor *y, const clpool_tensor *w,
+                                                    const int64_t *size, clpool_tensor *x);
+
+CLPOOL_END_DECLS
+
+#endif
