@@ -1,10 +1,9 @@
 /* The pooling operations, each as the folds that make it. */
 #include <clpool/pool.h>
-#include <clpool/variants.h>
-#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "ops/catalog.h"
 #include "ops/operation.h"
 
 #define X CLP_ROLE(CLP_X)
@@ -190,20 +189,16 @@ static const clp_operation *const listed[] = {
     &unpool_double_backward,
 };
 
-const char *clpool_operation_name(size_t position) {
-    return position < CLP_COUNT(listed) ? listed[position]->name : NULL;
+static const char *operation_name(size_t operation) {
+    return operation < CLP_COUNT(listed) ? listed[operation]->name : NULL;
 }
 
-const char *clpool_variant_name(const char *operation, size_t position) {
-    for (size_t i = 0; operation && i < CLP_COUNT(listed); i++) {
-        if (strcmp(listed[i]->name, operation) != 0)
-            continue;
-        for (const clp_variant *const *variant = listed[i]->steps[0].variants; *variant; variant++)
-            if (position-- == 0)
-                return (*variant)->name;
-    }
-    return NULL;
+static const char *variant_name(size_t operation, size_t variant) {
+    const clp_variant *found = listed[operation]->steps[0].variants[variant];
+    return found ? found->name : NULL;
 }
+
+const clp_family clp_pooling_family = {operation_name, variant_name};
 
 #define RUN_LP(which, p, ...)                                                                      \
     clp_run_call(                                                                                  \

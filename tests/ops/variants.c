@@ -75,6 +75,8 @@ static int list_pairs(const char *half) {
     int count = 0;
     for (size_t i = 0; clpool_operation_name(i); i++) {
         const char *operation = clpool_operation_name(i);
+        if (!strstr(operation, "pool"))
+            continue; /* the other families have suites of their own */
         for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {
             const char *variant = clpool_variant_name(operation, j);
             const char *its_half = strncmp(variant, "gpu", 3) == 0 ? "gpu" : "cpu";

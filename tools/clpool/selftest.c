@@ -19,13 +19,31 @@ typedef struct selftest {
     int rows, rows_done, rows_failed;
 } selftest;
 
+/* A family has the operations whose names contain its word. Pooling's cases are in `cases`. */
+typedef struct family {
+    const char *word;
+    family_trial *trial;
+} family;
+
+static const family families[] = {
+    {"pool", NULL},
+};
+
+static const family *family_of(const char *operation) {
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (strstr(operation, families[i].word))
+            return &families[i];
+    return NULL;
+}
+
 typedef bool row_visitor(selftest *state, const char *operation, const char *variant);
 
 static bool is_chosen(const arguments *args, const char *operation, const char *variant) {
     const char *filter = flag_text(args, "filter"), *only = flag_text(args, "variant");
     char name[256];
     snprintf(name, sizeof name, "%s/%s", operation, variant);
-    return (!filter || strstr(name, filter)) && (!only || strcmp(variant, only) == 0);
+    return family_of(operation) && (!filter || strstr(name, filter)) &&
+           (!only || strcmp(variant, only) == 0);
 }
 
 static bool for_each_row(selftest *state, row_visitor *visit) {
@@ -58,9 +76,10 @@ static bool test_row(selftest *state, const char *operation, const char *variant
     /* The name goes out first, to show which row a driver hangs or crashes on. */
     printf("%3d/%d  %-37s %-14s ", ++state->rows_done, state->rows, operation, variant);
     fflush(stdout);
-    verdict outcome = UNSUITED;
+    family_trial *trial = family_of(operation)->trial;
     const char *case_name = "";
-    for (size_t tried = 0; outcome == UNSUITED && tried < known_case_count(); tried++) {
+    verdict outcome = trial ? trial(state->runtime, operation, variant, &case_name) : UNSUITED;
+    for (size_t tried = 0; !trial && outcome == UNSUITED && tried < known_case_count(); tried++) {
         size_t i = (first_known_case(variant) + tried) % known_case_count();
         if (!make_case(state, i))
             return false;

@@ -14,4 +14,9 @@ typedef enum verdict {
 verdict run_trial(clpool_runtime *runtime, const known_case *test, const char *operation,
                   const char *variant);
 
+/* The same for a family that has cases of its own. It names the one that it ran, with static text.
+ */
+typedef verdict family_trial(clpool_runtime *runtime, const char *operation, const char *variant,
+                             const char **case_name);
+
 #endif
