@@ -23,7 +23,6 @@ static const char usage[] =
 static const char *const layout_names[] = {"nchw", "nhwc", NULL};
 static const char *const dtype_names[] = {"float32", "float64", "float16", "bfloat16", NULL};
 static const char *const index_names[] = {"window", "plane", "none", NULL};
-static const char *const pass_names[] = {"forward", "backward"};
 
 typedef struct options {
     const char *filter, *csv, *device;
@@ -119,23 +118,50 @@ typedef struct bench {
     int rounds, rows_timed;
 } bench;
 
+static void print_row(const bench *b, const workload *row, const setting *how, const pass *timed,
+                      timing t) {
+    printf("%-18s %-8s %-6s %-14s %8.3f %5.0f%% %8.3f ", row->name, timed->name,
+           layout_names[how->layout], b->variant, t.ms, 100 * t.spread, t.floor_ms);
+    if (timed->flops > 0)
+        printf("%7.1f  GFLOP/s", timed->flops / t.ms / 1e6);
+    else
+        printf("%7.1f %7.0f%%", (double)t.bytes / t.ms / 1e6, 100 * t.copy_ms / t.ms);
+    if (timed->peer)
+        printf("  %.2fx %s", t.peer_ms / t.ms, timed->peer);
+    putchar('\n');
+    fflush(stdout);
+}
+
+/* A figure that does not apply is left empty. */
+static void write_optional(FILE *csv, double figure) {
+    if (figure > 0)
+        fprintf(csv, "%.4f", figure);
+}
+
+static void write_row(const bench *b, const workload *row, const setting *how, const job *work,
+                      const pass *timed, timing t) {
+    fprintf(b->csv, "%s,%s,%s,%s,%.4f,%.4f,%s,", row->name, timed->name, layout_names[how->layout],
+            dtype_names[how->dtype], t.ms, t.floor_ms, timed->peer ? timed->peer : "");
+    write_optional(b->csv, t.peer_ms);
+    fprintf(b->csv, ",%s,%s,%.3f,%.2f,%.4f,", work->uses_indices ? index_names[how->indices] : "",
+            b->variant, t.spread, (double)t.bytes / t.ms / 1e6, t.copy_ms);
+    write_optional(b->csv, timed->flops / t.ms / 1e6);
+    fputc('\n', b->csv);
+}
+
 static void run_workload(bench *b, const workload *row, const setting *how) {
-    pooling job = open_pooling(b->runtime, row, how);
-    for (pass which = FORWARD; which < PASS_COUNT && verify_pass(&job, which, row->name); which++) {
-        timing t = time_pass(&job, which, &b->yardsticks, b->rounds);
-        double rate = (double)t.bytes / t.ms / 1e6;
-        printf("%-18s %-8s %-6s %-14s %8.3f %5.0f%% %8.3f %7.1f %7.0f%%\n", row->name,
-               pass_names[which], layout_names[how->layout], b->variant, t.ms, 100 * t.spread,
-               t.floor_ms, rate, 100 * t.copy_ms / t.ms);
-        fflush(stdout);
+    const family *kind = family_of(row);
+    job work = kind->open(b->runtime, row, how);
+    for (int which = 0; which < MAX_PASSES && work.passes[which].name; which++) {
+        if (!kind->verify(work.state, which))
+            continue;
+        timing t = time_pass(kind, &work, which, &b->yardsticks, b->rounds);
+        print_row(b, row, how, &work.passes[which], t);
         if (b->csv)
-            fprintf(b->csv, "%s,%s,%s,%s,%.4f,%.4f,,,%s,%s,%.3f,%.2f,%.4f\n", row->name,
-                    pass_names[which], layout_names[how->layout], dtype_names[how->dtype], t.ms,
-                    t.floor_ms, uses_indices(row) ? index_names[how->indices] : "", b->variant,
-                    t.spread, rate, t.copy_ms);
+            write_row(b, row, how, &work, &work.passes[which], t);
         b->rows_timed++;
     }
-    close_pooling(&job);
+    kind->close(work.state);
 }
 
 int main(int argc, char **argv) {
@@ -149,7 +175,7 @@ int main(int argc, char **argv) {
         die("cannot write %s: %s", chosen.csv, strerror(errno));
     if (b.csv)
         fputs("workload,pass,layout,dtype,ms,floor_ms,peer,peer_ms,indices,variant,spread,gb_per_s,"
-              "copy_ms\n",
+              "copy_ms,gflop_per_s\n",
               b.csv);
     b.yardsticks = open_probes(b.runtime);
     const clpool_device *device = clpool_runtime_device(b.runtime);

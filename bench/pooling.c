@@ -1,13 +1,26 @@
-#include "pooling.h"
+/* Pooling and unpooling workloads. Their extras are "ceil" and "exclude_pad". */
+#include "job.h"
+#include "mirror.h"
+#include "reference/reference.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PLANES_VERIFIED = 12,
-    NOISE_PERIOD = 1000003,
-    POISON = 0x7b
+    FORWARD,
+    BACKWARD,
+    PASS_COUNT,
+    PLANES_VERIFIED = 12
 };
+
+typedef struct pooling {
+    const char *name;
+    clpool_runtime *runtime;
+    clpool_window window;
+    clpool_launch launch;
+    const ref_operation *operations;
+    ref_tensor full, pooled, indices;
+} pooling;
 
 static const struct {
     const char *op;
@@ -20,146 +33,132 @@ static const struct {
     {"adaptive_avg", {REF_AVG_POOL, REF_AVG_POOL_BACKWARD}},
 };
 
-static const ref_operation *operations_of(const workload *row) {
+static const ref_operation *operations_of(const char *op) {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (strcmp(kinds[i].op, row->op) == 0)
+        if (strcmp(kinds[i].op, op) == 0)
             return kinds[i].operations;
-    die("workload %s: unknown op \"%s\"", row->name, row->op);
+    return NULL;
 }
 
-bool uses_indices(const workload *row) {
-    return operations_of(row)[FORWARD] == REF_MAX_POOL ||
-           operations_of(row)[FORWARD] == REF_MAX_UNPOOL;
+static bool takes(const char *op) {
+    return operations_of(op) != NULL;
 }
 
-static size_t size_of(const ref_tensor *tensor) {
-    return (size_t)clpool_tensor_bytes(&tensor->view);
+static clpool_window window_of(const workload *row, const setting *how) {
+    clpool_window window = row->window;
+    window.index_format = how->indices == WINDOW_INDICES ? CLPOOL_INDEX_WINDOW : CLPOOL_INDEX_PLANE;
+    if (strcmp(row->extra, "ceil") == 0)
+        window.rounding = CLPOOL_ROUND_UP;
+    else if (strcmp(row->extra, "exclude_pad") == 0)
+        window.divisor_rule = CLPOOL_DIVIDE_REAL;
+    else if (*row->extra)
+        die("workload %s: unknown extra \"%s\"", row->name, row->extra);
+    return window;
 }
 
-static void allocate(const pooling *job, ref_tensor *tensor) {
-    must(clpool_allocate(job->runtime, &tensor->view));
-    tensor->data = must_allocate(size_of(tensor));
+static void find_indices(pooling *work) {
+    clpool_tensor indices;
+    must(clpool_describe_indices(&work->window, &work->full.view, &indices));
+    work->indices = open_mirror(work->runtime, indices);
+    fill_with_noise(work->runtime, &work->full, 1);
+    must(clpool_max_pool(work->runtime, &work->window, &work->full.view, &work->pooled.view,
+                         &work->indices.view, NULL));
+    download(work->runtime, &work->indices);
 }
 
-/* Uniform in [-1, 1). The period is prime, so no two planes or rows are alike. */
-static void fill_with_noise(const pooling *job, const ref_tensor *tensor) {
-    uint64_t state = 1;
-    size_t period = NOISE_PERIOD * clpool_dtype_size(tensor->view.dtype), bytes = size_of(tensor);
-    int64_t elements = clpool_tensor_elements(&tensor->view);
-    for (int64_t i = 0; i < NOISE_PERIOD && i < elements; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        ref_store(tensor->view.dtype, tensor->data, i,
-                  ref_real((double)(state >> 40) / (1 << 23) - 1));
-    }
-    for (size_t at = period; at < bytes; at += period)
-        memcpy((char *)tensor->data + at, tensor->data, bytes - at < period ? bytes - at : period);
-    must(clpool_upload(job->runtime, &tensor->view, tensor->data, NULL));
+static pass describe_pass(const pooling *work, int which) {
+    int64_t full = clpool_tensor_bytes(&work->full.view);
+    int64_t pooled = clpool_tensor_bytes(&work->pooled.view);
+    bool enlarges =
+        ref_signature_of(work->operations[which])->outputs & (REF_BIT(REF_X) | REF_BIT(REF_GX));
+    return (pass){.name = which == FORWARD ? "forward" : "backward",
+                  .bytes_read = enlarges ? pooled : full,
+                  .bytes_written = enlarges ? full : pooled};
 }
 
-static void poison(const pooling *job, const ref_tensor *tensor) {
-    memset(tensor->data, POISON, size_of(tensor));
-    must(clpool_upload(job->runtime, &tensor->view, tensor->data, NULL));
+static job open_pooling(clpool_runtime *runtime, const workload *row, const setting *how) {
+    pooling *work = must_allocate(sizeof *work);
+    *work = (pooling){.name = row->name,
+                      .runtime = runtime,
+                      .window = window_of(row, how),
+                      .launch = {.variant = how->variant},
+                      .operations = operations_of(row->op)};
+    clpool_tensor full = workload_input(runtime, row, how->dtype, how->layout), pooled;
+    must(clpool_describe_pooled(&work->window, &full, &pooled));
+    work->full = open_mirror(runtime, full);
+    work->pooled = open_mirror(runtime, pooled);
+    bool uses_indices = work->operations[FORWARD] != REF_AVG_POOL;
+    if (uses_indices && how->indices != NO_INDICES)
+        find_indices(work);
+    return (job){work, {describe_pass(work, FORWARD), describe_pass(work, BACKWARD)}, uses_indices};
 }
 
-static void download(const pooling *job, const ref_tensor *tensor) {
-    must(clpool_download(job->runtime, &tensor->view, tensor->data, NULL));
+static void close_pooling(void *state) {
+    pooling *work = state;
+    close_mirror(&work->full);
+    close_mirror(&work->pooled);
+    close_mirror(&work->indices);
+    free(work);
 }
 
-pooling open_pooling(clpool_runtime *runtime, const workload *row, const setting *how) {
-    pooling job = {.runtime = runtime, .window = row->window, .launch = {.variant = how->variant}};
-    memcpy(job.operations, operations_of(row), sizeof job.operations);
-    job.window.index_format =
-        how->indices == WINDOW_INDICES ? CLPOOL_INDEX_WINDOW : CLPOOL_INDEX_PLANE;
-    bool cpu = clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
-    int64_t shape[] = {cpu ? row->batch_cpu : row->batch_gpu, row->channels, row->size[0],
-                       row->size[1], row->size[2]};
-    job.full.view = clpool_tensor_dense(NULL, how->dtype, how->layout, job.window.rank + 2, shape);
-    must(clpool_describe_pooled(&job.window, &job.full.view, &job.pooled.view));
-    allocate(&job, &job.full);
-    allocate(&job, &job.pooled);
-    if (uses_indices(row) && how->indices != NO_INDICES) {
-        must(clpool_describe_indices(&job.window, &job.full.view, &job.indices.view));
-        allocate(&job, &job.indices);
-        fill_with_noise(&job, &job.full);
-        must(clpool_max_pool(runtime, &job.window, &job.full.view, &job.pooled.view,
-                             &job.indices.view, NULL));
-        download(&job, &job.indices);
-    }
-    return job;
-}
-
-void close_pooling(pooling *job) {
-    ref_tensor *tensors[] = {&job->full, &job->pooled, &job->indices};
-    for (size_t i = 0; i < sizeof tensors / sizeof(ref_tensor *); i++) {
-        clpool_release(&tensors[i]->view);
-        free(tensors[i]->data);
-    }
-}
-
-static clpool_status try_pass(const pooling *job, pass which) {
-    clpool_runtime *runtime = job->runtime;
-    const clpool_window *window = &job->window;
-    const clpool_tensor *full = &job->full.view, *pooled = &job->pooled.view;
-    const clpool_tensor *indices = job->indices.data ? &job->indices.view : NULL;
-    switch (job->operations[which]) {
+static clpool_status try_pass(const pooling *work, int which) {
+    clpool_runtime *runtime = work->runtime;
+    const clpool_window *window = &work->window;
+    const clpool_tensor *full = &work->full.view, *pooled = &work->pooled.view;
+    const clpool_tensor *indices = work->indices.data ? &work->indices.view : NULL;
+    switch (work->operations[which]) {
     case REF_MAX_POOL:
-        return clpool_max_pool(runtime, window, full, pooled, indices, &job->launch);
+        return clpool_max_pool(runtime, window, full, pooled, indices, &work->launch);
     case REF_MAX_POOL_BACKWARD:
-        return clpool_max_pool_backward(runtime, window, pooled, indices, full, &job->launch);
+        return clpool_max_pool_backward(runtime, window, pooled, indices, full, &work->launch);
     case REF_MAX_UNPOOL:
-        return clpool_max_unpool(runtime, window, pooled, indices, full, &job->launch);
+        return clpool_max_unpool(runtime, window, pooled, indices, full, &work->launch);
     case REF_MAX_UNPOOL_BACKWARD:
-        return clpool_max_unpool_backward(runtime, window, full, indices, pooled, &job->launch);
+        return clpool_max_unpool_backward(runtime, window, full, indices, pooled, &work->launch);
     case REF_AVG_POOL:
-        return clpool_avg_pool(runtime, window, full, pooled, &job->launch);
+        return clpool_avg_pool(runtime, window, full, pooled, &work->launch);
     default:
-        return clpool_avg_pool_backward(runtime, window, pooled, full, &job->launch);
+        return clpool_avg_pool_backward(runtime, window, pooled, full, &work->launch);
     }
 }
 
-void enqueue_pass(const pooling *job, pass which) {
-    must(try_pass(job, which));
+static void enqueue(void *state, int which) {
+    must(try_pass(state, which));
 }
 
-static bool writes_full_size(const pooling *job, pass which) {
-    return ref_signature_of(job->operations[which])->outputs & (REF_BIT(REF_X) | REF_BIT(REF_GX));
-}
-
-int64_t bytes_read(const pooling *job, pass which) {
-    return (int64_t)size_of(writes_full_size(job, which) ? &job->pooled : &job->full);
-}
-
-int64_t bytes_written(const pooling *job, pass which) {
-    return (int64_t)size_of(writes_full_size(job, which) ? &job->full : &job->pooled);
-}
-
-bool verify_pass(pooling *job, pass which, const char *name) {
-    const ref_signature *signature = ref_signature_of(job->operations[which]);
-    if ((signature->inputs & REF_BIT(REF_INDICES)) && !job->indices.data)
+/* Compares a spread of the planes with the reference. */
+static bool verify(void *state, int which) {
+    pooling *work = state;
+    const ref_signature *signature = ref_signature_of(work->operations[which]);
+    if ((signature->inputs & REF_BIT(REF_INDICES)) && !work->indices.data)
         return false;
-    ref_call call = {.operation = job->operations[which], .window = job->window};
+    ref_call call = {.operation = work->operations[which], .window = work->window};
     for (ref_role role = 0; role <= REF_INDICES; role++) {
-        ref_tensor *tensor = role == REF_INDICES      ? &job->indices
-                             : ref_is_full_size(role) ? &job->full
-                                                      : &job->pooled;
+        ref_tensor *tensor = role == REF_INDICES      ? &work->indices
+                             : ref_is_full_size(role) ? &work->full
+                                                      : &work->pooled;
         if (!((signature->inputs | signature->outputs) & REF_BIT(role)) || !tensor->data)
             continue;
         call.tensors[role] = *tensor;
         if (signature->outputs & REF_BIT(role))
-            poison(job, tensor);
+            poison(work->runtime, tensor);
         else if (role != REF_INDICES)
-            fill_with_noise(job, tensor);
+            fill_with_noise(work->runtime, tensor, 1);
     }
-    clpool_status status = try_pass(job, which);
-    if (status == CLPOOL_UNSUPPORTED && job->launch.variant)
+    if (!suits(try_pass(work, which), &work->launch))
         return false;
-    must(status);
     for (ref_role role = 0; role <= REF_INDICES; role++)
         if ((signature->outputs & REF_BIT(role)) && call.tensors[role].data)
-            download(job, &call.tensors[role]);
+            download(work->runtime, &call.tensors[role]);
     char message[REF_MESSAGE_SIZE];
-    int64_t planes = job->full.view.shape[0] * job->full.view.shape[1];
+    int64_t planes = work->full.view.shape[0] * work->full.view.shape[1];
     if (!ref_verify(&call, planes / PLANES_VERIFIED + 1, message))
-        die("%s, %s: %s", name, signature->name, message);
+        die("%s, %s: %s", work->name, signature->name, message);
     return true;
 }
+
+const family pooling_family = {.takes = takes,
+                               .open = open_pooling,
+                               .verify = verify,
+                               .enqueue = enqueue,
+                               .close = close_pooling};

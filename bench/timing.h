@@ -1,8 +1,8 @@
-/* Times a pass in turns with the probes, so that a noisy machine slows them alike. */
+/* Times a pass in turns with the probes and its peer, so that a noisy machine slows them alike. */
 #ifndef BENCH_TIMING_H
 #define BENCH_TIMING_H
 
-#include "pooling.h"
+#include "job.h"
 #include "probes.h"
 
 typedef struct timing {
@@ -10,9 +10,10 @@ typedef struct timing {
     double spread;   /* the interquartile range over the median */
     double copy_ms;  /* for the faster copy to move as many bytes */
     double floor_ms; /* to read the input and write the output, at the probes' rates */
+    double peer_ms;  /* 0 without a peer */
     int64_t bytes;
 } timing;
 
-timing time_pass(const pooling *job, pass which, probes *yardsticks, int rounds);
+timing time_pass(const family *kind, const job *work, int which, probes *yardsticks, int rounds);
 
 #endif

@@ -51,15 +51,6 @@ static void parse_per_axis(const workload *row, const char *text, int64_t *numbe
         numbers[i] = numbers[0];
 }
 
-static void parse_extra(workload *row, const char *extra) {
-    if (strcmp(extra, "ceil") == 0)
-        row->window.rounding = CLPOOL_ROUND_UP;
-    else if (strcmp(extra, "exclude_pad") == 0)
-        row->window.divisor_rule = CLPOOL_DIVIDE_REAL;
-    else if (*extra)
-        die("workload %s: unknown extra \"%s\"", row->name, extra);
-}
-
 static void parse_row(char *line, workload *row) {
     const char *fields[COLUMNS];
     for (int i = 0; i < COLUMNS; i++) {
@@ -81,7 +72,7 @@ static void parse_row(char *line, workload *row) {
     parse_per_axis(row, fields[STRIDE], window->stride);
     parse_per_axis(row, fields[PAD], window->pad_low);
     memcpy(window->pad_high, window->pad_low, sizeof window->pad_high);
-    parse_extra(row, fields[EXTRA]);
+    snprintf(row->extra, sizeof row->extra, "%s", fields[EXTRA]);
 }
 
 workload *parse_workloads(const char *text, size_t *count) {
@@ -96,4 +87,12 @@ workload *parse_workloads(const char *text, size_t *count) {
         parse_row(line, &rows[(*count)++]);
     free(copy);
     return rows;
+}
+
+clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row, clpool_dtype dtype,
+                             clpool_layout layout) {
+    bool cpu = clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
+    int64_t shape[] = {cpu ? row->batch_cpu : row->batch_gpu, row->channels, row->size[0],
+                       row->size[1], row->size[2]};
+    return clpool_tensor_dense(NULL, dtype, layout, row->window.rank + 2, shape);
 }
