@@ -55,6 +55,18 @@ static void draw_sizes(random_source *source, test_case *test, size_class sizes,
     }
 }
 
+/* The recipe's padding on both sides, as networks have it, which no variant should decline. */
+static void place_as_usual(random_source *source, test_case *test, const recipe *program) {
+    clpool_window *window = &test->window;
+    for (int a = 0; a < window->rank; a++) {
+        window->pad_low[a] = window->pad_high[a] = program->window.pad_low[a];
+        if (window->placement == CLPOOL_ADAPTIVE)
+            window->adaptive_output[a] = (int64_t)1 << random_between(source, 0, 2);
+        while (case_geometry(test).axes[a].output == 0)
+            test->full[a]++;
+    }
+}
+
 static int64_t round_up(int64_t value, int64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
@@ -164,13 +176,17 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
         sizes = NAN_LANES;
     axis_order order = order_for(&source, variant);
     draw_sizes(&source, &test, sizes, order);
-    draw_placement(&source, &test);
-    if (sizes == TIDY || sizes == NAN_LANES)
+    if (sizes == TIDY || sizes == NAN_LANES) {
+        place_as_usual(&source, &test, program);
         arrange_all(&test, order);
-    else if (one_in(&source, 10)) /* a variant has to decline a layout that it cannot do */
-        draw_arrangements(&source, &test);
-    else
-        draw_contiguous_arrangements(&source, &test, order);
+    } else {
+        draw_placement(&source, &test);
+        /* A variant has to decline a layout that it cannot do. */
+        if (one_in(&source, 10))
+            draw_arrangements(&source, &test);
+        else
+            draw_contiguous_arrangements(&source, &test, order);
+    }
     suit_variant(&source, &test, program);
     draw_settings(&source, &test);
     if (sizes == NAN_LANES)

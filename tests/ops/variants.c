@@ -15,6 +15,7 @@ enum {
 };
 
 static tier chosen_tier;
+static bool met_nan_in_every_lane;
 static struct { const char *operation, *variant; } pairs[PAIR_LIMIT];
 
 static ref_operation operation_named(const char *name) {
@@ -33,7 +34,9 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
     for (int i = 0; i < CASES_PER_RECIPE; i++) {
         uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
         test_case test = draw_recipe_case(program, operation, variant, seed);
-        ran += is_selected(&test) && try_case(&test);
+        bool taken = is_selected(&test) && try_case(&test);
+        ran += taken;
+        met_nan_in_every_lane |= taken && test.given[REF_X];
     }
     return ran;
 }
@@ -41,6 +44,7 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
 START_TEST(variant_matches_the_reference) {
     ref_operation operation = operation_named(pairs[_i].operation);
     int ran = 0;
+    met_nan_in_every_lane = false;
     for (int number = 0; recipe_at(number); number++)
         ran += run_recipe(number, operation, pairs[_i].variant);
     if (ran > 0)
@@ -48,6 +52,7 @@ START_TEST(variant_matches_the_reference) {
     ck_assert_msg(!all_are_selected() || ran >= FEWEST_CASES,
                   "%s took only %d cases of %s: add a recipe that suits it", pairs[_i].variant, ran,
                   pairs[_i].operation);
+    ck_assert(!all_are_selected() || operation != REF_MAX_POOL || met_nan_in_every_lane);
 }
 END_TEST
 
