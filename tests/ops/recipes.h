@@ -22,7 +22,7 @@ typedef struct recipe {
         LOCAL_INDICES
     } indices;
     clpool_dtype index_dtype;
-    double p;      /* 0: not for Lp pooling, nor for the gradients from values */
+    float p;       /* 0: not for Lp pooling, nor for the gradients from values */
     int alignment; /* of rows, for a variant that has a program for each: 1, 2 or 4 elements */
 } recipe;
 
