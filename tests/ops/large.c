@@ -1,4 +1,4 @@
-/* Tensors too large for the harness, through every variant that takes them. The reference checks a
+/* Tensors too large for the harness, through every variant. The reference checks a
  * spread of planes and the last, which lies past 2^31 elements. */
 #include "support/case.h"
 #include "support/device.h"
@@ -93,10 +93,18 @@ static void run(const ref_call *call, const char *variant) {
                   ref_signature_of(call->operation)->name, variant ? variant : "any", message);
 }
 
+/* Each variant runs in the one test that it is made for, since a run takes many seconds. */
+static bool is_made_for(const char *variant, const ref_call *call) {
+    if (call->tensors[REF_X].view.strides[1] == 1)
+        return strstr(variant, "channels");
+    return (call->window.placement == CLPOOL_GLOBAL) == (strstr(variant, "spans") != NULL);
+}
+
 static void run_every_variant(const ref_call *call) {
     const char *name = ref_signature_of(call->operation)->name;
     for (size_t i = 0; clpool_variant_name(name, i); i++)
-        run(call, clpool_variant_name(name, i));
+        if (is_made_for(clpool_variant_name(name, i), call))
+            run(call, clpool_variant_name(name, i));
     run(call, NULL);
 }
 
@@ -123,14 +131,24 @@ static void compare_with_samples_alone(const ref_call *batch) {
     release(&alone);
 }
 
+static clpool_tensor huge_batch(clpool_layout layout) {
+    return clpool_tensor_dense(NULL, CLPOOL_UINT8, layout, 4, (const int64_t[]){513, 64, 256, 256});
+}
+
 START_TEST(batch_of_more_than_two_billion_elements_equals_its_samples) {
-    const int64_t shape[] = {513, 64, 256, 256};
-    ref_call call =
-        prepare(&two_by_two, clpool_tensor_dense(NULL, CLPOOL_UINT8, (clpool_layout)_i, 4, shape));
+    ref_call call = prepare(&two_by_two, huge_batch((clpool_layout)_i));
     ck_assert_int_gt(ref_element_count(&call.tensors[REF_X].view), (int64_t)1 << 31);
     run_every_variant(&call);
     compare_with_samples_alone(&call);
     call.operation = REF_MAX_UNPOOL;
+    run_every_variant(&call);
+    release(&call);
+}
+END_TEST
+
+START_TEST(global_windows_reach_past_two_billion_elements) {
+    const clpool_window global = {.rank = 2, .placement = CLPOOL_GLOBAL};
+    ref_call call = prepare(&global, huge_batch(CLPOOL_CHANNELS_FIRST));
     run_every_variant(&call);
     release(&call);
 }
@@ -173,6 +191,7 @@ int main(void) {
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
                         CLPOOL_CHANNELS_FIRST, CLPOOL_CHANNELS_LAST + 1);
+    tcase_add_test(tests, global_windows_reach_past_two_billion_elements);
     tcase_add_test(tests, plane_of_more_than_two_billion_cells_has_indices_to_match);
     tcase_add_test(tests, hundreds_of_float16_channels_last_run);
     return run_tests("large", tests);

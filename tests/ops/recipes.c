@@ -34,7 +34,7 @@ static const recipe recipes[] = {
     {SLOW,  SMALL,       SQUARE(3, 1, 1),          TYPE(FLOAT16, SKIP),        LOCAL(UINT8),  0, 4},
     {SLOW,  "rows",      SQUARE(3, 2, 0),          TYPE(FLOAT32, FIRST),       NONE,          0, 2},
     {SLOW,  SMALL,       OBLONG(2, 3, 1, 3, 2, 2), TYPE(FLOAT64, FIRST_CELL),  PLANE(INT32),  3, 1},
-    {SLOW,  VECTORS,     CUBE(2, 2, 1),            TYPE(BFLOAT16, FIRST),      LOCAL(UINT16), 2.5, 2},
+    {SLOW,  VECTORS,     CUBE(2, 2, 1),            TYPE(BFLOAT16, FIRST),      LOCAL(UINT16), 2.5F, 2},
     {SLOW,  "rows",      LINE(2, 4, 3),            TYPE(FLOAT32, SKIP),        LOCAL(INT32),  0, 4},
     {SLOW,  SMALL,       SQUARE(2, 2, 0),          TYPE(UINT8, LAST),          LOCAL(UINT8),  0, 4},
     {SLOW,  VECTORS,     CUBE(3, 1, 1),            TYPE(INT8, SKIP),           PLANE(INT32),  0, 1},

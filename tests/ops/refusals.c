@@ -215,12 +215,17 @@ END_TEST
 
 START_TEST(bad_launch_settings_are_refused) {
     start_from(valid_case(_i));
-    REFUSES(staged.launch.variant = "no_such_variant", INVALID_ARGUMENT, "no_such_variant");
     REFUSES(staged.launch.reserved[7] = 1, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.reserved_flags[5] = true, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.wait_count = 3, INVALID_ARGUMENT, "3");
     if (!signature()->accumulates)
         REFUSES(staged.launch.accumulate = true, INVALID_ARGUMENT, "accumulate");
+}
+END_TEST
+
+START_TEST(unknown_variant_is_refused) {
+    start_from(valid_case(_i));
+    REFUSES(staged.launch.variant = "no_such_variant", INVALID_ARGUMENT, "no_such_variant");
 }
 END_TEST
 
@@ -283,17 +288,12 @@ END_TEST
 
 int main(void) {
     const TTest *for_every_operation[] = {
-        unspoiled_call_succeeds,
-        null_arguments_are_refused,
-        malformed_tensors_are_refused,
-        shapes_that_do_not_fit_are_refused,
-        types_that_do_not_fit_are_refused,
-        tensors_outside_their_buffers_are_refused,
-        sizes_that_overflow_are_refused,
-        outputs_that_overlap_are_refused,
-        bad_windows_are_refused,
-        bad_launch_settings_are_refused,
-        compile_only_writes_nothing_and_needs_no_buffers,
+        unspoiled_call_succeeds,           null_arguments_are_refused,
+        malformed_tensors_are_refused,     shapes_that_do_not_fit_are_refused,
+        types_that_do_not_fit_are_refused, tensors_outside_their_buffers_are_refused,
+        sizes_that_overflow_are_refused,   outputs_that_overlap_are_refused,
+        bad_windows_are_refused,           bad_launch_settings_are_refused,
+        unknown_variant_is_refused,        compile_only_writes_nothing_and_needs_no_buffers,
     };
     TCase *tests = device_tests();
     tcase_add_checked_fixture(tests, NULL, release);
