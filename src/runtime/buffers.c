@@ -7,10 +7,14 @@
 #include "runtime/state.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-/* Where a buffer starts. Wrapped buffers all lie in host memory, for which `memory` is NULL. */
+/* Stands for the one memory in which all wrapped buffers lie. */
+static const char host_memory;
+
+/* Where a buffer starts. */
 typedef struct place {
-    cl_mem memory;
+    const void *memory; /* the outermost cl_mem, or &host_memory; NULL if there are no elements */
     int64_t address;
 } place;
 
@@ -76,39 +80,48 @@ static clpool_status locate(cl_mem buffer, place *found) {
     CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_FLAGS, cl_mem_flags, &flags));
     if (flags & CL_MEM_USE_HOST_PTR)
         CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR, void *, &host));
-    *found = (place){host ? NULL : buffer, (int64_t)((uintptr_t)host + offset)};
+    *found =
+        (place){host ? (const void *)&host_memory : buffer, (int64_t)((uintptr_t)host + offset)};
     return CLPOOL_OK;
 }
 
-static bool has_elements(const clp_operand *operand) {
-    return operand->tensor && operand->tensor->buffer && clp_tensor_span(operand->tensor).end > 0;
+static clpool_status check_operand(const clpool_runtime *runtime, const clp_operand *operand,
+                                   place *found) {
+    *found = (place){0};
+    if (!operand->tensor || clp_tensor_span(operand->tensor).end == 0)
+        return CLPOOL_OK;
+    CLP_TRY(clp_check_buffer(runtime, operand->name, operand->tensor,
+                             operand->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
+    return locate(operand->tensor->buffer, found);
 }
 
-/* Two outputs are compared once, when the later one is `output`. */
-static clpool_status check_apart(const clp_operand *output, const clp_operand *operands,
-                                 size_t count) {
-    place written, other_place;
-    CLP_TRY(locate(output->tensor->buffer, &written));
-    for (const clp_operand *other = operands; other < operands + count; other++) {
-        if ((other->written && other >= output) || !has_elements(other))
+static clpool_status check_operands(const clpool_runtime *runtime, const clp_operand *operands,
+                                    size_t count, place *places) {
+    for (size_t i = 0; i < count; i++)
+        CLP_TRY(check_operand(runtime, &operands[i], &places[i]));
+    for (size_t i = 0; i < count; i++) {
+        if (!operands[i].written || !places[i].memory)
             continue;
-        CLP_TRY(locate(other->tensor->buffer, &other_place));
-        if (written.memory == other_place.memory &&
-            clp_may_overlap(output->tensor, written.address, other->tensor, other_place.address))
-            return CLP_FAIL(CLPOOL_OVERLAP, "the output %s overlaps %s in memory", output->name,
-                            other->name);
+        for (size_t j = 0; j < count; j++) {
+            /* Two outputs are compared once, when the later one is i. */
+            if (places[j].memory == places[i].memory && (j < i || !operands[j].written) &&
+                clp_may_overlap(operands[i].tensor, places[i].address, operands[j].tensor,
+                                places[j].address))
+                return CLP_FAIL(CLPOOL_OVERLAP, "the output %s overlaps %s in memory",
+                                operands[i].name, operands[j].name);
+        }
     }
     return CLPOOL_OK;
 }
 
 clpool_status clp_check_buffers(const clpool_runtime *runtime, const clp_operand *operands,
                                 size_t count) {
-    for (const clp_operand *operand = operands; operand < operands + count; operand++)
-        if (operand->tensor)
-            CLP_TRY(clp_check_buffer(runtime, operand->name, operand->tensor,
-                                     operand->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
-    for (const clp_operand *operand = operands; operand < operands + count; operand++)
-        if (operand->written && has_elements(operand))
-            CLP_TRY(check_apart(operand, operands, count));
-    return CLPOOL_OK;
+    place few[16];
+    place *places = count <= CLP_COUNT(few) ? few : calloc(count, sizeof *places);
+    if (!places)
+        return CLP_OUT_OF_HOST_MEMORY();
+    clpool_status status = check_operands(runtime, operands, count, places);
+    if (places != few)
+        free(places);
+    return status;
 }
