@@ -1,4 +1,4 @@
-/* Every specialised variant that the library lists, forced by name, against the reference.
+/* Every specialised pooling variant that the library lists, forced by name, against the reference.
  * Usage: test_variants [quick|slow] [cpu|gpu]. */
 #include "ops/recipes.h"
 #include "support/device.h"
@@ -80,6 +80,9 @@ static int list_pairs(const char *half) {
     int count = 0;
     for (size_t i = 0; clpool_operation_name(i); i++) {
         const char *operation = clpool_operation_name(i);
+        /* Other families of operations have suites of their own. */
+        if (!strstr(operation, "pool"))
+            continue;
         if (!strstr(operation, "pool"))
             continue; /* the other families have suites of their own */
         for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {
