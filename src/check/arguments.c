@@ -17,10 +17,10 @@ enum {
 
 static bool type_holds(clpool_dtype dtype, double value) {
     static const double limits[][2] = {
-        [CLPOOL_FLOAT32] = {-0x1p127, 0x1p127},  [CLPOOL_FLOAT64] = {-0x1p1022, 0x1p1022},
-        [CLPOOL_FLOAT16] = {-65504, 65504},      [CLPOOL_BFLOAT16] = {-0x1p127, 0x1p127},
-        [CLPOOL_UINT8] = {0, UINT8_MAX},         [CLPOOL_INT8] = {INT8_MIN, INT8_MAX},
-        [CLPOOL_UINT16] = {0, UINT16_MAX},       [CLPOOL_INT32] = {INT32_MIN, INT32_MAX},
+        [CLPOOL_FLOAT32] = {-0x1p127, 0x1p127},   [CLPOOL_FLOAT64] = {-0x1p1022, 0x1p1022},
+        [CLPOOL_FLOAT16] = {-65504, 65504},       [CLPOOL_BFLOAT16] = {-0x1p127, 0x1p127},
+        [CLPOOL_UINT8] = {0, UINT8_MAX},          [CLPOOL_INT8] = {INT8_MIN, INT8_MAX},
+        [CLPOOL_UINT16] = {0, UINT16_MAX},        [CLPOOL_INT32] = {INT32_MIN, INT32_MAX},
         [CLPOOL_INT64] = {-0x1p63, 0x1p63 - 1024}};
     return value >= limits[dtype][0] && value <= limits[dtype][1] &&
            (clp_roundoff(dtype) > 0 || value == floor(value));
@@ -34,8 +34,8 @@ static clpool_status check_tensor(const char *name, const clpool_layer_tensor *t
     if (clpool_tensor_bytes(&dense) < 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s, of rank %d, is no valid tensor: %s", name,
                         tensor->description.rank, clp_tensor_phrase(&tensor->description).text);
-    if (!is_input && (tensor->values || tensor->low != 0 || tensor->high != 0 ||
-                      tensor->is_parameter))
+    if (!is_input &&
+        (tensor->values || tensor->low != 0 || tensor->high != 0 || tensor->is_parameter))
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "%s has values, a range or is_parameter, which are for inputs", name);
     if (is_input && tensor->training_only)

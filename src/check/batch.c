@@ -73,7 +73,8 @@ static clpool_status compare_alone(const clp_rig *rig, int64_t batch) {
     clp_rig parts;
     clpool_status status = clp_open_rig(rig->checker, 1, &parts);
     for (int64_t i = 0; i < runs && status == CLPOOL_OK; i++)
-        status = compare_selection(rig, &parts, (selection){batch, i * (batch - 1) / (runs - 1), 1});
+        status =
+            compare_selection(rig, &parts, (selection){batch, i * (batch - 1) / (runs - 1), 1});
     clp_close_rig(&parts);
     return status;
 }

@@ -152,9 +152,9 @@ static clpool_status examine(const search *state, clp_direction direction, doubl
 static clpool_status examine_elements(const search *state, double step) {
     const clp_checker *checker = state->prober.rig->checker;
     int64_t count = state->prober.variable->count, limit = checker->options.exhaustive_limit;
-    int64_t tried = limit > 0 && limit < count ? limit : count;
-    for (int64_t i = 0; i < tried && !clp_has_failed(checker, state->check); i++) {
-        int64_t at = i * (count / tried);
+    int64_t chosen = limit > 0 && limit < count ? limit : count;
+    for (int64_t i = 0; i < chosen && !clp_has_failed(checker, state->check); i++) {
+        int64_t at = i * (count / chosen);
         double resolution;
         CLP_TRY(examine(state, (clp_direction){0, at, at + 1, step}, &resolution));
     }
@@ -167,7 +167,8 @@ static clpool_status check_variable(search *state, const clp_slot *variable) {
     bool flat;
     CLP_TRY(clp_choose_variable(&state->prober, variable));
     CLP_TRY(choose_step(&state->prober, &step, &flat));
-    for (int i = 0; i < checker->options.directions && !clp_has_failed(checker, state->check); i++) {
+    for (int i = 0; i < checker->options.directions && !clp_has_failed(checker, state->check);
+         i++) {
         double resolution;
         CLP_TRY(examine(state, (clp_direction){i, 0, variable->count, step}, &resolution));
         best = fmin(best, resolution);

@@ -17,8 +17,8 @@ typedef struct clp_phrase {
 } clp_phrase;
 
 const char *clp_pass_name(clpool_layer_pass pass);
-clp_phrase clp_slot_phrase(const clp_slot *slot);                     /* "the gradient of x" */
-clp_phrase clp_tensor_phrase(const clpool_tensor *tensor);            /* "float32 (2, 3)" */
+clp_phrase clp_slot_phrase(const clp_slot *slot);                      /* "the gradient of x" */
+clp_phrase clp_tensor_phrase(const clpool_tensor *tensor);             /* "float32 (2, 3)" */
 clp_phrase clp_element_phrase(const clp_slot *slot, int64_t position); /* "(0, 2)" */
 
 /* Enough digits to tell two of the slot's elements apart. */

@@ -51,7 +51,7 @@ void clp_close_prober(clp_prober *prober) {
 }
 
 clpool_status clp_choose_variable(clp_prober *prober, const clp_slot *variable) {
-    clpool_layer_role role = variable->role == CLPOOL_ROLE_GY         ? CLPOOL_ROLE_GGY
+    clpool_layer_role role = variable->role == CLPOOL_ROLE_GY          ? CLPOOL_ROLE_GGY
                              : prober->function == CLPOOL_PASS_FORWARD ? CLPOOL_ROLE_GX
                                                                        : CLPOOL_ROLE_HX;
     prober->variable = variable;
@@ -75,7 +75,8 @@ void clp_forget_noise(const clp_prober *prober) {
 }
 
 /* Negative positions keep these apart from the numbers that the slot's own values came from. */
-static uint64_t stream_for(const clp_prober *prober, const clp_slot *slot, clp_direction direction) {
+static uint64_t stream_for(const clp_prober *prober, const clp_slot *slot,
+                           clp_direction direction) {
     uint64_t stream = clp_random_bits(clp_slot_stream(prober->rig, slot), -2 - direction.number);
     return clp_random_bits(stream, prober->function);
 }

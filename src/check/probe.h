@@ -51,7 +51,8 @@ typedef enum clp_weighting {
     /* Random signs on all results. Errors add as a root sum of squares, so a few wrong elements
      * stand out, as does a gradient from a result that the variable does not reach. */
     CLP_RANDOM_WEIGHTS,
-    /* The slopes' signs on the results that moved. Nothing cancels, so a wrong factor stands out. */
+    /* The slopes' signs on the results that moved. Nothing cancels, so a wrong factor stands out.
+     */
     CLP_ALIGNED_WEIGHTS,
 } clp_weighting;
 

@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 const char *clpool_check_name(clpool_check check) {
-    static const char *const names[] = {"shapes",    "written", "bounds",   "inputs",      "repeats",
-                                        "inference", "batch",   "gradient", "second-order"};
+    static const char *const names[] = {"shapes", "written",  "bounds",
+                                        "inputs", "repeats",  "inference",
+                                        "batch",  "gradient", "second-order"};
     return (unsigned)check <= CLPOOL_CHECK_SECOND_ORDER ? names[check] : NULL;
 }
 
