@@ -1,9 +1,11 @@
 #include "job.h"
 
 extern const family pooling_family;
+extern const family split_family;
 
 static const family *const families[] = {
     &pooling_family,
+    &split_family,
     NULL,
 };
 

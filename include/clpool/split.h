@@ -15,12 +15,12 @@
 
 CLPOOL_BEGIN_DECLS
 
-#define CLPOOL_MAX_PARTS 65536
+#define CLPOOL_MAX_PARTS 4096
 
 typedef struct clpool_partition {
     int axis;  /* -1 is the last */
     int count; /* of parts: 1 to CLPOOL_MAX_PARTS */
-    /* NULL, or `count` flags. A dropped part keeps its place, but only its shape is read. As an
+    /* NULL, or `count` flags. A dropped part keeps its place, but its buffer is not used. As an
      * output it is not written; as an input it stands for zeros. */
     const bool *dropped;
     int64_t reserved[6];

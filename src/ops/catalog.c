@@ -5,6 +5,7 @@
 
 static const clp_family *const families[] = {
     &clp_pooling_family,
+    &clp_split_family,
     NULL,
 };
 

@@ -11,5 +11,6 @@ typedef struct clp_family {
 } clp_family;
 
 extern const clp_family clp_pooling_family;
+extern const clp_family clp_split_family;
 
 #endif

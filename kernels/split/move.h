@@ -1,0 +1,135 @@
+/* Loads and stores for split and concat. Expects the macros of types.h, and:
+ *   ADDS  1 to add into the output. With 0, DTYPE is an integer type, so that every bit is kept */
+#ifndef CLP_KERNELS_SPLIT_MOVE_H
+#define CLP_KERNELS_SPLIT_MOVE_H
+
+#include "../common/types.h"
+#include "arguments.h"
+
+#define SPLIT_PARAMETERS                                                                           \
+    global stored *whole, global stored *part0, global stored *part1, global stored *part2,        \
+        global stored *part3, global stored *part4, global stored *part5, global stored *part6,    \
+        global stored *part7, const clp_split_arguments a
+#define ALL_PARTS                                                                                  \
+    { part0, part1, part2, part3, part4, part5, part6, part7 }
+
+#if CLANG_VECTORS
+#define SPLIT_KERNEL kernel __attribute__((min_vector_width(512))) void
+typedef stored_lanes __attribute__((aligned(sizeof(stored)))) loose_lanes;
+#else
+#define SPLIT_KERNEL kernel void
+#endif
+
+typedef union {
+    stored_lanes all;
+    stored lane[LANES];
+} stored_array;
+
+INLINE bool is_whole_vector(global const stored *at) {
+    return (size_t)at % sizeof(stored_lanes) == 0;
+}
+
+INLINE stored_lanes get_lanes(global const stored *from) {
+#if LANES == 1
+    return *from;
+#elif CLANG_VECTORS
+    return *(global const loose_lanes *)from;
+#else
+    return is_whole_vector(from) ? *(global const stored_lanes *)from : LANES_OF(vload)(0, from);
+#endif
+}
+
+/* Streaming needs is_whole_vector(to). */
+INLINE void set_lanes(global stored *to, stored_lanes v, bool streams) {
+#if LANES == 1
+    *to = v;
+#elif CLANG_VECTORS
+    if (streams)
+        __builtin_nontemporal_store(v, (global stored_lanes *)to);
+    else
+        *(global loose_lanes *)to = v;
+#else
+    if (is_whole_vector(to))
+        *(global stored_lanes *)to = v;
+    else
+        LANES_OF(vstore)(v, 0, to);
+#endif
+}
+
+INLINE stored_lanes sum_of(stored_lanes a, stored_lanes b) {
+#if IS_FLOAT
+    return narrow(widen(a) + widen(b));
+#else
+    return CONVERT(STORED, CONVERT(ulong, a) + CONVERT(ulong, b)); /* unsigned, so that it wraps */
+#endif
+}
+
+INLINE void put_lanes(global stored *to, stored_lanes v, bool streams) {
+    set_lanes(to, ADDS ? sum_of(get_lanes(to), v) : v, streams);
+}
+
+INLINE void put_one(global stored *to, stored v) {
+    stored_array sum = {ADDS ? sum_of((stored_lanes)*to, (stored_lanes)v) : (stored_lanes)v};
+    *to = sum.lane[0];
+}
+
+/* Numbers the tiles along columns, then rows, then the other axes, and gives one's first corner. */
+INLINE void find_corner(const clp_split_arguments *a, offset tile, offset columns, offset rows,
+                        offset *corner) {
+    UNROLL
+    for (int d = 0; d < CLP_SPLIT_AXES; d++) {
+        offset side = d == 0 ? columns : d == 1 ? rows : 1;
+        corner[d] = d < a->rank ? tile * side : 0;
+        if (d + 1 < a->rank) {
+            offset tiles = ((offset)a->shape[d] + side - 1) / side, rest = tile / tiles;
+            corner[d] = (tile - rest * tiles) * side;
+            tile = rest;
+        }
+    }
+}
+
+/* The offset of the element at these coordinates, counted from `start` on the cut axis. */
+INLINE offset offset_at(const clp_split_arguments *a, const clp_word *strides, const offset *at,
+                        offset start) {
+    offset sum = 0;
+    UNROLL
+    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+        if (d < 2 || d < a->rank)
+            sum += (at[d] - (d == a->axis ? start : 0)) * (offset)strides[d];
+    return sum;
+}
+
+/* Both ends of a move. `from` is null for zeros, and `to` where there is no element. */
+typedef struct route {
+    global stored *from, *to;
+    offset columns; /* how many are left in the piece's row */
+} route;
+
+/* All indices are constant once unrolled, so that a GPU need not copy the arguments to index them.
+ */
+INLINE route route_at(const clp_split_arguments *a, global stored *whole,
+                      global stored *const *parts, const offset *at) {
+    offset along = 0;
+    UNROLL
+    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+        along = d == a->axis ? at[d] : along;
+    route found = {0, 0, 0};
+    UNROLL
+    for (int k = 0; k < CLP_SPLIT_PIECES; k++) {
+        const clp_piece *piece = &a->pieces[k];
+        offset start = (offset)piece->start, end = start + (offset)piece->size;
+        if (along < start || along >= end)
+            continue;
+        global stored *in_whole =
+            whole + piece->whole_offset + offset_at(a, a->whole_strides, at, start);
+        global stored *in_part =
+            parts[k] ? parts[k] + piece->offset + offset_at(a, piece->strides, at, start) : 0;
+        found.from = a->joins ? in_part : in_whole;
+        found.to = a->joins ? in_whole : in_part;
+        found.columns = (a->axis == 0 ? end : (offset)a->shape[0]) - at[0];
+        break;
+    }
+    return found;
+}
+
+#endif

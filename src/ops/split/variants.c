@@ -1,0 +1,275 @@
+#include "ops/split/variants.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "core/tensor.h"
+#include "kernel_sources.h"
+
+enum {
+    CPU_LANES = 16,
+    GPU_LANES = 4,
+    GPU_GROUP = 256,
+    TILE_BYTES = 64 << 10,
+    TURNED_SIDE = 64,
+    MAX_WOVEN_CHANNELS = 16,
+    LARGEST_CACHE = 32 << 20, /* any more is shared with other cores' work */
+};
+
+typedef clp_split_problem problem;
+typedef clp_split_recipe recipe;
+
+static void define(recipe *r, const char *name, uint64_t value) {
+    size_t used = strlen(r->defines);
+    snprintf(r->defines + used, sizeof r->defines - used, " -D%s=%" PRIu64 "%s", name, value,
+             value > INT32_MAX ? "UL" : "");
+}
+
+static int64_t element_size(const problem *p) {
+    return (int64_t)clpool_dtype_size(p->dtype);
+}
+
+/* Types of one size share a program, unless they are added as floats. */
+static clpool_dtype kernel_type(const problem *p) {
+    static const clpool_dtype by_size[] = {
+        [1] = CLPOOL_UINT8, [2] = CLPOOL_UINT16, [4] = CLPOOL_INT32, [8] = CLPOOL_INT64};
+    return p->adds && clp_is_float(p->dtype) ? p->dtype : by_size[element_size(p)];
+}
+
+/* Lays the pieces end to end on the cut axis, each from a multiple of `unit`. */
+static void line_up(clp_split_arguments *a, int64_t unit) {
+    int64_t end = 0;
+    for (int k = 0; k < a->count; k++) {
+        a->pieces[k].start = clp_round_up(end, unit);
+        end = a->pieces[k].start + a->pieces[k].size;
+    }
+    a->shape[a->axis] = end;
+}
+
+/* Gives each tile a work-item. Those of the CPU variants, whose groups are 1, work alone. */
+static void cover(recipe *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
+                  int64_t columns, int64_t rows) {
+    clp_split_arguments *a = &r->arguments;
+    a->tile_columns = columns;
+    a->tile_rows = (int)rows;
+    a->work_items = clp_ceil_div(a->shape[0], columns) * clp_ceil_div(a->shape[1], rows);
+    for (int d = 2; d < a->rank; d++)
+        a->work_items *= a->shape[d];
+    r->source = source;
+    r->work_items = (size_t)clp_round_up(a->work_items, (int64_t)r->group_size);
+    define(r, "LANES", (uint64_t)lanes);
+    define(r, "WIDE_OFFSETS",
+           r->group_size == 1 || !p->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));
+}
+
+/* Woven: a few channels, each tensor's either interleaved or planar. */
+
+static int rows_axis(const clp_split_arguments *a) {
+    return a->axis == 0;
+}
+
+static bool is_planar(const clp_split_arguments *a, const clp_word *strides) {
+    return strides[rows_axis(a)] == 1 || a->shape[rows_axis(a)] == 1;
+}
+
+static bool is_interleaved(const clp_split_arguments *a, const clp_word *strides, int64_t width) {
+    return strides[a->axis] == 1 && (strides[rows_axis(a)] == width || a->shape[rows_axis(a)] == 1);
+}
+
+static const char *weaving_obstacle(const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    if (p->length > MAX_WOVEN_CHANNELS)
+        return "the runs are long";
+    if (!p->alone)
+        return "there are many parts";
+    bool regular = is_planar(a, a->whole_strides) || is_interleaved(a, a->whole_strides, p->length);
+    for (int k = 0; k < a->count; k++)
+        regular &= p->parts[k] == CLP_ZEROS || is_planar(a, a->pieces[k].strides) ||
+                   is_interleaved(a, a->pieces[k].strides, a->pieces[k].size);
+    return regular ? NULL : "a tensor is neither interleaved nor planar";
+}
+
+/* The sizes are compiled in, which a batch's must not be. */
+static const char *weaving_drawback(const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    if (p->cuts_batch && (a->axis != 0 || a->shape[1] < GPU_GROUP))
+        return "the axis is the batch";
+    bool interleaved = is_interleaved(a, a->whole_strides, p->length);
+    for (int k = 0; k < a->count; k++)
+        interleaved |=
+            a->pieces[k].size > 1 && is_interleaved(a, a->pieces[k].strides, a->pieces[k].size);
+    return interleaved ? NULL : "nothing is interleaved";
+}
+
+static void define_channels(recipe *r, const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    uint64_t pieces = 0, firsts = 0, lasts = 0, planar = 0;
+    for (int64_t c = p->length - 1; c >= 0; c--) {
+        int64_t k = a->count - 1;
+        while (k > 0 && p->positions[k] > c)
+            k--;
+        int64_t first = p->positions[k], size = a->pieces[k].size;
+        bool kept = first <= c && c < first + size && p->parts[k] != CLP_ZEROS;
+        pieces = pieces << 4 | (uint64_t)(kept ? k : CLP_NO_PIECE);
+        firsts = firsts << 4 | (uint64_t)(kept ? first : c);
+        lasts = lasts << 4 | (uint64_t)(kept ? first + size - 1 : c);
+        planar = planar << 4 | (!kept || !is_interleaved(a, a->pieces[k].strides, size));
+    }
+    define(r, "CHANNELS", (uint64_t)p->length);
+    define(r, "JOINS", (uint64_t)a->joins);
+    define(r, "WHOLE_PLANAR", !is_interleaved(a, a->whole_strides, p->length));
+    define(r, "PIECES", pieces);
+    define(r, "FIRSTS", firsts);
+    define(r, "LASTS", lasts);
+    define(r, "PLANAR", planar);
+}
+
+static void weave(recipe *r, const problem *p, int64_t lanes, int64_t rows) {
+    clp_split_arguments *a = &r->arguments;
+    define_channels(r, p);
+    a->pieces[0].whole_offset -= p->positions[0] * a->whole_strides[a->axis];
+    if (a->axis != 0) {
+        clp_swap_split_axes(a, a->axis, 1);
+        clp_swap_split_axes(a, 1, 0);
+    }
+    cover(r, p, &clp_kernel_move_woven, lanes, MAX_WOVEN_CHANNELS, rows);
+}
+
+static void prepare_cpu_woven(recipe *r, const problem *p) {
+    weave(r, p, CPU_LANES, clp_round_up(TILE_BYTES / element_size(p) / p->length, 4 * CPU_LANES));
+}
+
+static void prepare_gpu_woven(recipe *r, const problem *p) {
+    weave(r, p, GPU_LANES, GPU_LANES);
+}
+
+/* Transposed: some part is contiguous along another axis than the whole. Returns it, or 0. */
+static int turned_axis(const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    for (const clp_piece *piece = a->pieces; piece < a->pieces + a->count; piece++)
+        for (int d = 1; d < a->rank && piece->strides[0] != 1; d++)
+            if (piece->strides[d] == 1 && (d != a->axis || piece->size > 1))
+                return d;
+    return 0;
+}
+
+static const char *turning_obstacle(const problem *p) {
+    return turned_axis(p) ? NULL : "the memory orders agree";
+}
+
+static void prepare_cpu_transposed(recipe *r, const problem *p) {
+    clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
+    define(r, "TURNS", 1);
+    int64_t columns = clp_min(r->arguments.shape[0], 4 * TURNED_SIDE);
+    cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns,
+          clp_round_up(TILE_BYTES / element_size(p) / columns, TURNED_SIDE));
+}
+
+static void prepare_gpu_transposed(recipe *r, const problem *p) {
+    clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
+    define(r, "GROUP_SIZE", r->group_size);
+    cover(r, p, &clp_kernel_move_squares, 1, CLP_SQUARE_SIDE, CLP_SQUARE_SIDE);
+    r->work_items = (size_t)r->arguments.work_items * r->group_size;
+}
+
+/* Runs: whole vectors wherever columns are contiguous. */
+
+static void prepare_cpu_runs(recipe *r, const problem *p) {
+    int64_t tile = TILE_BYTES / element_size(p), columns = clp_min(r->arguments.shape[0], tile);
+    define(r, "TURNS", 0);
+    cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
+}
+
+static const char *runs_obstacle(const problem *p) {
+    bool contiguous = p->arguments.whole_strides[0] == 1;
+    for (int k = 0; k < p->arguments.count; k++)
+        contiguous &= p->parts[k] == CLP_ZEROS || p->arguments.pieces[k].strides[0] == 1;
+    return contiguous ? NULL : "the runs are not contiguous";
+}
+
+static void prepare_gpu_runs(recipe *r, const problem *p) {
+    int64_t lanes = element_size(p) == 1 ? 16 : element_size(p) == 8 ? 2 : GPU_LANES;
+    line_up(&r->arguments, r->arguments.axis == 0 ? lanes : 1);
+    cover(r, p, &clp_kernel_move_elements, lanes, lanes, 1);
+}
+
+static void prepare_general(recipe *r, const problem *p) {
+    cover(r, p, &clp_kernel_move_elements, 1, 1, 1);
+}
+
+/* The two tests return NULL, or the reason against. Either may be left out. */
+typedef struct variant {
+    const char *name;
+    bool for_cpu;
+    void (*prepare)(recipe *r, const problem *p);
+    const char *(*obstacle)(const problem *p); /* it cannot run */
+    const char *(*drawback)(const problem *p); /* a later variant is better */
+} variant;
+
+static const variant variants[] = {
+    {"cpu_woven", true, prepare_cpu_woven, weaving_obstacle, weaving_drawback},
+    {"cpu_transposed", true, prepare_cpu_transposed, turning_obstacle, NULL},
+    {"cpu_runs", true, prepare_cpu_runs, NULL, NULL},
+    {"gpu_woven", false, prepare_gpu_woven, weaving_obstacle, weaving_drawback},
+    {"gpu_transposed", false, prepare_gpu_transposed, turning_obstacle, NULL},
+    {"gpu_runs", false, prepare_gpu_runs, runs_obstacle, NULL},
+    {"general", false, prepare_general, NULL, NULL},
+};
+
+const char *clp_split_variant_name(size_t position) {
+    return position < CLP_COUNT(variants) ? variants[position].name : NULL;
+}
+
+static clpool_status force(const problem *p, const char *name, const variant **chosen) {
+    for (*chosen = variants; *chosen < variants + CLP_COUNT(variants); ++*chosen) {
+        if (strcmp((*chosen)->name, name) != 0)
+            continue;
+        const char *obstacle = (*chosen)->obstacle ? (*chosen)->obstacle(p) : NULL;
+        return obstacle ? CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s",
+                                   name, obstacle)
+                        : CLPOOL_OK;
+    }
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\"", name);
+}
+
+static const variant *choose(const problem *p, bool cpu, recipe *r) {
+    const variant *each = variants;
+    for (; each < variants + CLP_COUNT(variants) - 1; each++) {
+        if (each->for_cpu != cpu)
+            continue;
+        const char *reason = each->obstacle ? each->obstacle(p) : NULL;
+        if (!reason && !(each->drawback && (reason = each->drawback(p))))
+            break;
+        size_t used = strlen(r->passed_over);
+        snprintf(r->passed_over + used, sizeof r->passed_over - used, "; %s%s: %s",
+                 used ? "" : "not ", each->name, reason);
+    }
+    return each;
+}
+
+clpool_status clp_prepare_split(const problem *p, const clpool_device *device, const char *forced,
+                                recipe *r) {
+    bool cpu = device->kind == CLPOOL_DEVICE_CPU;
+    *r = (recipe){.arguments = p->arguments};
+    const variant *chosen = NULL;
+    if (forced)
+        CLP_TRY(force(p, forced, &chosen));
+    else
+        chosen = choose(p, cpu, r);
+    r->variant = chosen->name;
+    r->group_size = chosen->for_cpu ? 1 : (size_t)clp_min(GPU_GROUP, device->max_work_group_size);
+    r->arguments.streams =
+        p->bytes >
+        (device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE);
+    line_up(&r->arguments, 1);
+    define(r, "DTYPE", kernel_type(p));
+    define(r, "ADDS", p->adds);
+    define(r, "WIDE_VALUES", 0);
+    define(r, "ON_CPU", cpu && chosen->for_cpu);
+    chosen->prepare(r, p);
+    return CLPOOL_OK;
+}
