@@ -2,7 +2,7 @@
 #ifndef CLP_OPS_CATALOG_H
 #define CLP_OPS_CATALOG_H
 
-#include <stddef.h>
+#include <clpool/base.h>
 
 /* Positions count within the family. They are asked for in order, up to the first NULL. */
 typedef struct clp_family {
@@ -12,5 +12,8 @@ typedef struct clp_family {
 
 extern const clp_family clp_pooling_family;
 extern const clp_family clp_split_family;
+
+/* Refuses a name that no operation lists. NULL, which forces no variant, passes. */
+clpool_status clp_check_variant_name(const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/tensor.h"
+#include "ops/catalog.h"
 #include "ops/split/variants.h"
 
 /* Plans for more parts than this would crowd the memo, and are cheap beside their launches. */
@@ -84,6 +85,7 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_spli
 
 static clpool_status make_plan(clpool_runtime *runtime, const clp_split_call *call,
                                const clpool_launch *launch, const workspace *w) {
+    CLP_TRY(clp_check_variant_name(launch->variant));
     clp_split_cursor cursor = {0};
     clp_split_problem problem;
     for (size_t i = 0; clp_pose_split(call, launch->accumulate, &cursor, &problem); i++) {
