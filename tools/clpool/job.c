@@ -3,9 +3,7 @@
 const flag file_flags[] = {
     {"output", "OUT", "where the result goes; it may be IN"},
     {"channels-last", NULL, ".npy files, in and out, are NxHxWxC or HxWxC"},
-    {"bit-depth", "8|16",
-     "whether white is 255 or 65535 when OUT is a picture\n"
-     "(default: as in IN; for an array 8, or 16 if it is uint16)"},
+    BIT_DEPTH_FLAG,
     {0},
 };
 
@@ -22,15 +20,20 @@ const int64_t *plane_of(const clpool_tensor *tensor) {
     return tensor->shape + LEADING_AXES;
 }
 
-static bool read_file_flags(job *task) {
+bool read_bit_depth(const arguments *args, int *bit_depth) {
     static const char *const depths[] = {"8", "16", NULL};
+    int depth = -1;
+    bool ok = flag_choice(args, "bit-depth", depths, &depth);
+    *bit_depth = 8 * (depth + 1);
+    return ok;
+}
+
+static bool read_file_flags(job *task) {
     const arguments *args = task->args;
     const char *path = flag_text(args, "output"), *indices_path = flag_text(args, "indices");
-    int depth = -1;
     if (!require_flag(args, "output") || !choose_encoder(path, &task->encode_result) ||
-        !flag_choice(args, "bit-depth", depths, &depth))
+        !read_bit_depth(args, &task->bit_depth))
         return false;
-    task->bit_depth = 8 * (depth + 1);
     if (indices_path && same_file(indices_path, args->operands[0]))
         return FAIL_USAGE("IN and --indices are the same file, %s", indices_path);
     return !indices_path || !same_file(path, indices_path) ||

@@ -12,6 +12,16 @@
     "NxCxHxW, CxHxW or HxW (in 2-D), and the result keeps its rank and type. A picture loads\n"    \
     "as CxHxW float32, 0 to 255, or 0 to 65535 if it has 16 bits.\n"
 
+#define BIT_DEPTH_FLAG                                                                             \
+    {                                                                                              \
+        "bit-depth", "8|16",                                                                       \
+            "whether white is 255 or 65535 when OUT is a picture\n"                                \
+            "(default: as in IN; for an array 8, or 16 if it is uint16)"                           \
+    }
+
+/* Gives 0 if the flag was not given. */
+bool read_bit_depth(const arguments *args, int *bit_depth);
+
 extern const flag file_flags[];       /* -o, --channels-last and --bit-depth */
 extern const flag index_type_flags[]; /* for commands that write indices */
 

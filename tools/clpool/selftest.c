@@ -27,6 +27,8 @@ typedef struct family {
 
 static const family families[] = {
     {"pool", NULL},
+    {"split", run_split_trial},
+    {"concat", run_split_trial},
 };
 
 static const family *family_of(const char *operation) {

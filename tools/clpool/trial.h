@@ -19,4 +19,6 @@ verdict run_trial(clpool_runtime *runtime, const known_case *test, const char *o
 typedef verdict family_trial(clpool_runtime *runtime, const char *operation, const char *variant,
                              const char **case_name);
 
+family_trial run_split_trial;
+
 #endif
