@@ -25,6 +25,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmiss
 include(GNUInstallDirs)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
+find_package(CLBlast REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 

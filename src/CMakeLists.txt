@@ -25,7 +25,7 @@ target_include_directories(clpool_objects PRIVATE ${PROJECT_SOURCE_DIR}/include 
                                                   ${kernel_dir})
 target_include_directories(clpool_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(clpool_objects PRIVATE CLP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clpool_objects PRIVATE OpenCL::OpenCL)
+target_link_libraries(clpool_objects PRIVATE OpenCL::OpenCL clblast)
 
 add_library(clpool SHARED $<TARGET_OBJECTS:clpool_objects>)
 add_library(clpool_static STATIC $<TARGET_OBJECTS:clpool_objects>)
@@ -36,6 +36,6 @@ foreach(library clpool clpool_static)
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads m)
+  target_link_libraries(${library} PUBLIC OpenCL::OpenCL PRIVATE clblast Threads::Threads m)
 endforeach()
 set_target_properties(clpool PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -13,6 +13,7 @@
 #include <clpool/base.h>
 #include <clpool/cache.h>
 #include <clpool/check.h>
+#include <clpool/conv.h>
 #include <clpool/frameworks.h>
 #include <clpool/indices.h>
 #include <clpool/memory.h>

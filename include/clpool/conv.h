@@ -15,7 +15,10 @@
  * another. Sums are float64 if any tensor of the call is, else float32, and are rounded to the
  * output's type once. They repeat bit for bit for one device, variant, shape and workspace limit.
  * Every tensor may have its own strides, and every call takes launch.accumulate. An empty batch
- * succeeds, with weight and bias gradients of zero. */
+ * succeeds, with weight and bias gradients of zero.
+ *
+ * launch.variant may force a route by a permanent name: "clblast", matrix products over unfolded
+ * windows, or "direct", the best of clpool's own kernels. */
 #ifndef CLPOOL_CONV_H
 #define CLPOOL_CONV_H
 
@@ -52,7 +55,8 @@ CLPOOL_API clpool_status clpool_conv_bias_backward(clpool_runtime *runtime,
                                                    const clpool_launch *launch);
 
 /* The gradient of clpool_conv_weights_backward. Given ggw, a gradient for gw, ggy is the
- * convolution of x with it and gx the transposed convolution of gy. Either output may be NULL. */
+ * convolution of x with it and gx the transposed convolution of gy. Either output may be NULL, and
+ * the input that only it needs is then ignored. */
 CLPOOL_API clpool_status clpool_conv_weights_double_backward(
     clpool_runtime *runtime, const clpool_window *window, int64_t groups, const clpool_tensor *x,
     const clpool_tensor *gy, const clpool_tensor *ggw, const clpool_tensor *ggy,

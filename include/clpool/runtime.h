@@ -67,7 +67,10 @@ typedef struct clpool_options {
     void *profile_user_data;
     bool no_disk_cache;
     bool reserved_flags[7];
-    int64_t reserved[16];
+    /* The most scratch memory that convolutions use; 0: 256 MiB. It is allocated as needed, and
+     * kept. Calls that could overlap, but do not fit in it together, run one after the other. */
+    int64_t workspace_limit_bytes;
+    int64_t reserved[15];
 } clpool_options;
 
 /* A device, its queue, and the programs and plans made for it. */

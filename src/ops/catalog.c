@@ -8,6 +8,7 @@
 static const clp_family *const families[] = {
     &clp_pooling_family,
     &clp_split_family,
+    &clp_conv_family,
     NULL,
 };
 

@@ -15,5 +15,6 @@ extern const clp_family clp_split_family;
 
 /* Refuses a name that no operation lists. NULL, which forces no variant, passes. */
 clpool_status clp_check_variant_name(const char *name);
+extern const clp_family clp_conv_family;
 
 #endif

@@ -49,7 +49,7 @@ clpool_status clp_check_launch(const clpool_runtime *runtime, const clpool_launc
     return check_wait_list(runtime, launch);
 }
 
-static clpool_status check_dispatch(const clp_dispatch *dispatch, const clpool_launch *launch) {
+clpool_status clp_check_dispatch(const clp_dispatch *dispatch, const clpool_launch *launch) {
     size_t group_size = dispatch->local[0] * dispatch->local[1] * dispatch->local[2];
     size_t limit = dispatch->program->executable.max_group_size;
     if (group_size > limit)
@@ -142,7 +142,7 @@ clpool_status clp_run(clpool_runtime *runtime, const clp_dispatch *dispatches, s
                       const clpool_launch *launch) {
     launch = clp_launch_or_defaults(launch);
     for (size_t i = 0; i < count; i++)
-        CLP_TRY(check_dispatch(&dispatches[i], launch));
+        CLP_TRY(clp_check_dispatch(&dispatches[i], launch));
     clp_save_launched_programs(&runtime->programs);
     if (!launch->compile_only)
         return count ? run_chain(runtime, dispatches, count, launch) : run_nothing(runtime, launch);

@@ -56,6 +56,9 @@ typedef struct clp_dispatch {
     clp_build_cost build_cost;
 } clp_dispatch;
 
+/* What clp_run() checks, for calls that enqueue in several steps and must refuse before any. */
+clpool_status clp_check_dispatch(const clp_dispatch *dispatch, const clpool_launch *launch);
+
 /* Whether anyone will read `details`. */
 bool clp_is_profiling(const clpool_runtime *runtime);
 

@@ -1,5 +1,6 @@
 #include "runtime/devices.h"
 #include "runtime/driver.h"
+#include "runtime/gemm.h"
 #include "runtime/state.h"
 
 #include <inttypes.h>
@@ -15,6 +16,9 @@ static clpool_status check_options(const clpool_options *options) {
     if (options->cache_limit_bytes < 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "cache_limit_bytes is negative: %" PRId64,
                         options->cache_limit_bytes);
+    if (options->workspace_limit_bytes < 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "workspace_limit_bytes is negative: %" PRId64,
+                        options->workspace_limit_bytes);
     return CLPOOL_OK;
 }
 
@@ -55,6 +59,7 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
         return CLP_OUT_OF_HOST_MEMORY();
     clp_init_programs(&runtime->programs, options);
     clp_init_plans(&runtime->plans);
+    clp_init_workspace(&runtime->workspace, options);
 
     clpool_status status = clp_create_profiler(options, &runtime->profiler);
     if (status == CLPOOL_OK)
@@ -79,6 +84,8 @@ void clpool_runtime_destroy(clpool_runtime *runtime) {
         return;
     if (runtime->profiler)
         clp_destroy_profiler(runtime->profiler);
+    clp_release_gemm_programs(runtime);
+    clp_destroy_workspace(&runtime->workspace);
     clp_destroy_plans(&runtime->plans);
     clp_destroy_programs(&runtime->programs);
     if (runtime->queue)

@@ -5,6 +5,7 @@
 #include "runtime/plans.h"
 #include "runtime/profiler.h"
 #include "runtime/programs.h"
+#include "runtime/workspace.h"
 
 struct clpool_runtime {
     clpool_device device;
@@ -12,6 +13,8 @@ struct clpool_runtime {
     cl_command_queue queue;
     clp_programs programs;
     clp_plans plans;
+    clp_workspace workspace;
+    atomic_bool ran_gemm;
     clp_profiler *profiler; /* NULL unless someone asked for records */
 };
 

@@ -1,0 +1,70 @@
+/* The argument block of every convolution kernel, which the host compiles too.
+ *
+ * Forward and input gradient are one problem: each cell of `out` gathers from `in`. For the input
+ * gradient the host swaps and flips the weights' axes, and the stride becomes `spacing`. A weight
+ * gradient reads `in` and `out` and writes `weights`. A bias gradient is that of a depthwise 1x1
+ * window over an `in` that is absent, and counts as ones. */
+#ifndef CLP_KERNELS_CONV_ARGUMENTS_H
+#define CLP_KERNELS_CONV_ARGUMENTS_H
+
+#include "../common/arguments.h"
+
+/* How a CPU kernel's vectors lie. */
+#define FORM_DENSE 0     /* along output channels, times one input channel */
+#define FORM_DEPTHWISE 1 /* along channels, on both sides */
+#define FORM_DOTS 2      /* along input channels, summed over the lanes at the end */
+#define FORM_BIAS 3      /* along channels, with no input */
+
+/* For weights, n is the output channel within its group and c the input channel. */
+typedef struct clp_conv_view {
+    clp_word offset, n, c, h, w, group;
+    clp_word end; /* a load may read on to this element; 0 if the tensor is absent or empty */
+    clp_word type;
+} clp_conv_view;
+
+/* Tap u of output i is at i * stride - pad + u * dilation. Input cell k is at k * spacing. So every
+ * tap_step-th tap meets a cell, each cell_step cells on from the last. */
+typedef struct clp_conv_axis {
+    clp_word input, output, size, stride, dilation, pad, spacing;
+    clp_word tap_step, cell_step;
+} clp_conv_axis;
+
+/* Some of a tensor's pixels, numbered in row-major order. */
+typedef struct clp_conv_box {
+    clp_word n, h, w, images, rows, columns;
+} clp_conv_box;
+
+/* Weights or their gradients at the workspace's element `start`, with the axes: part, group, block
+ * of outputs, chunk of inputs, u, v, input in the chunk, output in the block. Zeros fill them. */
+typedef struct clp_conv_packing {
+    clp_word start, parts, blocks, chunks, chunk, block;
+    clp_word elements; /* of one part */
+} clp_conv_packing;
+
+/* A CPU work-item's own slice of the workspace has staged input, then staged output, then bias. */
+typedef struct clp_conv_tiling {
+    clp_word rows, columns, down, across; /* a tile's size, and how many cover a plane */
+    clp_word pitch;                       /* values per pixel of staged input */
+    clp_word block, blocks; /* output channels at a time, and how many blocks cover a group */
+    clp_word start, input_elements, output_elements, slice_elements;
+} clp_conv_tiling;
+
+/* A matrix in the workspace with a column for each pixel of a box. */
+typedef struct clp_conv_columns {
+    clp_word start, rows, column_major, group;
+    clp_conv_box box, target; /* `target`: the outputs that are made from it */
+} clp_conv_columns;
+
+typedef struct clp_conv_arguments {
+    clp_conv_view in, out, weights, bias;
+    clp_conv_axis h, w;
+    clp_word batch, groups, in_channels, out_channels; /* channels per group */
+    clp_word accumulate;
+    clp_word writes_weights;
+    clp_word channels_inner; /* neighbouring work-items take neighbouring channels */
+    clp_conv_packing packing;
+    clp_conv_tiling tiling;
+    clp_conv_columns columns;
+} clp_conv_arguments;
+
+#endif

@@ -1,0 +1,117 @@
+/* Single elements of any floating-point type, and where taps fall. Expects what types.h does, with
+ * VALUE the type of sums, and may be given:
+ *   CELL_TYPE  the type of `in` and `out`, which is otherwise read at run time */
+#ifndef CLP_KERNELS_CONV_ELEMENTS_H
+#define CLP_KERNELS_CONV_ELEMENTS_H
+
+#include "../common/types.h"
+#include "arguments.h"
+
+/* One program on one device fuses the same operations on every run. */
+#pragma OPENCL FP_CONTRACT ON
+
+#define CONV_PARAMETERS                                                                            \
+    global const void *in, global void *out, global void *weights, global const void *bias,        \
+        global VALUE *workspace, const clp_conv_arguments a
+
+#ifdef CELL_TYPE
+#define TYPE_OF(view) CELL_TYPE
+#else
+#define TYPE_OF(view) (view)->type
+#endif
+
+INLINE VALUE load_element(global const void *data, int type, offset at) {
+#if DTYPE == TYPE_FLOAT64
+    if (type == TYPE_FLOAT64)
+        return ((global const double *)data)[at];
+#endif
+    if (type == TYPE_FLOAT32)
+        return ((global const float *)data)[at];
+    if (type == TYPE_FLOAT16)
+        return vload_half(at, (global const half *)data);
+    return as_float((uint)((global const ushort *)data)[at] << 16);
+}
+
+/* Rounds to an odd last bit, after which rounding to 16 bits is as if from the sum itself. */
+INLINE float nearly(VALUE sum) {
+    float rounded = (float)sum;
+    if (DTYPE != TYPE_FLOAT64 || rounded == sum)
+        return rounded;
+    return as_float((as_uint(rounded) - (fabs(rounded) > fabs(sum))) | 1u);
+}
+
+INLINE void store_element(global void *data, int type, offset at, VALUE sum, bool accumulate) {
+    if (accumulate)
+        sum += load_element(data, type, at);
+    if (type == TYPE_FLOAT64) {
+        ((global VALUE *)data)[at] = sum;
+    } else if (type == TYPE_FLOAT32) {
+        ((global float *)data)[at] = (float)sum;
+    } else if (type == TYPE_FLOAT16) {
+        vstore_half_rte(nearly(sum), at, (global half *)data);
+    } else {
+        uint bits = as_uint(nearly(sum));
+        ((global ushort *)data)[at] = (isnan(sum) ? bits : bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
+    }
+}
+
+INLINE offset locate(const clp_conv_view *view, offset n, offset c, offset h, offset w) {
+    return (offset)view->offset + n * (offset)view->n + c * (offset)view->c + h * (offset)view->h +
+           w * (offset)view->w;
+}
+
+INLINE offset locate_weight(const clp_conv_view *view, offset group, offset o, offset c, offset u,
+                            offset v) {
+    return locate(view, o, c, u, v) + group * (offset)view->group;
+}
+
+INLINE VALUE load_cell(global const void *data, const clp_conv_view *view, offset n, offset c,
+                       offset h, offset w) {
+    return load_element(data, TYPE_OF(view), locate(view, n, c, h, w));
+}
+
+INLINE VALUE load_bias(global const void *bias, const clp_conv_arguments *a, offset channel) {
+    return a->bias.end ? load_element(bias, a->bias.type, locate(&a->bias, 0, channel, 0, 0)) : 0;
+}
+
+/* Splits off the fastest digit of a work-item's number. */
+INLINE offset take(offset *number, offset base) {
+    offset rest = *number / base, digit = *number - rest * base;
+    *number = rest;
+    return digit;
+}
+
+typedef struct {
+    offset n, c, h, w;
+} cell;
+
+INLINE cell cell_in_box(offset number, offset channels, const clp_conv_box *box,
+                        bool channels_inner) {
+    cell found;
+    if (channels_inner)
+        found.c = take(&number, channels);
+    found.w = box->w + take(&number, box->columns);
+    found.h = box->h + take(&number, box->rows);
+    if (!channels_inner)
+        found.c = take(&number, channels);
+    found.n = box->n + number;
+    return found;
+}
+
+/* The input cell at a position, or a negative number in the padding and between cells. */
+INLINE offset cell_at(offset position, offset spacing, offset cells) {
+    offset found = spacing == 1 ? position : position % spacing ? -1 : position / spacing;
+    return found < cells ? found : -1;
+}
+
+INLINE offset tapped(const clp_conv_axis *axis, offset i, offset u) {
+    return cell_at(i * (offset)axis->stride - (offset)axis->pad + u * (offset)axis->dilation,
+                   axis->spacing, axis->input);
+}
+
+/* Share number `part` of `total` things starts here. Shares differ by one at most. */
+INLINE offset share_start(offset total, offset parts, offset part) {
+    return total / parts * part + MIN(part, total % parts);
+}
+
+#endif

@@ -1,0 +1,229 @@
+/* On CPUs, moves a patch between a tensor and a work-item's slice of the workspace. There it has
+ * the type of sums, its channels innermost and zeros for padding, whatever the tensor's type and
+ * strides, so the arithmetic needs only one form and no bounds. The slice stays in cache. */
+#ifndef CLP_KERNELS_CONV_STAGING_H
+#define CLP_KERNELS_CONV_STAGING_H
+
+#include "elements.h"
+
+#if CLANG_VECTORS
+#define LOOSE(type) __attribute__((packed, may_alias)) { LANES_OF(type) lanes; }
+#define GET(type, p) (((global const struct LOOSE(type) *)(p))->lanes)
+#define PUT(type, p, v) (((global struct LOOSE(type) *)(p))->lanes = (v))
+#define WIDE __attribute__((min_vector_width(512)))
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define FETCH_SOON(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
+#else
+#define GET(type, p) vload16(0, (global const type *)(p))
+#define PUT(type, p, v) vstore16(v, 0, (global type *)(p))
+#define WIDE
+#define PICK(a, b, ...) shuffle2(a, b, (LANES_OF(JOIN(u, LANE_INT)))(__VA_ARGS__))
+#define FETCH_SOON(p)
+#endif
+
+#define ROLLED _Pragma("nounroll")
+#define ROUTINE static WIDE __attribute__((noinline))
+
+/* Part of one image. It may reach into the padding. */
+typedef struct {
+    offset n, c, h, w, channels, rows, columns;
+} patch;
+
+INLINE bool is_same_patch(patch a, patch b) {
+    return a.n == b.n && a.c == b.c && a.h == b.h && a.w == b.w && a.rows == b.rows &&
+           a.columns == b.columns;
+}
+
+/* Four rounds of pairing, each of which is one instruction per vector on AVX-512. */
+INLINE void transpose(values *v) {
+    values t[LANES];
+    UNROLL
+    for (int round = 0; round < 4; round++) {
+        UNROLL
+        for (int i = 0; i < 8; i++) {
+            t[2 * i] = PICK(v[i], v[i + 8], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            t[2 * i + 1] =
+                PICK(v[i], v[i + 8], 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            v[i] = t[i];
+    }
+}
+
+typedef union {
+    stored_lanes all;
+    stored lane[LANES];
+} stored_by_lane;
+
+/* The first `count` lanes from elements `step` apart, and zeros. */
+INLINE values load_apart(global const stored *p, offset step, offset count) {
+    stored_by_lane v = {0};
+    ROLLED
+    for (int i = 0; i < MIN(count, LANES); i++)
+        v.lane[i] = p[i * step];
+    return widen(v.all);
+}
+
+/* Likewise, but as one vector where that stays before `end`. */
+INLINE values load_lanes(global const stored *p, offset step, offset count,
+                         global const stored *end) {
+    if (step != 1 || p + LANES > end)
+        return load_apart(p, step, count);
+    values v = widen(GET(stored, p));
+    return count >= LANES ? v : LANE_NUMBERS < INTS(count) ? v : VALUES(0);
+}
+
+INLINE void store_lanes(global stored *p, offset step, offset count, values v, bool accumulate) {
+    bool whole = step == 1 && count >= LANES;
+    if (accumulate)
+        v += whole ? widen(GET(stored, p)) : load_apart(p, step, count);
+    if (whole) {
+        PUT(stored, p, narrow(v));
+        return;
+    }
+    stored_by_lane bits = {narrow(v)};
+    ROLLED
+    for (int i = 0; i < MIN(count, LANES); i++)
+        p[i * step] = bits.lane[i];
+}
+
+INLINE void clear(global VALUE *to, offset count) {
+    ROLLED
+    for (offset i = 0; i < count; i += LANES)
+        PUT(VALUE, to + i, VALUES(0));
+}
+
+INLINE bool runs_along_rows(const clp_conv_view *view, offset channels) {
+    return view->w == 1 && (view->c != 1 || channels == 1);
+}
+
+/* Sixteen channels of sixteen pixels at a time. */
+INLINE void stage_across(global const stored *from, offset channel_step, offset channels,
+                         offset pixels, global const stored *end, global VALUE *to, offset pitch) {
+    for (offset c = 0; c < channels; c += LANES) {
+        offset count = MIN(channels - c, LANES);
+        global const stored *first = from + c * channel_step;
+        global const stored *highest = channel_step > 0 ? first + (count - 1) * channel_step : first;
+        for (offset j = 0; j < pixels; j += LANES) {
+            values v[LANES];
+            if (__builtin_expect(highest + j + LANES <= end, 1)) {
+                global const stored *p = first + j;
+                UNROLL
+                for (int i = 0; i < LANES; i++, p += channel_step)
+                    v[i] = i < count ? widen(GET(stored, p)) : VALUES(0);
+            } else {
+                values slow[LANES];
+                ROLLED
+                for (int i = 0; i < LANES; i++)
+                    slow[i] = load_apart(first + i * channel_step + j, 1, i < count ? pixels - j : 0);
+                UNROLL
+                for (int i = 0; i < LANES; i++)
+                    v[i] = slow[i];
+            }
+            transpose(v);
+            global VALUE *q = to + j * pitch + c;
+            UNROLL
+            for (int i = 0; i < LANES; i++, q += pitch)
+                PUT(VALUE, q, v[i]);
+        }
+    }
+}
+
+INLINE void stage_along(global const stored *from, const clp_conv_view *view, offset channels,
+                        offset pixels, global const stored *end, global VALUE *to, offset pitch) {
+    offset step = view->w, channel_step = view->c;
+    if (channel_step == 1 && step == channels && pitch == channels) {
+        channels *= pixels;
+        pixels = 1;
+    }
+    offset whole = channel_step == 1 ? channels & -LANES : 0;
+    for (offset j = 0; j < pixels; j++, from += step, to += pitch) {
+        ROLLED
+        for (offset c = 0; c < whole; c += LANES)
+            PUT(VALUE, to + c, widen(GET(stored, from + c)));
+        for (offset c = whole; c < channels; c += LANES)
+            PUT(VALUE, to + c,
+                load_lanes(from + c * channel_step, channel_step, channels - c, end));
+    }
+}
+
+/* `pitch` is under LANES or a multiple of it. Stores run up to LANES pixels past their place, which
+ * later ones mend, so `to` needs that much room after the patch. */
+ROUTINE void stage(global const stored *data, const clp_conv_view *view, offset height,
+                   offset width, const patch *wanted, global VALUE *to, offset pitch) {
+    patch p = *wanted;
+    offset left = clamp(-p.w, 0L, p.columns), right = clamp(width - p.w, left, p.columns);
+    global const stored *end = data + view->end;
+    for (offset h = p.h; h < p.h + p.rows; h++, to += p.columns * pitch) {
+        if (h < 0 || h >= height || left == right) {
+            clear(to, p.columns * pitch);
+            continue;
+        }
+        clear(to, left * pitch);
+        global const stored *from = data + locate(view, p.n, p.c, h, p.w + left);
+        if (runs_along_rows(view, p.channels))
+            stage_across(from, view->c, p.channels, right - left, end, to + left * pitch, pitch);
+        else
+            stage_along(from, view, p.channels, right - left, end, to + left * pitch, pitch);
+        clear(to + right * pitch, (p.columns - right) * pitch);
+    }
+}
+
+INLINE void unstage_across(global stored *to, offset channel_step, offset channels, offset pixels,
+                           global const VALUE *from, offset pitch, bool accumulate) {
+    for (offset c = 0; c < channels; c += LANES)
+        for (offset next = 0; next < pixels; next += LANES) {
+            /* The last vector backs up rather than be cut, unless that would add twice. */
+            offset j = accumulate || pixels < LANES ? next : MIN(next, pixels - LANES);
+            values v[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                v[i] = GET(VALUE, from + (j + i) * pitch + c);
+            transpose(v);
+            global stored *p = to + c * channel_step + j;
+            if (!accumulate && pixels >= LANES) {
+                UNROLL
+                for (int i = 0; i < LANES; i++, p += channel_step)
+                    if (i < channels - c)
+                        PUT(stored, p, narrow(v[i]));
+                continue;
+            }
+            values slow[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                slow[i] = v[i];
+            ROLLED
+            for (int i = 0; i < MIN(channels - c, LANES); i++, p += channel_step)
+                store_lanes(p, 1, pixels - j, slow[i], accumulate);
+        }
+}
+
+/* The patch lies inside the tensor. Reads up to LANES pixels past it in `from`. */
+ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch *wanted,
+                     global const VALUE *from, offset pitch, bool accumulate) {
+    patch p = *wanted;
+    offset step = view->w, channel_step = view->c;
+    if (view->h == p.columns * step) {
+        p.columns *= p.rows;
+        p.rows = 1;
+    }
+    offset whole = channel_step == 1 && !accumulate ? p.channels & -LANES : 0;
+    for (offset h = p.h; h < p.h + p.rows; h++, from += p.columns * pitch) {
+        global stored *to = data + locate(view, p.n, p.c, h, p.w);
+        if (runs_along_rows(view, p.channels)) {
+            unstage_across(to, channel_step, p.channels, p.columns, from, pitch, accumulate);
+            continue;
+        }
+        for (offset j = 0; j < p.columns; j++, to += step) {
+            ROLLED
+            for (offset c = 0; c < whole; c += LANES)
+                PUT(stored, to + c, narrow(GET(VALUE, from + j * pitch + c)));
+            for (offset c = whole; c < p.channels; c += LANES)
+                store_lanes(to + c * channel_step, channel_step, p.channels - c,
+                            GET(VALUE, from + j * pitch + c), accumulate);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* A checked pass in the one form that all kernels take: see kernels/conv/arguments.h. */
+#ifndef CLP_OPS_CONV_PROBLEM_H
+#define CLP_OPS_CONV_PROBLEM_H
+
+#include "conv/arguments.h"
+#include "ops/conv/call.h"
+
+/* The kernels' buffers, in the order of their parameters. */
+enum {
+    CLP_CONV_IN,
+    CLP_CONV_OUT,
+    CLP_CONV_WEIGHTS_BUFFER,
+    CLP_CONV_BIAS_BUFFER,
+    CLP_CONV_WORKSPACE,
+    CLP_CONV_BUFFERS
+};
+
+typedef struct clp_conv_problem {
+    clp_conv_direction direction;
+    clp_conv_arguments arguments;
+    clpool_dtype sum_type;
+    bool small_offsets; /* positions, offsets and counts of elements all fit in 30 bits */
+} clp_conv_problem;
+
+/* The operand behind a buffer other than the workspace. */
+const clp_operand *clp_conv_operand(const clp_conv_pass *pass, int buffer);
+
+clp_conv_problem clp_pose_conv(const clp_conv_call *call, const clp_conv_pass *pass,
+                               const clpool_axis *axes, bool accumulate);
+
+/* A window of one cell. */
+clp_conv_axis clp_conv_identity(int64_t length);
+
+/* The most input cells that this many neighbouring outputs reach over. */
+int64_t clp_conv_reach(const clp_conv_axis *axis, int64_t outputs);
+
+static inline int64_t clp_conv_taps(const clp_conv_arguments *a) {
+    return a->h.size * a->w.size;
+}
+
+static inline int64_t clp_conv_pixels(const clp_conv_arguments *a) {
+    return a->batch * a->h.output * a->w.output;
+}
+
+static inline int64_t clp_conv_weight_count(const clp_conv_arguments *a) {
+    return a->groups * a->out_channels * a->in_channels * clp_conv_taps(a);
+}
+
+static inline int64_t clp_conv_result_count(const clp_conv_arguments *a) {
+    return a->writes_weights ? clp_conv_weight_count(a)
+                             : clp_conv_pixels(a) * a->groups * a->out_channels;
+}
+
+#endif

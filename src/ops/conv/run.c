@@ -1,0 +1,165 @@
+/* From a convolution call to its launches: plan once per shape, then look up and enqueue. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "core/tensor.h"
+#include "ops/conv/variant.h"
+
+/* All that a pass's recipe depends on. */
+typedef struct recipe_key {
+    const char *name;
+    clpool_window window;
+    int64_t direction, groups, accumulate, given;
+    char variant[32];
+    clpool_tensor tensors[CLP_CONV_ROLES];
+} recipe_key;
+
+typedef struct planned_pass {
+    clp_conv_recipe recipe;
+    clp_conv_run run;
+    char details[768];
+} planned_pass;
+
+/* False for a call that has no key, and will be refused. */
+static bool make_key(const clp_conv_call *call, const clp_conv_pass *pass,
+                     const clpool_launch *launch, recipe_key *key) {
+    const char *variant = launch->variant ? launch->variant : "(none)";
+    if (!call->window || strlen(variant) >= sizeof key->variant)
+        return false;
+    memset(key, 0, sizeof *key);
+    key->name = call->name;
+    key->window = *call->window;
+    key->direction = pass->direction;
+    key->groups = call->groups;
+    key->accumulate = launch->accumulate;
+    memcpy(key->variant, variant, strlen(variant) + 1);
+    for (size_t role = 0; role < CLP_CONV_ROLES; role++)
+        if (pass->operands[role].tensor) {
+            key->given |= 1 << role;
+            key->tensors[role] = *pass->operands[role].tensor;
+            key->tensors[role].buffer = NULL;
+        }
+    return true;
+}
+
+static int64_t describe_pass(const clp_conv_pass *pass, char *text, size_t size) {
+    int64_t bytes = 0;
+    for (const clp_operand *operand = pass->operands; operand < pass->operands + CLP_CONV_ROLES;
+         operand++) {
+        const clpool_tensor *tensor = operand->tensor;
+        if (!tensor)
+            continue;
+        size_t used = strlen(text);
+        snprintf(text + used, size - used, "%s%s %s %s", used ? ", " : "", operand->name,
+                 clpool_dtype_name(tensor->dtype), clp_shape_text(tensor->rank, tensor->shape).text);
+        bytes += clpool_tensor_elements(tensor) * (int64_t)clpool_dtype_size(tensor->dtype);
+    }
+    return bytes;
+}
+
+static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *call,
+                               const clp_conv_pass *pass, const clpool_launch *launch,
+                               planned_pass *planned) {
+    clp_conv_recipe *recipe = &planned->recipe;
+    planned->run = (clp_conv_run){.recipe = recipe};
+    planned->details[0] = '\0';
+    recipe_key key;
+    bool has_key = !clp_is_profiling(runtime) && make_key(call, pass, launch, &key);
+    if (has_key && clp_recall_plan(runtime, &key, sizeof key, recipe, sizeof *recipe))
+        return CLPOOL_OK;
+
+    clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
+    CLP_TRY(clp_check_conv_pass(call, pass, clpool_runtime_device(runtime), axes));
+    clp_conv_problem problem = clp_pose_conv(call, pass, axes, launch->accumulate);
+    int64_t bytes = describe_pass(pass, planned->details, sizeof planned->details);
+    CLP_TRY(clp_choose_conv_variant(runtime, &problem, launch->variant, recipe, planned->details,
+                                    sizeof planned->details));
+    recipe->bytes = bytes;
+    for (size_t i = 0; i < recipe->kernel_count; i++) {
+        clp_conv_kernel *kernel = &recipe->kernels[i];
+        CLP_TRY(clp_get_program(runtime, kernel->source, kernel->defines, &kernel->program,
+                                &planned->run.costs[i]));
+    }
+    if (has_key)
+        clp_remember_plan(runtime, &key, sizeof key, recipe, sizeof *recipe);
+    return CLPOOL_OK;
+}
+
+static clpool_status check_buffers(const clpool_runtime *runtime, const clp_conv_call *call) {
+    clp_operand operands[CLP_CONV_MAX_PASSES * CLP_CONV_ROLES];
+    for (size_t i = 0; i < call->pass_count; i++)
+        memcpy(operands + i * CLP_CONV_ROLES, call->passes[i].operands,
+               sizeof call->passes[i].operands);
+    return clp_check_buffers(runtime, operands, call->pass_count * CLP_CONV_ROLES);
+}
+
+/* Fills in the run but for the workspace, and checks each of its kernels. */
+static clpool_status bind(const char *name, const clp_conv_pass *pass, const clpool_launch *launch,
+                          planned_pass *planned) {
+    const clp_conv_recipe *recipe = &planned->recipe;
+    clp_conv_run *run = &planned->run;
+    for (int buffer = 0; buffer < CLP_CONV_WORKSPACE; buffer++) {
+        const clpool_tensor *tensor = clp_conv_operand(pass, buffer)->tensor;
+        run->buffers[buffer] = tensor && clp_tensor_span(tensor).end ? tensor->buffer : NULL;
+    }
+    run->record = (clp_dispatch){.global = {1, 1, 1},
+                                 .local = {1, 1, 1},
+                                 .buffers = run->buffers,
+                                 .buffer_count = CLP_CONV_BUFFERS,
+                                 .arguments_size = sizeof(clp_conv_arguments),
+                                 .operation = name,
+                                 .variant = recipe->variant,
+                                 .details = planned->details,
+                                 .bytes = recipe->bytes};
+    for (size_t i = 0; i < recipe->kernel_count; i++) {
+        clp_dispatch dispatch = run->record;
+        dispatch.program = recipe->kernels[i].program;
+        dispatch.local[0] = (size_t)recipe->kernels[i].group_size;
+        CLP_TRY(clp_check_dispatch(&dispatch, launch));
+    }
+    return CLPOOL_OK;
+}
+
+static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
+    const clp_conv_recipe *recipe = run->recipe;
+    run->sequence = sequence;
+    run->buffers[CLP_CONV_WORKSPACE] = sequence->workspace;
+    if (recipe->enqueue && !sequence->next.compile_only)
+        return recipe->enqueue(run);
+    for (size_t i = 0; i < recipe->kernel_count; i++)
+        CLP_TRY(clp_launch_conv_kernel(run, i, &recipe->problem.arguments,
+                                       recipe->kernels[i].work_items, CLP_CONV_IN));
+    return CLPOOL_OK;
+}
+
+static clpool_status run_call(clpool_runtime *runtime, const clp_conv_call *call,
+                              const clpool_launch *launch) {
+    CLP_TRY(clp_check_launch(runtime, launch));
+    planned_pass planned[CLP_CONV_MAX_PASSES];
+    size_t count = call->pass_count;
+    int64_t workspace_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const clp_conv_recipe *recipe = &planned[i].recipe;
+        CLP_TRY(plan_pass(runtime, call, &call->passes[i], launch, &planned[i]));
+        int64_t element_size = (int64_t)clpool_dtype_size(recipe->problem.sum_type);
+        workspace_bytes = clp_max(workspace_bytes, recipe->workspace_elements * element_size);
+    }
+    if (!launch->compile_only)
+        CLP_TRY(check_buffers(runtime, call));
+    for (size_t i = 0; i < count; i++)
+        CLP_TRY(bind(call->name, &call->passes[i], launch, &planned[i]));
+
+    clp_sequence sequence;
+    CLP_TRY(clp_begin_sequence(runtime, launch, workspace_bytes, &sequence));
+    clpool_status status = CLPOOL_OK;
+    for (size_t i = 0; i < count && status == CLPOOL_OK; i++)
+        status = enqueue(&planned[i].run, &sequence);
+    return clp_end_sequence(&sequence, status);
+}
+
+clpool_status clp_run_conv(clpool_runtime *runtime, const clp_conv_call *call,
+                           const clpool_launch *launch) {
+    return clp_blame(call->name, run_call(runtime, call, launch ? launch : &(clpool_launch){0}));
+}

@@ -1,0 +1,36 @@
+/* Convolution in double precision, one element at a time, straight from its definition. It calls
+ * nothing in the library. */
+#ifndef CONV_REFERENCE_H
+#define CONV_REFERENCE_H
+
+#include "reference/elements.h"
+
+typedef enum conv_result {
+    CONV_Y,
+    CONV_GX,
+    CONV_GW,
+    CONV_GB
+} conv_result;
+
+/* The arrays are {height, width}; 1-D has a height of one cell. A gradient takes the place of the
+ * tensor that it is for. Tensors that a result does not need, and the bias, may have no data. */
+typedef struct conv_layer {
+    int rank;
+    int64_t groups, stride[2], dilation[2], pad_low[2];
+    ref_tensor x, y, w, bias;
+} conv_layer;
+
+const ref_tensor *conv_output(const conv_layer *layer, conv_result result);
+
+typedef struct conv_expectation {
+    double value, tolerance;
+} conv_expectation;
+
+/* What the output's element number `element`, in row-major order, must be after adding to `before`.
+ * With `exact_sums`, as small integers give, it must be the true value rounded once. */
+conv_expectation conv_expect(const conv_layer *layer, conv_result result, int64_t element,
+                             double before, bool exact_sums);
+
+bool conv_meets(conv_expectation expected, double found);
+
+#endif
