@@ -14,3 +14,11 @@ file(GENERATE OUTPUT embedded.c CONTENT "${embedded}")
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(clpool-bench ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_link_libraries(clpool-bench PRIVATE clpool::clpool clpool_reference m)
+target_sources(clpool-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests/conv/reference.c)
+
+# An optional peer. Point dnnl_DIR or CMAKE_PREFIX_PATH at it.
+find_package(dnnl 3 CONFIG QUIET)
+target_compile_definitions(clpool-bench PRIVATE BENCH_HAS_ONEDNN=$<BOOL:${dnnl_FOUND}>)
+if(dnnl_FOUND)
+  target_link_libraries(clpool-bench PRIVATE DNNL::dnnl)
+endif()

@@ -1,11 +1,13 @@
 #include "job.h"
 
+extern const family conv_family;
 extern const family pooling_family;
 extern const family split_family;
 
 static const family *const families[] = {
     &pooling_family,
     &split_family,
+    &conv_family,
     NULL,
 };
 

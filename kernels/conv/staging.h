@@ -70,16 +70,16 @@ INLINE values load_lanes(global const stored *p, offset step, offset count,
                          global const stored *end) {
     if (step != 1 || p + LANES > end)
         return load_apart(p, step, count);
-    values v = widen(GET(stored, p));
+    values v = widen(GET(STORED, p));
     return count >= LANES ? v : LANE_NUMBERS < INTS(count) ? v : VALUES(0);
 }
 
 INLINE void store_lanes(global stored *p, offset step, offset count, values v, bool accumulate) {
     bool whole = step == 1 && count >= LANES;
     if (accumulate)
-        v += whole ? widen(GET(stored, p)) : load_apart(p, step, count);
+        v += whole ? widen(GET(STORED, p)) : load_apart(p, step, count);
     if (whole) {
-        PUT(stored, p, narrow(v));
+        PUT(STORED, p, narrow(v));
         return;
     }
     stored_by_lane bits = {narrow(v)};
@@ -111,7 +111,7 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
                 global const stored *p = first + j;
                 UNROLL
                 for (int i = 0; i < LANES; i++, p += channel_step)
-                    v[i] = i < count ? widen(GET(stored, p)) : VALUES(0);
+                    v[i] = i < count ? widen(GET(STORED, p)) : VALUES(0);
             } else {
                 values slow[LANES];
                 ROLLED
@@ -141,7 +141,7 @@ INLINE void stage_along(global const stored *from, const clp_conv_view *view, of
     for (offset j = 0; j < pixels; j++, from += step, to += pitch) {
         ROLLED
         for (offset c = 0; c < whole; c += LANES)
-            PUT(VALUE, to + c, widen(GET(stored, from + c)));
+            PUT(VALUE, to + c, widen(GET(STORED, from + c)));
         for (offset c = whole; c < channels; c += LANES)
             PUT(VALUE, to + c,
                 load_lanes(from + c * channel_step, channel_step, channels - c, end));
@@ -186,7 +186,7 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
                 UNROLL
                 for (int i = 0; i < LANES; i++, p += channel_step)
                     if (i < channels - c)
-                        PUT(stored, p, narrow(v[i]));
+                        PUT(STORED, p, narrow(v[i]));
                 continue;
             }
             values slow[LANES];
@@ -218,7 +218,7 @@ ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch
         for (offset j = 0; j < p.columns; j++, to += step) {
             ROLLED
             for (offset c = 0; c < whole; c += LANES)
-                PUT(stored, to + c, narrow(GET(VALUE, from + j * pitch + c)));
+                PUT(STORED, to + c, narrow(GET(VALUE, from + j * pitch + c)));
             for (offset c = whole; c < p.channels; c += LANES)
                 store_lanes(to + c * channel_step, channel_step, p.channels - c,
                             GET(VALUE, from + j * pitch + c), accumulate);
