@@ -1,7 +1,14 @@
-# Writes SOURCE, with its quoted includes expanded, to OUTPUT as the C constant clp_kernel_NAME.
+# Writes SOURCE, with each quoted include expanded once, to OUTPUT as the C constant clp_kernel_NAME.
 # Run with cmake -P. Drivers differ on include paths, so they are given one self-contained text.
 
 function(expand path result)
+  get_filename_component(path ${path} ABSOLUTE)
+  get_property(seen GLOBAL PROPERTY seen_${path})
+  if(seen)
+    set(${result} "" PARENT_SCOPE)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY seen_${path} TRUE)
   get_filename_component(folder ${path} DIRECTORY)
   file(READ ${path} text)
   while(text MATCHES "#include \"([^\"]+)\"")

@@ -11,13 +11,16 @@ POOL_KERNEL(check_indices) {
     finding[0] = finding[1] = -1;
     for (counter c = counter_at(&arguments, number); number < end; number++) {
         place p = block_at(&arguments, c), cell;
-        long index = load_one_index(&k.indices, k.coding.type, p);
+        long index = load_indices(&k.indices, k.coding.type, p, one_element());
         if (index != k.coding.none && !find_cell(&k, p, index, &cell)) {
             finding[0] = number;
             finding[1] = index;
             return;
         }
-        if (++c.digit[4] == arguments.grid[4])
-            next_line(&arguments, &c);
+        if (++c.digit[4] < arguments.grid[4])
+            continue;
+        c.digit[4] = 0;
+        if (++c.digit[3] == arguments.grid[3])
+            next_sheet(&arguments, &c);
     }
 }

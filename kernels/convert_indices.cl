@@ -11,7 +11,8 @@ INLINE bool find_slot(const axis *a, offset o, offset cell, long *slot) {
 
 INLINE void process(const call *k, place p) {
     place cell;
-    bool found = find_cell(k, p, load_one_index(&k->indices, k->coding.type, p), &cell);
+    bool found =
+        find_cell(k, p, load_indices(&k->indices, k->coding.type, p, one_element()), &cell);
     long index = 0;
     if (k->new_coding.window_local)
         found = found && find_slot(&k->d, p.d, cell.d, &index) &&

@@ -4,8 +4,9 @@
 
 INLINE void process(const call *k, place p) {
     place cell;
-    bool found = find_cell(k, p, load_one_index(&k->indices, k->coding.type, p), &cell);
-    store_result(k, p, found ? load_one(&k->in, cell) : VALUES(0), 1);
+    bool found =
+        find_cell(k, p, load_indices(&k->indices, k->coding.type, p, one_element()), &cell);
+    store_result(k, p, found ? load(&k->in, cell, one_element()) : VALUES(0), 1);
 }
 
 WALKING_KERNEL(gather_cells)

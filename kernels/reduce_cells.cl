@@ -6,17 +6,20 @@
 INLINE void process(const call *k, place p) {
     p.c *= LANES;
     offset count = k->channels - p.c;
-    coverage lanes = covering(count);
+    coverage lanes = first_lanes(count);
     box b = box_at(k, p);
     fold f = start_outputs(k, p, cell_of(k, p, &b, 0, 0, 0), first_code(k, &b), lanes);
     for (offset d = b.d.real.first; d < b.d.real.end; d++)
-        for (offset h = b.h.real.first; h < b.h.real.end; h++)
+        for (offset h = b.h.real.first; h < b.h.real.end; h++) {
+            ROLLED
             for (offset w = b.w.real.first; w < b.w.real.end; w++) {
                 place cell = cell_of(k, p, &b, d, h, w);
+                fetch_ahead(&k->in, cell);
                 values v = load(&k->in, cell, lanes);
                 fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, lanes) : v,
                           INTS(code_of(k, d, h, w)));
             }
+        }
     finish_box(k, f, p, &b, count);
 }
 

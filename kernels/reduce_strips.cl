@@ -1,12 +1,24 @@
-/* A block is a strip of STRIP outputs, one below the other, in LANES columns or channels. Each
- * input row is loaded once and, where the fold allows, reduced once for all the windows that hold
- * it. Expects the window compiled in, STRIP, and PAD_W if lanes run along rows. */
+/* A block is a strip of STRIP outputs, one below the other, in LANES columns or channels.
+ *
+ * Sums and maxima reduce each input row once, for all the windows that hold it. Maxima do that with
+ * plain comparisons, and a strip that turns out to have NaN, or a window with nothing above -inf,
+ * is done again a cell at a time by the full rules, as the other folds always are. Expects the
+ * window compiled in, STRIP, and PAD_W if lanes run along rows. */
 #include "common/reduce.h"
 #include "common/shuffle.h"
 #include "common/walk.h"
 
+#define EXTENT_H ((SIZE_H - 1) * DILATION_H + 1)
 #define EXTENT_W ((SIZE_W - 1) * DILATION_W + 1)
-#define STRIP_ROWS ((STRIP - 1) * STRIDE_H + (SIZE_H - 1) * DILATION_H + 1)
+#define STRIP_ROWS ((STRIP - 1) * STRIDE_H + EXTENT_H)
+
+typedef struct {
+    place first;  /* output */
+    place corner; /* where its window starts, in lane 0 */
+    window depth;
+    ints starts; /* where each lane's window starts along the row */
+    offset count;
+} strip;
 
 #if ALONG_W
 
@@ -15,7 +27,7 @@
 #define VECTORS ((FIRST_TAP + (LANES - 1) * STRIDE_W + EXTENT_W + LANES - 1) / LANES)
 
 /* Loads whole vectors around the windows that start at `row`, then deals their cells into taps. */
-INLINE void load_taps(const call *k, const tensor *t, place row, VALUE fill, coverage lanes,
+INLINE void load_taps(const call *k, const tensor *t, place row, VALUE fill, offset count,
                       values *taps) {
     values cells[VECTORS];
     UNROLL
@@ -25,111 +37,149 @@ INLINE void load_taps(const call *k, const tensor *t, place row, VALUE fill, cov
     UNROLL
     for (int tap = 0; tap < SIZE_W; tap++) {
         int first = FIRST_TAP + tap * DILATION_W, skipped = first / LANES;
-        taps[tap] = every_nth(cells + skipped, MIN(VECTORS - skipped, STRIDE_W + 1), first % LANES,
-                              STRIDE_W);
+        taps[tap] = strided(cells + skipped, VECTORS - skipped, first % LANES);
     }
+#if CLANG_VECTORS && LANES == 16 && STRIDE_W == 2 && PAD_W == 1 && SIZE_W > 2 && DILATION_W == 1
+    /* The first tap lies in three vectors, but is the third one moved along by a lane. */
+    taps[0] = __builtin_shufflevector(cells[0], taps[2], 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+                                      26, 27, 28, 29, 30);
+#endif
 }
 
 #else
 
-INLINE void load_taps(const call *k, const tensor *t, place row, VALUE fill, coverage lanes,
+INLINE void load_taps(const call *k, const tensor *t, place row, VALUE fill, offset count,
                       values *taps) {
     UNROLL
     for (int tap = 0; tap < SIZE_W; tap++) {
         place cell = moved(row, row.d, row.h, row.w + tap * DILATION_W);
-        taps[tap] = cell.w >= 0 && cell.w < k->w.input ? load(t, cell, lanes) : VALUES(fill);
+        taps[tap] =
+            RARELY(!is_cell(&k->w, cell.w)) ? VALUES(fill) : load(t, cell, first_lanes(count));
     }
 }
 
 #endif
 
-/* The tap that the strip's input row is for one of its outputs, or -1. */
-INLINE int tap_in_strip(int row, int output) {
-    int distance = row - output * STRIDE_H;
-    return distance >= 0 && distance % DILATION_H == 0 && distance / DILATION_H < SIZE_H
-               ? distance / DILATION_H
-               : -1;
+INLINE place row_of(const call *k, const strip *s, offset tap_d, offset row) {
+    return moved(s->corner, s->corner.d + tap_d * k->d.dilation, s->corner.h + row, s->corner.w);
 }
 
-INLINE void fold_strip_row(const call *k, fold *folds, place row, int number, offset tap_d,
-                           coverage lanes) {
-    values taps[SIZE_W], xs[SIZE_W];
-    load_taps(k, &k->in, row, NEUTRAL, lanes, taps);
-    if (COMPARES_WITH_Y)
-        load_taps(k, &k->x, row, 0, lanes, xs);
-    fold whole_row = start_row(k, taps[0]);
+INLINE void fetch_row_ahead(const tensor *t, place row) {
     UNROLL
-    for (int w = 1; w < SIZE_W && folds_by_rows(k); w++)
-        fold_cell(k, &whole_row, taps[w], taps[w], INTS(code_of(k, 0, 0, w)));
-    UNROLL
-    for (int i = 0; i < STRIP; i++) {
-        int h = tap_in_strip(number, i);
-        if (h < 0)
-            continue;
-        if (folds_by_rows(k)) {
-            fold_row(k, &folds[i], whole_row, code_of(k, tap_d, h, 0));
-            continue;
+    for (int i = 0; i < STRIDE_W; i++)
+        fetch_ahead(t, moved(row, row.d, row.h, row.w + i * (ALONG_W ? LANES : 1)));
+}
+
+INLINE void finish_output(const call *k, const strip *s, offset i, fold f) {
+    place p = moved(s->first, s->first.d, s->first.h + i, s->first.w);
+    offset counted = counted_taps(&k->d, s->depth) * counted_taps(&k->h, window_at(&k->h, p.h));
+    finish_outputs(k, f, p, row_of(k, s, 0, i * STRIDE_H),
+                   counted_taps_in_lanes(&k->w, s->starts) * INTS(counted), s->count);
+}
+
+/* The code of each lane's first real cell. */
+INLINE ints first_codes(const call *k, const strip *s, window rows) {
+    ints tap = (MAX(-s->starts, INTS(0)) + DILATION_W - 1) / DILATION_W;
+    ints real = (tap < SIZE_W) & (s->starts + tap * DILATION_W < INTS(k->w.input));
+    if (is_empty(s->depth.real) || is_empty(rows.real))
+        return INTS(NO_CODE);
+    return real ? tap * INTS(k->w.code) + INTS(code_of(k, s->depth.real.first, rows.real.first, 0))
+                : INTS(NO_CODE);
+}
+
+INLINE void reduce_by_cells(const call *k, const strip *s) {
+    ROLLED
+    for (offset i = 0; i < MIN(STRIP, k->h.output - s->first.h); i++) {
+        place p = moved(s->first, s->first.d, s->first.h + i, s->first.w);
+        window rows = window_at(&k->h, p.h);
+        fold f = start_outputs(k, p, row_of(k, s, 0, i * STRIDE_H), first_codes(k, s, rows),
+                               first_lanes(s->count));
+        for (offset d = s->depth.real.first; d < s->depth.real.end; d++) {
+            ROLLED
+            for (offset h = rows.real.first; h < rows.real.end; h++) {
+                place row = row_of(k, s, d, i * STRIDE_H + h * DILATION_H);
+                values taps[SIZE_W], xs[SIZE_W];
+                fetch_row_ahead(&k->in, row);
+                load_taps(k, &k->in, row, NEUTRAL, s->count, taps);
+                if (COMPARES_WITH_Y)
+                    load_taps(k, &k->x, row, 0, s->count, xs);
+                UNROLL
+                for (int w = 0; w < SIZE_W; w++)
+                    fold_cell(k, &f, taps[w], COMPARES_WITH_Y ? xs[w] : taps[w],
+                              INTS(code_of(k, d, h, w)));
+            }
         }
-        UNROLL
-        for (int w = 0; w < SIZE_W; w++)
-            fold_cell(k, &folds[i], taps[w], COMPARES_WITH_Y ? xs[w] : taps[w],
-                      INTS(code_of(k, tap_d, h, w)));
+        finish_output(k, s, i, f);
     }
 }
 
-/* The code of each lane's first tap inside the row. */
-INLINE ints first_real_column(const call *k, ints starts) {
-    ints tap = (MAX(-starts, INTS(0)) + DILATION_W - 1) / DILATION_W;
-    ints real = (tap < SIZE_W) & (starts + tap * DILATION_W < INTS(k->w.input));
-    return real ? tap * INTS(k->w.code) : INTS(NO_CODE);
+/* The tap that the strip's input row is for one of its outputs, or -1. */
+INLINE int tap_in_strip(int row, int output) {
+    return tap_at(row - output * STRIDE_H, SIZE_H, DILATION_H);
+}
+
+INLINE void add_row(const call *k, const strip *s, offset tap_d, int number, fold *folds,
+                    ints *ordered) {
+    place row = row_of(k, s, tap_d, number);
+    values taps[SIZE_W];
+    tensor in = k->in;
+    anchor(&in, row, STORED_BYTES);
+    if (number >= EXTENT_H - STRIDE_H)
+        fetch_row_ahead(&in, row);
+    load_taps(k, &in, row, NEUTRAL, s->count, taps);
+    fold whole_row = start_part(k, taps[0]);
+    UNROLL
+    for (int w = 1; w < SIZE_W; w++)
+        add_part(k, &whole_row, start_part(k, taps[w]), code_of(k, 0, 0, w));
+    UNROLL
+    for (int w = 0; w < SIZE_W; w += 2)
+        *ordered &= are_ordered(taps[w], taps[MIN(w + 1, SIZE_W - 1)]);
+    UNROLL
+    for (int i = 0; i < STRIP; i++)
+        if (tap_in_strip(number, i) >= 0)
+            add_part(k, &folds[i], whole_row, code_of(k, tap_d, tap_in_strip(number, i), 0));
+}
+
+/* Returns false, and stores nothing, if the plain comparisons were not enough. */
+INLINE bool reduce_by_rows(const call *k, const strip *s) {
+    fold folds[STRIP];
+    ints plain = INTS(0) == INTS(0);
+    UNROLL
+    for (int i = 0; i < STRIP; i++)
+        folds[i] = start_fold(k, INTS(0));
+    for (offset d = s->depth.real.first; d < s->depth.real.end; d++) {
+        UNROLL
+        for (int row = 0; row < STRIP_ROWS; row++)
+            if (!RARELY(!is_cell(&k->h, s->corner.h + row)))
+                add_row(k, s, d, row, folds, &plain);
+    }
+    offset outputs = k->h.output - s->first.h;
+    if (FOLD == FOLD_MAX) {
+        UNROLL
+        for (int i = 0; i < STRIP; i++)
+            if (i == 0 || !RARELY(i >= outputs))
+                plain &= folds[i].value > VALUES(LOWEST);
+        if (RARELY(!all_of(plain, s->count)))
+            return false;
+    }
+    UNROLL
+    for (int i = 0; i < STRIP; i++)
+        if (i == 0 || !RARELY(i >= outputs))
+            finish_output(k, s, i, folds[i]);
+    return true;
 }
 
 INLINE void process(const call *k, place p) {
     p.c *= ALONG_C ? LANES : 1;
     p.w *= ALONG_W ? LANES : 1;
     p.h *= STRIP;
-    offset count = ALONG_W ? k->w.output - p.w : k->channels - p.c;
-    coverage lanes = covering(count);
     window depth = window_at(&k->d, p.d);
-#if ALONG_W
-    offset left = p.w * STRIDE_W - PAD_W;
-    ints starts = INTS(left) + LANE_NUMBERS * STRIDE_W;
-#else
-    offset left = p.w * STRIDE_W - k->w.pad;
-    ints starts = INTS(left);
-#endif
-    ints first_column = first_real_column(k, starts);
-
-    fold folds[STRIP];
-    UNROLL
-    for (int i = 0; i < STRIP; i++) {
-        place output = moved(p, p.d, MIN(p.h + i, k->h.output - 1), p.w);
-        window rows = window_at(&k->h, output.h);
-        ints first = first_column + INTS(code_of(k, depth.real.first, rows.real.first, 0));
-        ints empty = is_empty(depth.real) || is_empty(rows.real) ? INTS(NO_CODE) : first_column;
-        folds[i] = start_outputs(k, output, moved(p, depth.start, rows.start, left),
-                                 empty < 0 ? empty : first, lanes);
-    }
-
-    offset top = p.h * STRIDE_H - k->h.pad;
-    for (offset d = depth.real.first; d < depth.real.end; d++) {
-        UNROLL
-        for (int i = 0; i < STRIP_ROWS; i++)
-            if (top + i >= 0 && top + i < k->h.input)
-                fold_strip_row(k, folds, moved(p, depth.start + d * k->d.dilation, top + i, left),
-                               i, d, lanes);
-    }
-
-    UNROLL
-    for (int i = 0; i < STRIP; i++) {
-        if (i > 0 && p.h + i >= k->h.output)
-            break;
-        window rows = window_at(&k->h, p.h + i);
-        ints counted = counted_taps_in_lanes(&k->w, starts) *
-                       INTS(counted_taps(&k->d, depth) * counted_taps(&k->h, rows));
-        finish_outputs(k, folds[i], moved(p, p.d, p.h + i, p.w),
-                       moved(p, depth.start, rows.start, left), counted, count);
-    }
+    place corner = moved(p, depth.start, p.h * STRIDE_H - k->h.pad, p.w * STRIDE_W - k->w.pad);
+    strip s = {p, corner, depth, INTS(corner.w) + LANE_NUMBERS * (ALONG_W ? STRIDE_W : 0),
+               ALONG_W ? k->w.output - p.w : k->channels - p.c};
+    call near = anchored(k, corner, p);
+    if (!FOLDS_BY_PARTS || !reduce_by_rows(&near, &s))
+        reduce_by_cells(&near, &s);
 }
 
 WALKING_KERNEL(reduce_strips)

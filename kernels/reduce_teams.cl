@@ -4,7 +4,7 @@
 #include "common/reduce.h"
 
 INLINE fold fold_share(const call *k, place p, const box *b, int member) {
-    fold f = start_outputs(k, p, cell_of(k, p, b, 0, 0, 0), first_code(k, b), ALL_LANES);
+    fold f = start_outputs(k, p, cell_of(k, p, b, 0, 0, 0), first_code(k, b), all_lanes(false));
     offset width = b->w.real.end - b->w.real.first;
     if (width <= 0)
         return f;
@@ -13,8 +13,8 @@ INLINE fold fold_share(const call *k, place p, const box *b, int member) {
         offset h = b->h.real.first + member / width, w = b->w.real.first + member % width;
         while (h < b->h.real.end) {
             place cell = cell_of(k, p, b, d, h, w);
-            values v = load(&k->in, cell, ALL_LANES);
-            fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, ALL_LANES) : v,
+            values v = load(&k->in, cell, all_lanes(false));
+            fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, all_lanes(false)) : v,
                       code_of(k, d, h, w));
             w += columns_per_turn;
             h += rows_per_turn + (w >= b->w.real.end);

@@ -35,8 +35,10 @@ POOL_KERNEL(scatter_groups) {
     for (offset batch = 0; batch < sources; batch += fresh ? GROUP_SIZE : 0) {
         if (fresh && batch + item < sources) {
             from = source_at(&k, o, batch + item);
-            pending = find_cell(&k, from, load_one_index(&k.indices, k.coding.type, from), &cell) &&
-                      position_of(&k, cell) >= first && position_of(&k, cell) < end;
+            pending =
+                find_cell(&k, from, load_indices(&k.indices, k.coding.type, from, one_element()),
+                          &cell) &&
+                position_of(&k, cell) >= first && position_of(&k, cell) < end;
             slot = pending ? (position_of(&k, cell) * o.channels + cell.c) % SLOTS : 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

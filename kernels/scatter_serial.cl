@@ -29,7 +29,7 @@ INLINE void open_cells(const call *k, owner o, offset first, offset end) {
 
 INLINE void scatter_one(const call *k, owner o, place from, offset *opened) {
     place cell;
-    if (!find_cell(k, from, load_one_index(&k->indices, k->coding.type, from), &cell))
+    if (!find_cell(k, from, load_indices(&k->indices, k->coding.type, from, one_element()), &cell))
         return;
     offset position = position_of(k, cell);
     if (__builtin_expect(position >= *opened, 0)) {

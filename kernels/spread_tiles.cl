@@ -27,15 +27,8 @@ typedef struct {
     target cell[TILE_H][STRIDE_W];
 } tile;
 
-/* The tap `distance` cells from its window's start, or -1. */
-INLINE int tap_at(int distance, int size, int dilation) {
-    return distance >= 0 && distance % dilation == 0 && distance / dilation < size
-               ? distance / dilation
-               : -1;
-}
-
 INLINE bool row_is_real(const call *k, offset h) {
-    return h >= 0 && h < k->h.input;
+    return !RARELY(!is_cell(&k->h, h));
 }
 
 #if ALONG_W
@@ -47,7 +40,7 @@ INLINE void load_tile_row(const call *k, const tensor *t, place row, values *pha
         cells[i] = load_padded(t, moved(row, row.d, row.h, row.w + i * LANES), k->w.input, 0);
     UNROLL
     for (int w = 0; w < STRIDE_W; w++)
-        phases[w] = every_nth(cells, STRIDE_W, w, STRIDE_W);
+        phases[w] = strided(cells, STRIDE_W, w);
 }
 
 INLINE void start_tile_row(const call *k, target *row, place p, offset count) {
@@ -71,15 +64,15 @@ INLINE void store_tile_row(const call *k, const target *row, place p, offset cou
     /* One store a work-item leaves no gaps between neighbours. The host aligns rows for it. */
     offset at = locate(&k->out, p);
     *(global JOIN(STORED, 4) *)(k->out.data + at) =
-        (JOIN(STORED, 4))(result_bits(k, at, interleaved(totals, 2, 0, 2), 2),
-                          result_bits(k, at + 2, interleaved(totals, 2, 1, 2), 2));
+        (JOIN(STORED, 4))(result_bits(k, at, interleaved(totals, 0), 2),
+                          result_bits(k, at + 2, interleaved(totals, 1), 2));
 #else
     UNROLL
     for (int i = 0; i < STRIDE_W; i++) {
         offset w = p.w + i * LANES;
-        if (w < k->w.input)
-            store_result(k, moved(p, p.d, p.h, w), interleaved(totals, STRIDE_W, i, STRIDE_W),
-                         k->w.input - w);
+
+        if (i == 0 || w < k->w.input)
+            store_result(k, moved(p, p.d, p.h, w), interleaved(totals, i), k->w.input - w);
     }
 #endif
 }
@@ -88,13 +81,11 @@ INLINE source load_tile_sources(const call *k, place p, place corner, offset cou
                                 offset count) {
     ints counted_cells =
         counted_taps_in_lanes(&k->w, INTS(corner.w) + LANE_NUMBERS * STRIDE_W) * INTS(counted);
-    if (p.w >= 0 && p.w + LANES <= k->w.output)
-        return load_sources(k, p, corner, counted_cells, aligned ? ALL_ALIGNED : ALL_LANES);
-    if (LANES == 1)
-        return keep_lanes(load_sources(k, moved(p, p.d, p.h, 0), corner, counted_cells, ALL_LANES),
-                          INTS(0));
-    return keep_lanes(load_sources(k, p, corner, counted_cells, SOME_LANES),
-                      lanes_in_row(p.w, k->w.output));
+    if (!RAGGED && p.w >= 0 && p.w + LANES <= k->w.output)
+        return load_sources(k, p, corner, counted_cells, all_lanes(aligned));
+    ints kept = lanes_in_row(p.w, k->w.output);
+    p.w = LANES == 1 ? 0 : p.w;
+    return keep_lanes(load_sources(k, p, corner, counted_cells, some_lanes(kept)), kept);
 }
 
 #else
@@ -102,28 +93,28 @@ INLINE source load_tile_sources(const call *k, place p, place corner, offset cou
 INLINE void start_tile_row(const call *k, target *row, place p, offset count) {
     UNROLL
     for (int w = 0; w < STRIDE_W; w++)
-        if (p.w + w >= 0 && p.w + w < k->w.input)
-            row[w] = start_targets(k, moved(p, p.d, p.h, p.w + w), covering(count));
+        if (is_cell(&k->w, p.w + w))
+            row[w] = start_targets(k, moved(p, p.d, p.h, p.w + w), first_lanes(count));
 }
 
 INLINE void store_tile_row(const call *k, const target *row, place p, offset count) {
     UNROLL
     for (int w = 0; w < STRIDE_W; w++)
-        if (p.w + w >= 0 && p.w + w < k->w.input)
+        if (!RARELY(!is_cell(&k->w, p.w + w)))
             store_result(k, moved(p, p.d, p.h, p.w + w), row[w].total, count);
 }
 
 INLINE source load_tile_sources(const call *k, place p, place corner, offset counted, bool aligned,
                                 offset count) {
     return load_sources(k, p, corner, INTS(counted * counted_taps(&k->w, window_at(&k->w, p.w))),
-                        covering(count));
+                        first_lanes(count));
 }
 
 #endif
 
 /* The window `row` and `column` away from the tile's own gives to each cell that it holds. */
-INLINE void receive_window(const call *k, tile *t, const source *s, int row, int column,
-                           offset tap_d) {
+INLINE void receive_in_tile(const call *k, tile *t, const source *s, int row, int column,
+                            offset tap_d) {
     UNROLL
     for (int h = 0; h < TILE_H; h++) {
         UNROLL
@@ -141,18 +132,20 @@ INLINE void receive_layer(const call *k, tile *t, place p, window depth, offset 
                           offset count) {
     UNROLL
     for (int row = FIRST_ROW; row < STRIP; row++) {
-        if (p.h + row < 0 || p.h + row >= k->h.output)
+        if (RARELY(!is_window(&k->h, p.h + row)))
             continue;
         window rows = window_at(&k->h, p.h + row);
         offset counted = counted_taps(&k->d, depth) * counted_taps(&k->h, rows);
         UNROLL
         for (int column = FIRST_COLUMN; column <= LAST_COLUMN; column++) {
             place from = moved(p, p.d, p.h + row, p.w + column);
-            if (ALONG_C && (from.w < 0 || from.w >= k->w.output))
+            if (ALONG_C && RARELY(!is_window(&k->w, from.w)))
                 continue;
             place corner = moved(p, depth.start, rows.start, from.w * STRIDE_W - k->w.pad);
+            if (row >= 0 && column == 0)
+                fetch_ahead(&k->in, from);
             source s = load_tile_sources(k, from, corner, counted, column % LANES == 0, count);
-            receive_window(k, t, &s, row, column, tap_d);
+            receive_in_tile(k, t, &s, row, column, tap_d);
         }
     }
 }
@@ -164,6 +157,11 @@ INLINE void process(const call *k, place p) {
     offset count = k->channels - p.c;
     offset top = p.h * STRIDE_H - k->h.pad, left = p.w * STRIDE_W - (ALONG_W ? 0 : k->w.pad);
 
+    range layers = windows_over(&k->d, p.d, p.d);
+
+    call near = anchored(k, moved(p, p.d, top, left), moved(p, 0, p.h, p.w));
+    k = &near;
+
     tile t;
     UNROLL
     for (int h = 0; h < TILE_H; h++) {
@@ -174,7 +172,6 @@ INLINE void process(const call *k, place p) {
             start_tile_row(k, t.cell[h], moved(p, p.d, top + h, left), count);
     }
 
-    range layers = windows_over(&k->d, p.d, p.d);
     for (offset layer = layers.first; layer < layers.end; layer++) {
         window depth = window_at(&k->d, layer);
         offset tap_d = tap_of(&k->d, depth, p.d);

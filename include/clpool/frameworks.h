@@ -28,7 +28,8 @@ typedef enum clpool_pool_kind {
 CLPOOL_API const char *clpool_framework_name(clpool_framework framework);
 
 /* Sets rounding, default_stride, index_format and every rule to the framework's defaults. Sizes,
- * strides, padding and divisor stay as they are. Any setting may be changed afterwards. */
+ * strides, padding and divisor stay as they are. Set the rank first: a few defaults depend on it.
+ * Any setting may be changed afterwards. */
 CLPOOL_API clpool_status clpool_window_like(clpool_window *window, clpool_framework framework,
                                             clpool_pool_kind kind);
 
@@ -40,7 +41,8 @@ CLPOOL_API clpool_status clpool_framework_accepts(clpool_framework framework, cl
                                                   const int64_t *input_size);
 
 /* Finds settings that PyTorch's own layer accepts and that give the same values on finite inputs of
- * this size, or returns CLPOOL_UNSUPPORTED with the reason that none do. */
+ * this size, or returns CLPOOL_UNSUPPORTED with the reason that none do. A window with no real cell
+ * has no equivalent. CLPOOL_TOO_LARGE means that the search was too long to finish. */
 CLPOOL_API clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind,
                                                    const clpool_window *window,
                                                    const int64_t *input_size,

@@ -89,7 +89,8 @@ CLPOOL_API const clpool_device *clpool_runtime_device(const clpool_runtime *runt
 CLPOOL_API cl_context clpool_runtime_context(const clpool_runtime *runtime);
 CLPOOL_API cl_command_queue clpool_runtime_queue(const clpool_runtime *runtime);
 
-/* Waits for everything on the runtime's queue, and for its profile records. */
+/* Waits for everything on the runtime's queue, and for its profile records. Do so before the
+ * process exits: some drivers crash if a kernel is still pending. */
 CLPOOL_API clpool_status clpool_finish(clpool_runtime *runtime);
 
 /* The optional last argument of every operation. Operations enqueue and return without waiting.

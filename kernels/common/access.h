@@ -1,111 +1,25 @@
-/* Loads and stores of LANES adjacent elements.
- *
- * On CPUs a vector may hang over the end of a row. Its load then reads the neighbours, if they are
- * in the tensor's span, and its store is cut up. On GPUs the host picks LANES so that vectors are
- * whole and aligned. */
+/* Loads and stores of a call's tensors, as values. */
 #ifndef CLP_KERNELS_ACCESS_H
 #define CLP_KERNELS_ACCESS_H
 
 #include "call.h"
+#include "lanes.h"
 
-#define RAGGED (LANES == 16)
+#define PREFETCH_BYTES 8192
 
-#if CLANG_VECTORS
-#define UNALIGNED(vector)                                                                          \
-    struct __attribute__((packed, may_alias)) {                                                    \
-        vector v;                                                                                  \
-    }
-#define READ_ANYWHERE(type, count, p) (((global const UNALIGNED(JOIN(type, count)) *)(p))->v)
-#define WRITE_ANYWHERE(type, count, p, value)                                                      \
-    (((global UNALIGNED(JOIN(type, count)) *)(p))->v = (value))
-#else
-#define READ_ANYWHERE(type, count, p) JOIN(vload, count)(0, p)
-#define WRITE_ANYWHERE(type, count, p, value) JOIN(vstore, count)(value, 0, p)
+DEFINE_ACCESS(stored, STORED, STORED_BYTES)
+DEFINE_ACCESS(values, VALUE, VALUE_BYTES)
+
+/* A CPU's own prefetcher loses track of several rows in one page, and a core has too few
+ * instructions in flight to hide the misses. This fetches into the second-level cache. */
+INLINE void fetch_ahead(const tensor *t, place p) {
+#if CLANG_VECTORS && LANES == 16
+    __builtin_prefetch((const void *)((size_t)(t->data + locate(t, p)) + PREFETCH_BYTES), 0, 2);
 #endif
-
-#if LANES == 1
-#define READ(type, p, aligned) (*(p))
-#define WRITE(type, p, value) (*(p) = (value))
-#elif RAGGED || ON_CPU
-#define READ(type, p, aligned) READ_ANYWHERE(type, LANES, p)
-#define WRITE(type, p, value) WRITE_ANYWHERE(type, LANES, p, value)
-#else
-#define READ(type, p, aligned)                                                                     \
-    ((aligned) ? *(global const LANES_OF(type) *)(p) : READ_ANYWHERE(type, LANES, p))
-#define WRITE(type, p, value) (*(global LANES_OF(type) *)(p) = (value))
-#endif
-
-#if RAGGED
-#define EACH_LANE _Pragma("nounroll")
-#define WRITE_SOME(type, p, v, count)                                                              \
-    JOIN(type, 8) eight = v.lo;                                                                    \
-    if (count & 8) {                                                                               \
-        WRITE_ANYWHERE(type, 8, p, eight);                                                         \
-        eight = v.hi;                                                                              \
-    }                                                                                              \
-    JOIN(type, 4) four = eight.lo;                                                                 \
-    if (count & 4) {                                                                               \
-        WRITE_ANYWHERE(type, 4, p + (count & 8), four);                                            \
-        four = eight.hi;                                                                           \
-    }                                                                                              \
-    JOIN(type, 2) two = four.lo;                                                                   \
-    if (count & 2) {                                                                               \
-        WRITE_ANYWHERE(type, 2, p + (count & 12), two);                                            \
-        two = four.hi;                                                                             \
-    }                                                                                              \
-    if (count & 1)                                                                                 \
-        p[count - 1] = two.x;
-#else
-#define EACH_LANE UNROLL
-#define WRITE_SOME(type, p, v, count)
-#endif
-
-/* Which lanes of a load hold the elements wanted. */
-typedef enum {
-    ALL_ALIGNED,
-    ALL_LANES,
-    SOME_LANES
-} coverage;
-
-/* read_NAME gives 0 in lanes outside [first, end); write_NAME stores the first `count` lanes. */
-#define DEFINE_ACCESS(name, type)                                                                  \
-    INLINE LANES_OF(type) read_##name(global const type *data, offset at, offset first,            \
-                                      offset end, coverage lanes) {                                \
-        if (LANES == 1 || lanes != SOME_LANES ||                                                   \
-            __builtin_expect(at >= first && at + LANES <= end, 1))                                 \
-            return READ(type, data + at, lanes == ALL_ALIGNED);                                    \
-        union {                                                                                    \
-            LANES_OF(type) all;                                                                    \
-            type lane[LANES];                                                                      \
-        } v;                                                                                       \
-        EACH_LANE                                                                                  \
-        for (int i = 0; i < LANES; i++)                                                            \
-            v.lane[i] = at + i >= first && at + i < end ? data[at + i] : 0;                        \
-        return v.all;                                                                              \
-    }                                                                                              \
-    INLINE void write_##name(global type *p, LANES_OF(type) v, offset count) {                     \
-        if (!RAGGED || count >= LANES) {                                                           \
-            WRITE(type, p, v);                                                                     \
-            return;                                                                                \
-        }                                                                                          \
-        WRITE_SOME(type, p, v, count)                                                              \
-    }
-
-DEFINE_ACCESS(stored, STORED)
-DEFINE_ACCESS(values, VALUE)
-
-/* For a vector that starts at a multiple of LANES and has `count` lanes, or more, in the tensor. */
-INLINE coverage covering(offset count) {
-    return !RAGGED || count >= LANES ? ALL_ALIGNED : SOME_LANES;
 }
 
 INLINE values load(const tensor *t, place p, coverage lanes) {
     return widen(read_stored(t->data, locate(t, p), t->first, t->end, lanes));
-}
-
-/* One element, in every lane. */
-INLINE values load_one(const tensor *t, place p) {
-    return widen((stored_lanes)t->data[locate(t, p)]);
 }
 
 /* y as cells are compared with it. A maximum that no cell won equals none. */
@@ -119,31 +33,68 @@ INLINE values comparable(const call *k, values y) {
 
 /* The lanes of the vector at `w` that lie in a row of `width` cells. */
 INLINE ints lanes_in_row(offset w, offset width) {
-    return (LANE_NUMBERS >= INTS(-w)) & (LANE_NUMBERS < INTS(width - w));
+    return AS_UNSIGNED(LANE_NUMBERS + INTS(w)) < AS_UNSIGNED(INTS(width));
 }
 
-/* The vector at `p`, a multiple of LANES along a row of `width` cells, with `fill` outside it. */
+/* The vector at `p` in a row of `width` cells, with `fill` outside it. Unless RAGGED, p.w is a
+ * multiple of LANES. */
 INLINE values load_padded(const tensor *t, place p, offset width, VALUE fill) {
-    if (p.w >= 0 && p.w + LANES <= width)
-        return load(t, p, ALL_ALIGNED);
-    if (!RAGGED || p.w < 0 || p.w >= width)
-        return VALUES(fill);
-    return LANE_NUMBERS < INTS(width - p.w) ? load(t, p, SOME_LANES) : VALUES(fill);
+    ints inside = lanes_in_row(p.w, width);
+#if MASKED_ACCESS
+    return widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
+                                                  narrow(VALUES(fill)), LANE_BITS(inside)));
+#elif RAGGED
+    return inside ? load(t, p, some_lanes(inside)) : VALUES(fill);
+#else
+    return p.w >= 0 && p.w < width ? load(t, p, all_lanes(true)) : VALUES(fill);
+#endif
 }
 
 /* Adds what the output holds, if asked to. Reads no neighbour: another work-item may own it. */
 INLINE stored_lanes result_bits(const call *k, offset at, values v, offset count) {
-    if (k->accumulate)
-        v += widen(read_stored(k->out.data, at, at, at + count, covering(count)));
+    if (RARELY(k->accumulate))
+        v += widen(read_stored(k->out.data, at, at, at + count, first_lanes(count)));
     return narrow(v);
+}
+
+/* Stores past the cache, which spares reading the lines first. The host has checked that the
+ * `count` lanes are whole, aligned pieces. */
+INLINE bool stream(const call *k, offset at, values v, offset count) {
+#if CLANG_VECTORS && LANES == 16
+    if (!k->streaming)
+        return false;
+    union {
+        stored_lanes all;
+        uint4 piece[sizeof(stored_lanes) / STREAM_BYTES];
+    } bits = {narrow(v)};
+    UNROLL
+    for (int i = 0; i < (int)sizeof(stored_lanes) / STREAM_BYTES; i++) {
+        if (RAGGED && i > 0 && RARELY(count <= i * STREAM_BYTES / STORED_BYTES))
+            break;
+        __builtin_nontemporal_store(bits.piece[i], (global uint4 *)(k->out.data + at) + i);
+    }
+    return true;
+#else
+    return false;
+#endif
+}
+
+/* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
+INLINE void finish_streams(const call *k) {
+#if CLANG_VECTORS && LANES == 16 && defined(__x86_64__)
+    if (k->streaming)
+        __builtin_ia32_sfence();
+#endif
 }
 
 INLINE void store_result(const call *k, place p, values v, offset count) {
     offset at = locate(&k->out, p);
-    if (k->unrounded)
+    if (k->unrounded) {
         write_values((global VALUE *)k->out.data + at, v, count);
-    else
+    } else if (!stream(k, at, v, count)) {
+        fetch_ahead(&k->out, p);
         write_stored(k->out.data + at, result_bits(k, at, v, count), count);
+    }
 }
 
 #endif

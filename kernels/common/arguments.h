@@ -41,6 +41,9 @@ typedef int64_t clp_word;
 #define NAN_SKIP 2
 #define NAN_FIRST_CELL 3
 
+/* Streaming stores move aligned pieces of this size. */
+#define STREAM_BYTES 16
+
 /* A linear map from (n, c, d, h, w) to an element's number, or to an index. */
 typedef struct clp_steps {
     clp_word offset, n, c, d, h, w;

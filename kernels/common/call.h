@@ -4,7 +4,10 @@
  *   ALONG_W, ALONG_C           1 for the axis that lanes run along; its strides are all 1
  * and takes, optionally:
  *   SIZE_, STRIDE_, DILATION_  each for H and W
+ *   PAD_W
  *   TWO_D                      there is no depth axis
+ *   TILED                      the windows cover the input exactly once
+ *   GLOBAL                     and there is one of them
  *   INDEX_TYPE, WINDOW_LOCAL, NAN_RULE */
 #ifndef CLP_KERNELS_CALL_H
 #define CLP_KERNELS_CALL_H
@@ -18,7 +21,7 @@ typedef struct {
 typedef struct {
     global stored *data;
     offset start, first, end;
-    place strides;
+    place origin, strides; /* `start` is the element at `origin` */
 } tensor;
 
 typedef struct {
@@ -32,10 +35,11 @@ typedef struct {
     clp_coding coding, new_coding;
     offset channels;
     long divisor;
-    VALUE reciprocal; /* of the divisor where multiplying by it is exact, else 0 */
+    bool exact_reciprocal;
+    VALUE reciprocal;
     VALUE lp_scale, lp_power;
     int nan_rule;
-    bool lp_absolute, accumulate, unrounded, flat, streaming;
+    bool has_output, lp_absolute, accumulate, unrounded, flat, streaming;
 } call;
 
 #define POOL_PARAMETERS                                                                            \
@@ -51,6 +55,7 @@ INLINE tensor open_tensor(global const void *data, clp_view view) {
                 s.offset,
                 view.first,
                 view.end,
+                {0, 0, 0, 0, 0},
                 {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? 1 : s.w}};
     return t;
 }
@@ -69,6 +74,13 @@ INLINE void apply_definitions(call *k) {
     k->w.size = SIZE_W;
     k->w.stride = STRIDE_W;
     k->w.dilation = DILATION_W;
+#endif
+#ifdef TILED
+    k->d.dilation = k->h.dilation = k->w.dilation = 1;
+    k->divisor = k->divisor ? k->divisor : 1; /* it is never 0 here, and so the compiler knows */
+#endif
+#ifdef PAD_W
+    k->w.pad = PAD_W;
 #endif
 #ifdef TWO_D
     axis unit = {1, 1, 1, 1, 1, 0, 0, 1, 0};
@@ -101,8 +113,8 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.new_coding = a->new_coding;
     k.channels = a->channels;
     k.divisor = a->divisor;
-    k.reciprocal =
-        IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1)) ? 1 / (VALUE)a->divisor : 0;
+    k.exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
+    k.reciprocal = k.exact_reciprocal ? 1 / (VALUE)a->divisor : 0;
     k.lp_scale = a->lp_scale;
 #if DTYPE == TYPE_FLOAT64
     k.lp_power = as_double(a->lp_power_bits);
@@ -114,6 +126,7 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.accumulate = FOLD != FOLD_MAX && FOLD != FOLD_LP && FOLD != SPREAD_ASSIGN && a->accumulate;
     k.unrounded = FOLD == FOLD_LP_DOT && a->unrounded;
     k.flat = a->flat;
+    k.has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end;
     k.streaming = a->streaming && ((size_t)out & 15) == 0;
     apply_definitions(&k);
     bool local_codes = k.coding.window_local;
@@ -124,8 +137,42 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
 }
 
 INLINE offset locate(const tensor *t, place p) {
-    return t->start + p.n * t->strides.n + p.c * t->strides.c + p.d * t->strides.d +
-           p.h * t->strides.h + p.w * t->strides.w;
+    const place *from = &t->origin, *step = &t->strides;
+    return t->start + (p.n - from->n) * step->n + (p.c - from->c) * step->c +
+           (p.d - from->d) * step->d + (p.h - from->h) * step->h + (p.w - from->w) * step->w;
+}
+
+/* Makes `origin` the tensor's element 0, so that a block's addresses are one pointer plus offsets
+ * that never change. The empty asm hides where the pointer comes from: a CPU compiler would
+ * otherwise step a spilled copy of it for every load. */
+INLINE void anchor(tensor *t, place origin, offset element_bytes) {
+    offset shift = locate(t, origin);
+    t->data = (global stored *)((global char *)t->data + (long)shift * element_bytes);
+#if CLANG_VECTORS && (defined(__x86_64__) || defined(__aarch64__))
+    __asm__("" : "+r"(t->data));
+#endif
+    t->start = 0;
+    t->first -= shift;
+    t->end -= shift;
+    t->origin = origin;
+}
+
+/* A copy of the call for a block near these places on the full-size and the pooled side. */
+INLINE call anchored(const call *k, place full, place pooled) {
+    call near = *k;
+    long type = k->coding.type;
+    anchor(&near.in, FOLD < SPREAD_SUM ? full : pooled, STORED_BYTES);
+    anchor(&near.out, FOLD < SPREAD_SUM ? pooled : full, k->unrounded ? VALUE_BYTES : STORED_BYTES);
+    anchor(&near.indices, pooled,
+           type == TYPE_UINT8    ? 1
+           : type == TYPE_UINT16 ? 2
+           : type == TYPE_INT32  ? 4
+                                 : 8);
+    anchor(&near.x, full, STORED_BYTES);
+    anchor(&near.y, pooled, STORED_BYTES);
+    anchor(&near.ggx, full, STORED_BYTES);
+    anchor(&near.ggy, pooled, VALUE_BYTES);
+    return near;
 }
 
 /* The same plane as `p`, at other coordinates. */

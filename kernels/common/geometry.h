@@ -23,6 +23,11 @@ INLINE offset taps_before(const axis *a, offset distance, offset length) {
 
 INLINE window window_at(const axis *a, offset o) {
     window w;
+#ifdef TILED
+    w.start = o * a->size;
+    w.length = w.real.end = a->size;
+    w.real.first = 0;
+#else
     if (a->stride) {
         w.start = o * a->stride - a->pad;
         w.length = a->size;
@@ -32,7 +37,16 @@ INLINE window window_at(const axis *a, offset o) {
     }
     w.real.first = taps_before(a, -w.start, w.length);
     w.real.end = taps_before(a, a->input - w.start, w.length);
+#endif
     return w;
+}
+
+INLINE bool is_cell(const axis *a, offset cell) {
+    return (JOIN(u, OFFSET))cell < (JOIN(u, OFFSET))a->input;
+}
+
+INLINE bool is_window(const axis *a, offset o) {
+    return (JOIN(u, OFFSET))o < (JOIN(u, OFFSET))a->output;
 }
 
 INLINE bool is_empty(range r) {
@@ -56,6 +70,10 @@ INLINE ints counted_taps_in_lanes(const axis *a, ints start) {
 /* The windows whose extent meets the cells from `first` to `last`. */
 INLINE range windows_over(const axis *a, offset first, offset last) {
     range r;
+#ifdef TILED
+    r.first = first / a->size;
+    r.end = last / a->size + 1;
+#else
     if (a->stride) {
         offset past_first_window = first + a->pad - (a->size - 1) * a->dilation;
         r.first = past_first_window > 0 ? (past_first_window + a->stride - 1) / a->stride : 0;
@@ -65,6 +83,7 @@ INLINE range windows_over(const axis *a, offset first, offset last) {
         r.end = ((last + 1) * a->output + a->input - 1) / a->input;
     }
     r.end = MIN(r.end, a->output);
+#endif
     return r;
 }
 
@@ -76,9 +95,31 @@ INLINE offset tap_of(const axis *a, window w, offset cell) {
     return distance % a->dilation ? -1 : distance / a->dilation;
 }
 
+/* The tap `distance` cells from its window's start, or -1. */
+INLINE int tap_at(int distance, int size, int dilation) {
+    return distance >= 0 && distance % dilation == 0 && distance / dilation < size
+               ? distance / dilation
+               : -1;
+}
+
+/* One output's window on all three axes. */
+typedef struct {
+    window d, h, w;
+} box;
+
+INLINE box box_at(const call *k, place p) {
+    box b = {window_at(&k->d, p.d), window_at(&k->h, p.h), window_at(&k->w, p.w)};
+    return b;
+}
+
+INLINE place cell_of(const call *k, place p, const box *b, offset d, offset h, offset w) {
+    return moved(p, b->d.start + d * k->d.dilation, b->h.start + h * k->h.dilation,
+                 b->w.start + w * k->w.dilation);
+}
+
 /* `counted` is the number of counted cells in each lane's window. */
 INLINE values divide(const call *k, values sum, ints counted) {
-    if (k->reciprocal != 0)
+    if (k->exact_reciprocal)
         return sum * k->reciprocal;
     if (!IS_FLOAT && k->divisor == 1)
         return sum;

@@ -34,10 +34,8 @@ INLINE counter counter_at(const clp_pool_arguments *a, offset number) {
     return c;
 }
 
-INLINE void next_line(const clp_pool_arguments *a, counter *c) {
-    c->digit[4] = 0;
-    if (++c->digit[3] < a->grid[3])
-        return;
+/* Steps the three outer digits. */
+INLINE void next_sheet(const clp_pool_arguments *a, counter *c) {
     c->digit[3] = 0;
     if (++c->digit[2] < a->grid[2])
         return;
@@ -49,6 +47,10 @@ INLINE void next_line(const clp_pool_arguments *a, counter *c) {
 }
 
 INLINE place block_at(const clp_pool_arguments *a, counter c) {
+#ifdef GLOBAL
+    place plane = {c.digit[0], c.digit[4], 0, 0, 0};
+    return plane;
+#else
     bool channels_inner = ALONG_C || (!ALONG_W && a->channels_inner);
     place p = {c.digit[0], channels_inner ? c.digit[4] : c.digit[1],
                channels_inner ? c.digit[1] : c.digit[2], channels_inner ? c.digit[2] : c.digit[3],
@@ -57,6 +59,7 @@ INLINE place block_at(const clp_pool_arguments *a, counter c) {
     p.d = 0;
 #endif
     return p;
+#endif
 }
 
 #endif

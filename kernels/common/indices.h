@@ -8,18 +8,20 @@
 
 #define NO_CODE (-1)
 
-DEFINE_ACCESS(uint8, uchar)
-DEFINE_ACCESS(uint16, ushort)
-DEFINE_ACCESS(int32, int)
-DEFINE_ACCESS(int64, long)
+DEFINE_ACCESS(uint8, uchar, 1)
+DEFINE_ACCESS(uint16, ushort, 2)
+DEFINE_ACCESS(int32, int, 4)
+DEFINE_ACCESS(int64, long, 8)
 
 INLINE long encode(const clp_steps *s, place p) {
     return s->offset + p.n * s->n + p.c * s->c + p.d * s->d + p.h * s->h + p.w * s->w;
 }
 
 /* The index of each lane's first tap, where lane 0's window starts at `corner`. */
-INLINE longs origins(const call *k, place corner) {
-    long step = ALONG_C ? k->coding.steps.c : k->coding.steps.w * k->w.stride;
+INLINE longs origins(const call *k, place corner, coverage lanes) {
+    long step = lanes.kind == ONE_FOR_ALL ? 0
+                : ALONG_C                 ? k->coding.steps.c
+                                          : k->coding.steps.w * k->w.stride;
     return encode(&k->coding.steps, corner) + CONVERT(long, LANE_NUMBERS) * step;
 }
 
@@ -33,17 +35,6 @@ INLINE longs load_indices(const tensor *t, long type, place p, coverage lanes) {
     if (type == TYPE_INT32)
         return CONVERT(long, read_int32(data, at, t->first, t->end, lanes));
     return read_int64(data, at, t->first, t->end, lanes);
-}
-
-INLINE long load_one_index(const tensor *t, long type, place p) {
-    offset at = locate(t, p);
-    if (type == TYPE_UINT8)
-        return ((global const uchar *)t->data)[at];
-    if (type == TYPE_UINT16)
-        return ((global const ushort *)t->data)[at];
-    if (type == TYPE_INT32)
-        return ((global const int *)t->data)[at];
-    return ((global const long *)t->data)[at];
 }
 
 INLINE void store_indices(const tensor *t, long type, place p, longs indices, offset count) {
@@ -71,7 +62,8 @@ INLINE ints codes_of(const call *k, longs indices, longs origin) {
 }
 
 INLINE ints load_codes(const call *k, place p, place corner, coverage lanes) {
-    return codes_of(k, load_indices(&k->indices, k->coding.type, p, lanes), origins(k, corner));
+    return codes_of(k, load_indices(&k->indices, k->coding.type, p, lanes),
+                    origins(k, corner, lanes));
 }
 
 INLINE longs indices_of(const call *k, ints codes, longs origin) {

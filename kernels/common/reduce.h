@@ -62,29 +62,31 @@ INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
 #endif
 }
 
-/* Whether a row folded on its own can serve every window that it lies in. */
-INLINE bool folds_by_rows(const call *k) {
-    return FOLD == FOLD_SUM || FOLD == FOLD_LP ||
-           (FOLD == FOLD_MAX && (!IS_FLOAT || k->nan_rule != NAN_FIRST_CELL));
-}
+/* Whether runs of cells can be folded on their own and then added up in order. For a maximum that
+ * gives the right answer if there is no NaN and something lies above the lowest value, which for
+ * integers fails too often to be worth trying. */
+#define FOLDS_BY_PARTS (FOLD == FOLD_SUM || FOLD == FOLD_LP || (FOLD == FOLD_MAX && IS_FLOAT))
 
-/* A row's fold from its first tap. Its code is wrong only while its value cannot win. */
-INLINE fold start_row(const call *k, values v) {
+INLINE fold start_part(const call *k, values v) {
     fold f = {v, VALUES(0), INTS(0), INTS(0)};
 #if FOLD == FOLD_LP
     f.value = lp_raise(k, v);
-#elif FOLD == FOLD_MAX && IS_FLOAT
-    if (k->nan_rule == NAN_SKIP)
-        f.value = v == v ? v : VALUES(LOWEST);
 #endif
     return f;
 }
 
-INLINE void fold_row(const call *k, fold *f, fold row, offset row_code) {
-    if (FOLD == FOLD_MAX)
-        fold_cell(k, f, row.value, row.value, row.code + INTS(row_code));
-    else
-        f->value += row.value;
+/* The part starts `code` after the fold does. */
+INLINE void add_part(const call *k, fold *f, fold part, offset code) {
+    if (FOLD == FOLD_MAX) {
+        f->code = part.value > f->value ? part.code + INTS(code) : f->code;
+        f->value = part.value > f->value ? part.value : f->value;
+    } else {
+        f->value += part.value;
+    }
+}
+
+INLINE ints are_ordered(values a, values b) {
+    return (a == a) & (b == b);
 }
 
 /* Joins folds of interleaved parts of one window. Codes must rise in row-major order. */
@@ -113,26 +115,11 @@ INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints co
 #elif FOLD == FOLD_LP_DOT
     result = divide(k, result, counted) * k->lp_scale;
 #endif
-    if (FOLD != FOLD_MAX || k->out.end)
+    if (!RARELY(!k->has_output))
         store_result(k, p, result, count);
     if (FOLD == FOLD_MAX && k->coding.type != TYPE_NONE)
-        store_indices(&k->indices, k->coding.type, p, indices_of(k, f.code, origins(k, corner)),
-                      count);
-}
-
-/* One output's window on all three axes. */
-typedef struct {
-    window d, h, w;
-} box;
-
-INLINE box box_at(const call *k, place p) {
-    box b = {window_at(&k->d, p.d), window_at(&k->h, p.h), window_at(&k->w, p.w)};
-    return b;
-}
-
-INLINE place cell_of(const call *k, place p, const box *b, offset d, offset h, offset w) {
-    return moved(p, b->d.start + d * k->d.dilation, b->h.start + h * k->h.dilation,
-                 b->w.start + w * k->w.dilation);
+        store_indices(&k->indices, k->coding.type, p,
+                      indices_of(k, f.code, origins(k, corner, all_lanes(false))), count);
 }
 
 INLINE ints first_code(const call *k, const box *b) {

@@ -20,11 +20,6 @@ typedef struct {
     values total, x, ggx;
 } target;
 
-/* An earlier launch left it in scratch. */
-INLINE global const VALUE *unrounded_ggy(const call *k) {
-    return (global const VALUE *)k->ggy.data;
-}
-
 INLINE values share_of(const call *k, values gradient, ints counted) {
     if (FOLD == SPREAD_SUM)
         return divide(k, gradient, counted);
@@ -38,8 +33,9 @@ INLINE source load_sources(const call *k, place p, place corner, ints counted, c
         s.code = load_codes(k, p, corner, lanes);
     if (SPREADS_BY_VALUE)
         s.y = comparable(k, load(&k->y, p, lanes));
-    if (FOLD == SPREAD_LP_CURVATURE)
-        s.ggy = read_values(unrounded_ggy(k), locate(&k->ggy, p), k->ggy.first, k->ggy.end, lanes);
+    if (FOLD == SPREAD_LP_CURVATURE) /* an earlier launch left it unrounded */
+        s.ggy = read_values((global const VALUE *)k->ggy.data, locate(&k->ggy, p), k->ggy.first,
+                            k->ggy.end, lanes);
     return s;
 }
 

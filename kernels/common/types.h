@@ -14,6 +14,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
+#define RARELY(condition) __builtin_expect((condition), 0)
 #define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -28,26 +30,34 @@
 
 #if DTYPE == TYPE_FLOAT32
 #define STORED float
+#define STORED_BYTES 4
 #elif DTYPE == TYPE_FLOAT64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define STORED double
+#define STORED_BYTES 8
 #elif DTYPE == TYPE_UINT8
 #define STORED uchar
+#define STORED_BYTES 1
 #define LOWEST 0
 #elif DTYPE == TYPE_INT8
 #define STORED char
+#define STORED_BYTES 1
 #define LOWEST SCHAR_MIN
 #elif DTYPE == TYPE_UINT16
 #define STORED ushort
+#define STORED_BYTES 2
 #define LOWEST 0
 #elif DTYPE == TYPE_INT32
 #define STORED int
+#define STORED_BYTES 4
 #define LOWEST INT_MIN
 #elif DTYPE == TYPE_INT64
 #define STORED long
+#define STORED_BYTES 8
 #define LOWEST LONG_MIN
 #else
 #define STORED ushort
+#define STORED_BYTES 2
 #endif
 
 #define IS_FLOAT (DTYPE <= TYPE_BFLOAT16)
@@ -58,15 +68,19 @@
 /* A vector select needs a condition as wide as its values, so LANE_INT follows VALUE. */
 #if DTYPE == TYPE_FLOAT64
 #define VALUE double
+#define VALUE_BYTES 8
 #define LANE_INT long
 #elif IS_FLOAT
 #define VALUE float
+#define VALUE_BYTES 4
 #define LANE_INT int
 #elif DTYPE == TYPE_INT64 || WIDE_VALUES
 #define VALUE long
+#define VALUE_BYTES 8
 #define LANE_INT long
 #else
 #define VALUE int
+#define VALUE_BYTES 4
 #define LANE_INT int
 #endif
 
@@ -106,6 +120,7 @@ typedef LANES_OF(LANE_INT) ints; /* also conditions, which only &, |, ! and ?: m
 typedef LANES_OF(long) longs;
 
 #define INTS(scalar) ((ints)((LANE_INT)(scalar)))
+#define AS_UNSIGNED(v) JOIN(as_u, LANES_OF(LANE_INT))(v)
 #define VALUES(scalar) ((values)((VALUE)(scalar)))
 
 typedef union {

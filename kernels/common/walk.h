@@ -3,17 +3,26 @@
 #ifndef CLP_KERNELS_WALK_H
 #define CLP_KERNELS_WALK_H
 
+#include "access.h"
 #include "grid.h"
 
 INLINE void process(const call *k, place block);
 
 INLINE void walk(const call *k, const clp_pool_arguments *a) {
 #if SERIAL
+    /* The two inner axes are plain loops, so that compilers hoist what is the same along them. */
     offset first = get_global_id(0) * a->share, left = MIN(a->share, grid_blocks(a) - first);
-    for (counter c = counter_at(a, first); left > 0; next_line(a, &c)) {
-        offset end = MIN(a->grid[4], c.digit[4] + left);
-        left -= end - c.digit[4];
-        _Pragma("nounroll") for (; c.digit[4] < end; c.digit[4]++) process(k, block_at(a, c));
+    for (counter c = counter_at(a, first); left > 0; next_sheet(a, &c)) {
+        ROLLED
+        for (; c.digit[3] < a->grid[3] && left > 0; c.digit[3]++) {
+            offset end = MIN(a->grid[4], c.digit[4] + left);
+            left -= end - c.digit[4];
+            ROLLED
+            do
+                process(k, block_at(a, c));
+            while (++c.digit[4] < end);
+            c.digit[4] = 0;
+        }
     }
 #else
     offset number = get_global_id(0);
@@ -26,6 +35,7 @@ INLINE void walk(const call *k, const clp_pool_arguments *a) {
     POOL_KERNEL(name) {                                                                            \
         call k = OPEN_CALL();                                                                      \
         walk(&k, &arguments);                                                                      \
+        finish_streams(&k);                                                                        \
     }
 
 #endif

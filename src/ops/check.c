@@ -39,9 +39,10 @@ static clpool_status check_description(const clp_call *call, clp_role role) {
     const char *name = clp_role_name(role);
     if (operation->shape_only & CLP_ROLE(role))
         return clp_check_shape(name, tensor);
-    if (!tensor &&
-        !((operation->inputs | operation->outputs) & ~operation->optional & CLP_ROLE(role)))
-        return CLPOOL_OK;
+    if (!tensor)
+        return (operation->inputs | operation->outputs) & ~operation->optional & CLP_ROLE(role)
+                   ? CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", name)
+                   : CLPOOL_OK;
     CLP_TRY(clp_check_tensor(name, tensor));
     if ((operation->outputs & CLP_ROLE(role)) && clp_may_overlap_itself(tensor))
         return CLP_FAIL(

@@ -30,6 +30,20 @@ static const clp_variant *const conversion_variants[] = {
     NULL,
 };
 
+static void prepare_check(const clp_problem *problem, const clpool_device *device,
+                          clp_recipe *recipe) {
+    int64_t count = clp_pooled_elements(&problem->arguments);
+    clp_start_recipe(recipe, problem, device, &clp_kernel_check_indices, CLP_NO_LANES, 1, true);
+    clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), false);
+    recipe->arguments.share = clp_ceil_div(count, MAX_CHECKERS);
+    recipe->work_items = (size_t)clp_ceil_div(count, recipe->arguments.share);
+}
+
+static const clp_variant *const check_variants[] = {
+    &(const clp_variant){"general", CLP_FOR_ANY, NULL, NULL, prepare_check},
+    NULL,
+};
+
 static const clp_operation conversion = {
     .name = "convert_indices",
     .inputs = CLP_ROLE(CLP_INDICES),
@@ -126,11 +140,11 @@ static clpool_status check_indices(clpool_runtime *runtime, const clp_call *call
 
     clp_problem problem = clp_pose_problem(
         &pooling, FOLD_PICK, (const clpool_tensor *[SLOT_COUNT]){[SLOT_INDICES] = indices});
+    const clp_variant *variant;
+    CLP_TRY(
+        clp_choose_variant(check_variants, &problem, device, launch.variant, &variant, NULL, 0));
     clp_recipe recipe;
-    clp_start_recipe(&recipe, &problem, device, &clp_kernel_check_indices, CLP_NO_LANES, 1, true);
-    clp_walk_grid(&recipe, device, clp_cell_grid(&problem, false, CLP_NO_LANES, 1), false);
-    recipe.arguments.share = clp_ceil_div(count, MAX_CHECKERS);
-    recipe.work_items = (size_t)clp_ceil_div(count, recipe.arguments.share);
+    variant->prepare(&problem, device, &recipe);
     finding findings[MAX_CHECKERS] = {0};
     CLP_TRY(search(runtime, &recipe, indices, launch, findings));
     for (size_t i = 0; i < recipe.work_items && !launch.compile_only; i++)

@@ -66,17 +66,21 @@ const char *clp_unrolled_rows_obstacle(const clp_problem *problem) {
     return obstacle ? obstacle : clp_unrolling_obstacle(problem);
 }
 
+static bool slot_is_aligned(const clp_problem *problem, int slot, clp_lane_axis along,
+                            int64_t elements) {
+    const clp_steps *s = &problem->arguments.views[slot].steps;
+    int64_t bits = s->offset | s->n | s->d | s->h | (along == CLP_ALONG_C ? s->w : s->c) |
+                   length_along(problem, slot, along);
+    return (bits & (elements - 1)) == 0;
+}
+
 bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t full_size,
                     int64_t pooled) {
-    for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        const clp_view *view = &problem->arguments.views[slot];
-        const clp_steps *s = &view->steps;
-        int64_t bits = s->offset | s->n | s->d | s->h | (along == CLP_ALONG_C ? s->w : s->c) |
-                       length_along(problem, slot, along);
-        if (view->end &&
-            (bits & ((clp_is_full_size(problem->fold, slot) ? full_size : pooled) - 1)))
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        if (problem->arguments.views[slot].end &&
+            !slot_is_aligned(problem, slot, along,
+                             clp_is_full_size(problem->fold, slot) ? full_size : pooled))
             return false;
-    }
     return true;
 }
 
@@ -108,10 +112,14 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
     while ((int64_t)recipe->group_size > device->max_work_group_size)
         recipe->group_size /= 2;
     clp_define(recipe, "FOLD", problem->fold);
+
     clp_define(recipe, "DTYPE", problem->dtype);
     clp_define(recipe, "LANES", lanes);
     clp_define(recipe, "ALONG_W", along == CLP_ALONG_W);
     clp_define(recipe, "ALONG_C", along == CLP_ALONG_C);
+    clp_define(recipe, "RAGGED",
+               lanes == CLP_CPU_LANES &&
+                   (along == CLP_ALONG_W || problem->arguments.channels % lanes));
     clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
     clp_define(recipe, "WIDE_OFFSETS",
                serial || !problem->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));
@@ -126,10 +134,40 @@ void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     clp_define(recipe, "INDEX_TYPE", a->coding.type);
     clp_define(recipe, "WINDOW_LOCAL", a->coding.window_local);
-    if (problem->fold == FOLD_MAX && clp_is_float(problem->dtype))
-        clp_define(recipe, "NAN_RULE", a->nan_rule);
+
     if (clp_is_unit_axis(&a->d))
         clp_define(recipe, "TWO_D", 1);
+}
+
+void clp_define_nan_rule(clp_recipe *recipe, const clp_problem *problem) {
+    if (problem->fold == FOLD_MAX && clp_is_float(problem->dtype))
+        clp_define(recipe, "NAN_RULE", problem->arguments.nan_rule);
+}
+
+static bool is_tiled(const clp_pool_axis *axis) {
+    return axis->size == axis->stride && axis->dilation == 1 && axis->pad == 0 &&
+           axis->output * axis->size == axis->input;
+}
+
+bool clp_windows_tile(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    return is_tiled(&a->d) && is_tiled(&a->h) && is_tiled(&a->w);
+}
+
+void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem) {
+    if (clp_windows_tile(problem))
+        clp_define(recipe, "TILED", 1);
+}
+
+void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
+                         const clpool_device *device, clp_lane_axis along) {
+    clp_pool_arguments *a = &recipe->arguments;
+    int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
+    int64_t elements =
+        clp_is_full_size(problem->fold, SLOT_OUT) ? clp_full_elements(a) : clp_pooled_elements(a);
+    a->streaming = device->kind == CLPOOL_DEVICE_CPU && !a->accumulate && device->cache_bytes > 0 &&
+                   elements * size > device->cache_bytes / 2 &&
+                   slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size);
 }
 
 void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip) {
@@ -165,6 +203,7 @@ void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid gri
     a->share = recipe->group_size == 1
                    ? clp_ceil_div(blocks, (int64_t)RUNS_PER_CORE * device->compute_units)
                    : 1;
+
     recipe->work_items =
         (size_t)clp_round_up(clp_ceil_div(blocks, a->share), (int64_t)recipe->group_size);
 }
@@ -178,4 +217,14 @@ void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clp
                   clp_cell_grid(problem, clp_is_full_size(problem->fold, SLOT_OUT), along, lanes),
                   along == CLP_NO_LANES ? clp_has_channels_inner(problem, slot)
                                         : along == CLP_ALONG_C);
+}
+
+void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device) {
+    const clp_pool_arguments *a = &problem->arguments;
+    bool global = clp_windows_tile(problem) && a->d.output * a->h.output * a->w.output == 1;
+    clp_define_conventions(recipe, problem);
+    clp_define_tiling(recipe, problem);
+    if (global)
+        clp_define(recipe, "GLOBAL", 1);
+    clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), global);
 }

@@ -42,8 +42,17 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
 
 void clp_define(clp_recipe *recipe, const char *name, int64_t value);
 
-/* Compiles in the index type, the NaN rule, and that there is no depth. */
+/* Whether the windows cover the input exactly once, as global ones do. */
+bool clp_windows_tile(const clp_problem *problem);
+
+/* Each compiles something in: the index type and that there is no depth; the NaN rule; tiling. */
 void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem);
+void clp_define_nan_rule(clp_recipe *recipe, const clp_problem *problem);
+void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem);
+
+/* Has a CPU store past its cache, if the output would not stay there and is aligned for it. */
+void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
+                         const clpool_device *device, clp_lane_axis along);
 
 /* Compiles in the window, and how many windows' rows a block has. */
 void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip);
@@ -54,6 +63,9 @@ clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis
 /* Sizes the launch so that kernels/common/walk.h covers the grid. */
 void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid grid,
                    bool channels_inner);
+
+/* Finishes the recipe of a kernel whose block is one window. */
+void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device);
 
 /* The whole recipe of a kernel that takes its window at run time and has a block per output. */
 void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,

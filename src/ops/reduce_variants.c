@@ -1,22 +1,26 @@
 /* Ways to go from the full-size side to the pooled one. */
+
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
 
-static bool rows_overlap(const clp_problem *problem) {
-    return clp_extent(&problem->arguments.h) > problem->arguments.h.stride;
+/* Taller strips share more rows, but give a CPU more streams of memory to follow. */
+static int64_t strip_height(const clp_pool_axis *h, clp_lane_axis along) {
+    if (clp_is_unit_axis(h))
+        return 1;
+    return clp_extent(h) > h->stride && (along == CLP_ALONG_W || h->stride == 1) ? 4 : 2;
 }
 
 static void prepare_strips(const clp_problem *problem, const clpool_device *device,
                            clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
-    int64_t strip = rows_overlap(problem) ? 4 : 1;
-    if (!serial && !clp_is_unit_axis(&problem->arguments.h))
-        strip = clp_max(strip, 2); /* loads in flight hide a GPU's latency */
+    int64_t strip = strip_height(&problem->arguments.h, along);
     clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_strips, along, lanes, serial);
     clp_define_conventions(recipe, problem);
     clp_define_window(recipe, along, strip);
     clp_grid grid = clp_cell_grid(problem, false, along, lanes);
     grid.h = clp_ceil_div(grid.h, strip);
+    if (along == CLP_ALONG_C || strip <= 2) /* else too many lines are half written at once */
+        clp_allow_streaming(recipe, problem, device, along);
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }
 
@@ -29,6 +33,8 @@ static void prepare_channels(const clp_problem *problem, const clpool_device *de
     clp_prepare_cells(recipe, problem, device, &clp_kernel_reduce_cells, CLP_ALONG_C, lanes,
                       serial);
     clp_define_conventions(recipe, problem);
+    clp_define_nan_rule(recipe, problem);
+    clp_define_tiling(recipe, problem);
 }
 
 static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,
@@ -78,8 +84,8 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
                               clp_recipe *recipe) {
     clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_spans, CLP_ALONG_W, CLP_CPU_LANES,
                      true);
-    clp_define_conventions(recipe, problem);
-    clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), false);
+    clp_walk_windows(recipe, problem, device);
+    clp_define_nan_rule(recipe, problem);
 }
 
 /* Where windows overlap much, neighbouring outputs already read neighbouring cells. */
@@ -95,6 +101,7 @@ static void prepare_gpu_spans(const clp_problem *problem, const clpool_device *d
     int64_t cells = a->h.size * a->w.size, group = (int64_t)recipe->group_size;
     int64_t team = clp_min(cells < 128 ? 8 : cells < 4096 ? 32 : group, group);
     clp_define_conventions(recipe, problem);
+    clp_define_tiling(recipe, problem);
     clp_define(recipe, "TEAM", team);
     clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), false);
     recipe->work_items = (size_t)clp_round_up(clp_pooled_elements(a) * team, group);

@@ -1,4 +1,5 @@
 /* Ways to go from the pooled side to the full-size one, in which each cell gathers. */
+
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
@@ -12,10 +13,11 @@ static void prepare_tiles(const clp_problem *problem, const clpool_device *devic
                           clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
     const clp_pool_arguments *a = &problem->arguments;
     int64_t strip =
-        clp_extent(&a->h) > a->h.stride ? clp_max(4 / (a->h.stride * a->w.stride), 1) : 1;
+        clp_is_unit_axis(&a->h) ? 1 : clp_max(clp_min(8 / (a->h.stride * a->w.stride), 4), 1);
     clp_start_recipe(recipe, problem, device, &clp_kernel_spread_tiles, along, lanes, serial);
     clp_define_conventions(recipe, problem);
     clp_define_window(recipe, along, strip);
+    clp_allow_streaming(recipe, problem, device, along);
     clp_grid grid = clp_cell_grid(problem, true, along, lanes);
     grid.h = tiles_along(&a->h, strip);
     grid.w = along == CLP_ALONG_W ? clp_ceil_div(grid.w, a->w.stride) : tiles_along(&a->w, 1);
@@ -31,6 +33,8 @@ static void prepare_channels(const clp_problem *problem, const clpool_device *de
     clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_C, lanes,
                       serial);
     clp_define_conventions(recipe, problem);
+    clp_define_tiling(recipe, problem);
+    clp_allow_streaming(recipe, problem, device, CLP_ALONG_C);
 }
 
 static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,
@@ -70,6 +74,12 @@ static const char *aligned_spans_obstacle(const clp_problem *problem) {
 
 static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *device,
                               clp_recipe *recipe) {
+    if (clp_windows_tile(problem)) {
+        clp_start_recipe(recipe, problem, device, &clp_kernel_spread_spans, CLP_ALONG_W,
+                         CLP_CPU_LANES, true);
+        clp_walk_windows(recipe, problem, device);
+        return;
+    }
     clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_W, CLP_CPU_LANES,
                       true);
     clp_define_conventions(recipe, problem);
@@ -91,7 +101,8 @@ static void prepare_general(const clp_problem *problem, const clpool_device *dev
 /* By indices, a scatter does one step per window and a gather one per tap. */
 static const char *scatter_is_faster(const clp_problem *problem) {
     bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
-    return by_index && clp_unrolling_obstacle(problem) && !clp_cpu_scatter.obstacle(problem)
+    return by_index && clp_unrolling_obstacle(problem) && !clp_windows_tile(problem) &&
+                   !clp_cpu_scatter.obstacle(problem)
                ? "scattering is faster"
                : NULL;
 }

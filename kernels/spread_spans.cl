@@ -1,0 +1,27 @@
+/* A block is one window, which alone holds its cells and so just stores them, with lanes along its
+ * rows. For wide and global windows on CPUs. Expects TILED. */
+#include "common/spread.h"
+#include "common/walk.h"
+
+INLINE void process(const call *whole, place p) {
+    box b = box_at(whole, p);
+    place corner = cell_of(whole, p, &b, 0, 0, 0);
+    call near = anchored(whole, corner, p);
+    const call *k = &near;
+    source s = load_sources(k, p, corner, INTS(0), one_element());
+    ints lane_codes = LANE_NUMBERS * INTS(k->w.code);
+    for (offset d = 0; d < b.d.length; d++) {
+        ROLLED
+        for (offset h = 0; h < b.h.length; h++) {
+            ROLLED
+            for (offset w = 0; w < b.w.length; w += LANES) {
+                place cell = cell_of(k, p, &b, d, h, w);
+                target t = start_targets(k, cell, first_lanes(b.w.length - w));
+                receive(k, &t, &s, INTS(code_of(k, d, h, w)) + lane_codes);
+                store_result(k, cell, t.total, b.w.length - w);
+            }
+        }
+    }
+}
+
+WALKING_KERNEL(spread_spans)
