@@ -12,10 +12,18 @@ DEFINE_ACCESS(values, VALUE, VALUE_BYTES)
 
 /* A CPU's own prefetcher loses track of several rows in one page, and a core has too few
  * instructions in flight to hide the misses. This fetches into the second-level cache. */
-INLINE void fetch_ahead(const tensor *t, place p) {
+INLINE void prefetch_at(global const void *p, long bytes_on) {
 #if CLANG_VECTORS && LANES == 16
-    __builtin_prefetch((const void *)((size_t)(t->data + locate(t, p)) + PREFETCH_BYTES), 0, 2);
+    __builtin_prefetch((const void *)((size_t)p + bytes_on), 0, 2);
 #endif
+}
+
+INLINE void fetch(const tensor *t, place p, offset element_bytes, long bytes_on) {
+    prefetch_at(t->data, locate(t, p) * element_bytes + bytes_on);
+}
+
+INLINE void fetch_ahead(const tensor *t, place p) {
+    fetch(t, p, STORED_BYTES, PREFETCH_BYTES);
 }
 
 INLINE values load(const tensor *t, place p, coverage lanes) {
@@ -36,18 +44,21 @@ INLINE ints lanes_in_row(offset w, offset width) {
     return AS_UNSIGNED(LANE_NUMBERS + INTS(w)) < AS_UNSIGNED(INTS(width));
 }
 
+INLINE values load_or(const tensor *t, place p, ints wanted, VALUE fill) {
+#if MASKED_ACCESS
+    return widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
+                                                  narrow(VALUES(fill)), LANE_BITS(wanted)));
+#else
+    return wanted ? load(t, p, some_lanes(wanted)) : VALUES(fill);
+#endif
+}
+
 /* The vector at `p` in a row of `width` cells, with `fill` outside it. Unless RAGGED, p.w is a
  * multiple of LANES. */
 INLINE values load_padded(const tensor *t, place p, offset width, VALUE fill) {
-    ints inside = lanes_in_row(p.w, width);
-#if MASKED_ACCESS
-    return widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
-                                                  narrow(VALUES(fill)), LANE_BITS(inside)));
-#elif RAGGED
-    return inside ? load(t, p, some_lanes(inside)) : VALUES(fill);
-#else
+    if (RAGGED)
+        return load_or(t, p, lanes_in_row(p.w, width), fill);
     return p.w >= 0 && p.w < width ? load(t, p, all_lanes(true)) : VALUES(fill);
-#endif
 }
 
 /* Adds what the output holds, if asked to. Reads no neighbour: another work-item may own it. */
@@ -55,6 +66,11 @@ INLINE stored_lanes result_bits(const call *k, offset at, values v, offset count
     if (RARELY(k->accumulate))
         v += widen(read_stored(k->out.data, at, at, at + count, first_lanes(count)));
     return narrow(v);
+}
+
+INLINE void write_result(const call *k, place p, values v, offset count) {
+    offset at = locate(&k->out, p);
+    write_stored(k->out.data + at, result_bits(k, at, v, count), count);
 }
 
 /* Stores past the cache, which spares reading the lines first. The host has checked that the
@@ -93,7 +109,7 @@ INLINE void store_result(const call *k, place p, values v, offset count) {
         write_values((global VALUE *)k->out.data + at, v, count);
     } else if (!stream(k, at, v, count)) {
         fetch_ahead(&k->out, p);
-        write_stored(k->out.data + at, result_bits(k, at, v, count), count);
+        write_result(k, p, v, count);
     }
 }
 

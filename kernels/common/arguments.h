@@ -89,6 +89,7 @@ typedef struct clp_pool_arguments {
     clp_word flat;      /* an index less its plane's first is the cell's w, with d and h at 0 */
     /* The work: blocks per axis in the order walked, and how much of it one work-item takes. */
     clp_word grid[5], channels_inner, share, bands;
+    clp_word tile_channels, tile_height, tile_width;
     clp_word streaming;
 } clp_pool_arguments;
 

@@ -34,6 +34,7 @@ typedef struct {
     axis d, h, w;
     clp_coding coding, new_coding;
     offset channels;
+    place tile;
     long divisor;
     bool exact_reciprocal;
     VALUE reciprocal;
@@ -112,6 +113,7 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.coding = a->coding;
     k.new_coding = a->new_coding;
     k.channels = a->channels;
+    k.tile = (place){0, a->tile_channels, 0, a->tile_height, a->tile_width};
     k.divisor = a->divisor;
     k.exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
     k.reciprocal = k.exact_reciprocal ? 1 / (VALUE)a->divisor : 0;
@@ -157,17 +159,17 @@ INLINE void anchor(tensor *t, place origin, offset element_bytes) {
     t->origin = origin;
 }
 
+INLINE offset index_bytes(long type) {
+    return type == TYPE_UINT8 ? 1 : type == TYPE_UINT16 ? 2 : type == TYPE_INT32 ? 4 : 8;
+}
+
 /* A copy of the call for a block near these places on the full-size and the pooled side. */
 INLINE call anchored(const call *k, place full, place pooled) {
     call near = *k;
-    long type = k->coding.type;
+
     anchor(&near.in, FOLD < SPREAD_SUM ? full : pooled, STORED_BYTES);
     anchor(&near.out, FOLD < SPREAD_SUM ? pooled : full, k->unrounded ? VALUE_BYTES : STORED_BYTES);
-    anchor(&near.indices, pooled,
-           type == TYPE_UINT8    ? 1
-           : type == TYPE_UINT16 ? 2
-           : type == TYPE_INT32  ? 4
-                                 : 8);
+    anchor(&near.indices, pooled, index_bytes(k->coding.type));
     anchor(&near.x, full, STORED_BYTES);
     anchor(&near.y, pooled, STORED_BYTES);
     anchor(&near.ggx, full, STORED_BYTES);

@@ -117,6 +117,11 @@ INLINE place cell_of(const call *k, place p, const box *b, offset d, offset h, o
                  b->w.start + w * k->w.dilation);
 }
 
+/* Exact for a number under 2^20: the half keeps the quotient off an integer. */
+INLINE ints quotient(ints number, offset divisor) {
+    return CONVERT(LANE_INT, (CONVERT(float, number) + 0.5f) * (1.0f / divisor));
+}
+
 /* `counted` is the number of counted cells in each lane's window. */
 INLINE values divide(const call *k, values sum, ints counted) {
     if (k->exact_reciprocal)

@@ -32,9 +32,7 @@ INLINE values lp_root(const call *k, values sum) {
 /* dy/dx before the window's scale: (x / y)^(p - 1). The ratio cannot overflow as powers could. */
 INLINE values lp_slope(const call *k, values x, values y) {
     values ratio = lp_base(k, x) / y;
-    values slope = POWER == 1   ? VALUES(1)
-                   : POWER == 2 ? ratio
-                                : power(ratio, k->lp_power - 1);
+    values slope = POWER == 1 ? VALUES(1) : POWER == 2 ? ratio : power(ratio, k->lp_power - 1);
     if (POWER != 2 && k->lp_absolute)
         slope = x == 0 ? VALUES(0) : x < 0 ? -slope : slope;
     return y == 0 ? VALUES(0) : slope;

@@ -56,7 +56,7 @@ INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
     f->value = code == f->code ? v : f->value;
 #elif FOLD == FOLD_TIED_SUM
     f->value += x == f->y ? v : VALUES(0);
-#else
+#elif FOLD == FOLD_LP_DOT
     /* Padding has v = 0, but may have an infinite slope. */
     f->value += v == 0 ? VALUES(0) : v * lp_slope(k, x, f->y);
 #endif
@@ -104,19 +104,23 @@ INLINE void join_folds(const call *k, fold *f, values value, ints code) {
     f->code = wins ? code : f->code;
 }
 
+INLINE values finish_value(const call *k, values folded, ints counted) {
+#if FOLD == FOLD_SUM
+    return divide(k, folded, counted);
+#elif FOLD == FOLD_LP
+    return lp_root(k, divide(k, folded, counted) * k->lp_scale);
+#elif FOLD == FOLD_LP_DOT
+    return divide(k, folded, counted) * k->lp_scale;
+#else
+    return folded;
+#endif
+}
+
 /* Stores `count` outputs at `p`. Lane 0's window starts at `corner`. */
 INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints counted,
                            offset count) {
-    values result = f.value;
-#if FOLD == FOLD_SUM
-    result = divide(k, result, counted);
-#elif FOLD == FOLD_LP
-    result = lp_root(k, divide(k, result, counted) * k->lp_scale);
-#elif FOLD == FOLD_LP_DOT
-    result = divide(k, result, counted) * k->lp_scale;
-#endif
     if (!RARELY(!k->has_output))
-        store_result(k, p, result, count);
+        store_result(k, p, finish_value(k, f.value, counted), count);
     if (FOLD == FOLD_MAX && k->coding.type != TYPE_NONE)
         store_indices(&k->indices, k->coding.type, p,
                       indices_of(k, f.code, origins(k, corner, all_lanes(false))), count);

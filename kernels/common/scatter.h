@@ -9,6 +9,7 @@
 #include "decode.h"
 #include "grid.h"
 
+#define CLEARED_AHEAD 1024
 #define SUMS_IN_SCRATCH (FOLD == SPREAD_ADD && (DTYPE == TYPE_FLOAT16 || DTYPE == TYPE_BFLOAT16))
 
 typedef struct {
@@ -49,6 +50,39 @@ INLINE void open_cell(const call *k, place cell) {
         k->out.data[locate(&k->out, cell)] = 0;
 }
 
+INLINE void clear_run(global stored *run, offset length) {
+    offset i = 0;
+    for (; i + 16 <= length; i += 16) {
+        prefetch_at(run + i, PREFETCH_BYTES);
+        WRITE_ANYWHERE(STORED, 16, run + i, (JOIN(STORED, 16))0);
+    }
+    for (; i < length; i++)
+        run[i] = 0;
+}
+
+/* Opens the owner's cells to a little past `position`: clearing them just before they are delivered
+ * to fetches each line of memory once. DENSE_RUNS says that planes are runs, or interleaved ones.
+ */
+INLINE void open_through(const call *k, owner o, offset position, offset *opened) {
+    offset first = *opened, end = MIN(position + 1 + CLEARED_AHEAD / o.channels, plane_cells(k));
+    *opened = end;
+#ifdef DENSE_RUNS
+    const place *step = &k->out.strides;
+    global stored *run = k->out.data + locate(&k->out, cell_at(k, o, 0, 0)) + first * step->w;
+    bool by_planes = step->w == 1, by_pixels = !by_planes && step->w != o.channels;
+    offset runs = k->accumulate ? 0 : by_planes ? o.channels : by_pixels ? end - first : 1;
+    for (offset i = 0; i < runs; i++)
+        clear_run(run + i * (by_planes ? step->c : step->w),
+                  by_pixels ? o.channels : (end - first) * step->w);
+#else
+    for (offset at = first; at < end; at++)
+        for (offset c = 0; c < o.channels; c++)
+            open_cell(k, cell_at(k, o, c, at));
+#endif
+}
+
+#if LANES == 1
+
 INLINE void deliver(const call *k, place from, place cell) {
     stored bits = k->in.data[locate(&k->in, from)];
     if (SUMS_IN_SCRATCH)
@@ -63,4 +97,5 @@ INLINE void close_cell(const call *k, place cell) {
     store_result(k, cell, *scratch_at(k, cell), 1);
 }
 
+#endif
 #endif

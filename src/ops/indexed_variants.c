@@ -7,6 +7,7 @@ enum {
     LINE_BYTES = 64,
     SECTOR_BYTES = 32,
     MAX_BANDS = 16,
+    PLANES_IN_TURN = 4,
     GROUPS_PER_UNIT = 4
 };
 
@@ -25,7 +26,7 @@ static int64_t share_channels(const clp_problem *problem, int64_t share, clp_rec
 static void prepare_general_scatter(const clp_problem *problem, const clpool_device *device,
                                     clp_recipe *recipe) {
     clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
-    clp_define(recipe, "DENSE_RUNS", 0);
+
     recipe->work_items = (size_t)share_channels(problem, 1, recipe);
 }
 
@@ -37,20 +38,37 @@ static const char *cpu_scatter_obstacle(const clp_problem *problem) {
     return clp_plane_is_one_run(a, out) && (out->w == 1 || out->c == 1) ? NULL : "planes have gaps";
 }
 
+static bool decodes_in_lanes(const clp_problem *problem, clp_lane_axis along) {
+    const clp_pool_arguments *a = &problem->arguments;
+    bool even =
+        a->d.stride && a->h.stride && a->w.stride && a->d.size * a->h.size * a->w.size < 1 << 20;
+    return (a->coding.window_local ? even : a->flat) && problem->small_offsets &&
+           a->views[SLOT_OUT].steps.c >= 0 && a->views[SLOT_OUT].steps.w > 0 &&
+           !(along == CLP_ALONG_W ? clp_rows_obstacle(problem) : clp_channels_obstacle(problem));
+}
+
 /* Channels-last owners take whole cache lines, and as many as still leaves work for every core. */
 static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device *device,
                                 clp_recipe *recipe) {
     const clp_pool_arguments *a = &problem->arguments;
+    clp_lane_axis along = a->views[SLOT_OUT].steps.w == 1 ? CLP_ALONG_W : CLP_ALONG_C;
     int64_t share = 1;
-    clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
+    if (decodes_in_lanes(problem, along)) {
+        clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_vectors, along, CLP_CPU_LANES,
+                         true);
+        share = along == CLP_ALONG_W && problem->fold == SPREAD_ADD ? PLANES_IN_TURN : 1;
+        clp_define(recipe, "PLANES", share);
+    } else {
+        clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1,
+                         true);
+    }
     clp_define_conventions(recipe, problem);
     clp_define(recipe, "DENSE_RUNS", 1);
-    if (a->views[SLOT_OUT].steps.c == 1) {
+    if (along == CLP_ALONG_C) {
         int64_t parts = clp_ceil_div(device->compute_units, a->batch);
-        share = clp_round_up(clp_ceil_div(a->channels, parts),
-                             LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype));
-    } else {
-        clp_define(recipe, "ONE_CHANNEL", 1);
+        int64_t line =
+            clp_max(LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype), CLP_CPU_LANES);
+        share = clp_round_up(clp_ceil_div(a->channels, parts), line);
     }
     recipe->work_items = (size_t)share_channels(problem, share, recipe);
 }

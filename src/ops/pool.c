@@ -72,14 +72,14 @@ static const clp_operation all_ties_backward = {
     .inputs = X | Y | GY,
     .outputs = GX,
     .accumulates = true,
-    .steps = {STEP(spread, SPREAD_TIES, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_spread, SPREAD_TIES, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
 static const clp_operation all_ties_double_backward = {
     .name = "max_pool_double_backward_from_values",
     .inputs = X | Y | GGX,
     .outputs = GGY,
     .accumulates = true,
-    .steps = {STEP(reduce, FOLD_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_reduce, FOLD_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
 
 static const clp_operation avg_pool = {.name = "avg_pool",
                                        .inputs = X,
@@ -132,7 +132,7 @@ static const clp_operation lp_backward = {
     .inputs = X | Y | GY,
     .outputs = GX,
     .accumulates = true,
-    .steps = {STEP(spread, SPREAD_LP, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_spread, SPREAD_LP, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
 static const clp_operation lp_double_backward = {
     .name = "lp_pool_double_backward",
@@ -140,10 +140,11 @@ static const clp_operation lp_double_backward = {
     .outputs = GGY | GX,
     .optional = GGY | GX,
     .accumulates = true,
-    .steps = {STEP_FOR(CLP_GGY, reduce, FOLD_LP_DOT, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y),
-              STEP_FOR(CLP_GX, reduce, FOLD_LP_DOT, CLP_GGX, CLP_SCRATCH, NONE, CLP_X, CLP_Y),
-              STEP_FOR(CLP_GX, spread, SPREAD_LP_CURVATURE, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y,
-                       CLP_GGX, CLP_SCRATCH)}};
+    .steps = {
+        STEP_FOR(CLP_GGY, weighted_reduce, FOLD_LP_DOT, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y),
+        STEP_FOR(CLP_GX, weighted_reduce, FOLD_LP_DOT, CLP_GGX, CLP_SCRATCH, NONE, CLP_X, CLP_Y),
+        STEP_FOR(CLP_GX, weighted_spread, SPREAD_LP_CURVATURE, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y,
+                 CLP_GGX, CLP_SCRATCH)}};
 
 static const clp_operation unpool = {
     .name = "max_unpool",

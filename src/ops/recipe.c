@@ -7,6 +7,7 @@
 
 #include "core/arithmetic.h"
 #include "core/tensor.h"
+#include "kernel_sources.h"
 
 enum {
     GROUP_SIZE = 256,
@@ -117,9 +118,9 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
     clp_define(recipe, "LANES", lanes);
     clp_define(recipe, "ALONG_W", along == CLP_ALONG_W);
     clp_define(recipe, "ALONG_C", along == CLP_ALONG_C);
+    bool always_ragged = along == CLP_ALONG_W || source == &clp_kernel_slide_separably;
     clp_define(recipe, "RAGGED",
-               lanes == CLP_CPU_LANES &&
-                   (along == CLP_ALONG_W || problem->arguments.channels % lanes));
+               lanes == CLP_CPU_LANES && (always_ragged || problem->arguments.channels % lanes));
     clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
     clp_define(recipe, "WIDE_OFFSETS",
                serial || !problem->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));

@@ -130,6 +130,7 @@ static const char *picking_channels_obstacle(const clp_problem *problem) {
 }
 
 const clp_variant *const clp_reduce_variants[] = {
+    &clp_cpu_separable,
     &(const clp_variant){"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle, NULL,
                          prepare_cpu_channels},
     &(const clp_variant){"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,

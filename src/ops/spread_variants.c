@@ -122,7 +122,8 @@ static const clp_variant gpu_spans = {"gpu_spans", CLP_FOR_GPU, aligned_spans_ob
 static const clp_variant general = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};
 
 const clp_variant *const clp_spread_variants[] = {
-    &cpu_channels, &cpu_rows, &cpu_spans, &gpu_channels, &gpu_rows, &gpu_spans, &general, NULL,
+    &clp_cpu_separable, &cpu_channels, &cpu_rows, &cpu_spans, &gpu_channels,
+    &gpu_rows,          &gpu_spans,    &general,  NULL,
 };
 
 const clp_variant *const clp_max_backward_variants[] = {

@@ -32,13 +32,15 @@ typedef struct clp_variant {
 /* Each list ends with "general", which takes any problem, and NULL. */
 extern const clp_variant *const clp_reduce_variants[];
 extern const clp_variant *const clp_spread_variants[];
+#define clp_weighted_reduce_variants (clp_reduce_variants + 1) /* all but the separable one */
+#define clp_weighted_spread_variants (clp_spread_variants + 1)
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];
 
 /* Those that more than one list has. */
 extern const clp_variant clp_cpu_scatter, clp_gpu_scatter, clp_general_scatter;
-extern const clp_variant clp_cpu_gather, clp_general_gather;
+extern const clp_variant clp_cpu_gather, clp_general_gather, clp_cpu_separable;
 
 /* Takes the variant named `forced`, or with NULL the first that suits. Appends to `passed_over`
  * why the earlier ones did not. */
