@@ -178,6 +178,8 @@ INLINE void process(const call *k, place p) {
     strip s = {p, corner, depth, INTS(corner.w) + LANE_NUMBERS * (ALONG_W ? STRIDE_W : 0),
                ALONG_W ? k->w.output - p.w : k->channels - p.c};
     call near = anchored(k, corner, p);
+    aim_ahead(&near.in, k->d.stride, STRIP * STRIDE_H);
+    aim_ahead(&near.out, 1, STRIP);
     if (!FOLDS_BY_PARTS || !reduce_by_rows(&near, &s))
         reduce_by_cells(&near, &s);
 }

@@ -142,8 +142,10 @@ INLINE void receive_layer(const call *k, tile *t, place p, window depth, offset 
             if (ALONG_C && RARELY(!is_window(&k->w, from.w)))
                 continue;
             place corner = moved(p, depth.start, rows.start, from.w * STRIDE_W - k->w.pad);
-            if (row >= 0 && column == 0)
+            if (row >= 0 && column == 0) {
                 fetch_ahead(&k->in, from);
+                fetch_indices_ahead(k, from);
+            }
             source s = load_tile_sources(k, from, corner, counted, column % LANES == 0, count);
             receive_in_tile(k, t, &s, row, column, tap_d);
         }
@@ -160,6 +162,8 @@ INLINE void process(const call *k, place p) {
     range layers = windows_over(&k->d, p.d, p.d);
 
     call near = anchored(k, moved(p, p.d, top, left), moved(p, 0, p.h, p.w));
+    aim_ahead(&near.in, 1, STRIP);
+    aim_ahead(&near.out, 1, TILE_H);
     k = &near;
 
     tile t;

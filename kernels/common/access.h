@@ -5,8 +5,6 @@
 #include "call.h"
 #include "lanes.h"
 
-#define PREFETCH_BYTES 8192
-
 DEFINE_ACCESS(stored, STORED, STORED_BYTES)
 DEFINE_ACCESS(values, VALUE, VALUE_BYTES)
 
@@ -23,7 +21,15 @@ INLINE void fetch(const tensor *t, place p, offset element_bytes, long bytes_on)
 }
 
 INLINE void fetch_ahead(const tensor *t, place p) {
-    fetch(t, p, STORED_BYTES, PREFETCH_BYTES);
+    fetch(t, p, STORED_BYTES, t->ahead);
+}
+
+/* For blocks that advance by several rows, or layers, at a time. Bytes straight ahead are then
+ * mostly those of the block's other rows, so this aims at the next block if the cache can hold it.
+ */
+INLINE void aim_ahead(tensor *t, offset layers, offset rows) {
+    long advance = (long)(layers > 1 ? layers * t->strides.d : rows * t->strides.h) * STORED_BYTES;
+    t->ahead = advance > PREFETCH_BYTES && advance <= FURTHEST_PREFETCH ? advance : PREFETCH_BYTES;
 }
 
 INLINE values load(const tensor *t, place p, coverage lanes) {
@@ -77,6 +83,10 @@ INLINE void write_result(const call *k, place p, values v, offset count) {
  * `count` lanes are whole, aligned pieces. */
 INLINE bool stream(const call *k, offset at, values v, offset count) {
 #if CLANG_VECTORS && LANES == 16
+    if (k->streaming == sizeof(stored_lanes)) {
+        __builtin_nontemporal_store(narrow(v), (global stored_lanes *)(k->out.data + at));
+        return true;
+    }
     if (!k->streaming)
         return false;
     union {

@@ -14,6 +14,9 @@
 
 #include "types.h"
 
+#define PREFETCH_BYTES 8192
+#define FURTHEST_PREFETCH (512 * 1024)
+
 typedef struct {
     offset n, c, d, h, w;
 } place;
@@ -22,6 +25,7 @@ typedef struct {
     global stored *data;
     offset start, first, end;
     place origin, strides; /* `start` is the element at `origin` */
+    long ahead;            /* bytes from a load to its prefetch */
 } tensor;
 
 typedef struct {
@@ -40,7 +44,8 @@ typedef struct {
     VALUE reciprocal;
     VALUE lp_scale, lp_power;
     int nan_rule;
-    bool has_output, lp_absolute, accumulate, unrounded, flat, streaming;
+    bool has_output, lp_absolute, accumulate, unrounded, flat;
+    int streaming;
 } call;
 
 #define POOL_PARAMETERS                                                                            \
@@ -57,7 +62,8 @@ INLINE tensor open_tensor(global const void *data, clp_view view) {
                 view.first,
                 view.end,
                 {0, 0, 0, 0, 0},
-                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? 1 : s.w}};
+                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? 1 : s.w},
+                PREFETCH_BYTES};
     return t;
 }
 
@@ -129,7 +135,9 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.unrounded = FOLD == FOLD_LP_DOT && a->unrounded;
     k.flat = a->flat;
     k.has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end;
-    k.streaming = a->streaming && ((size_t)out & 15) == 0;
+    k.streaming = (size_t)out % STREAM_BYTES         ? 0
+                  : (size_t)out & (a->streaming - 1) ? MIN(a->streaming, STREAM_BYTES)
+                                                     : a->streaming;
     apply_definitions(&k);
     bool local_codes = k.coding.window_local;
     k.w.code = local_codes ? 1 : k.coding.steps.w * k.w.dilation;

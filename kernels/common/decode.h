@@ -33,4 +33,46 @@ INLINE bool find_cell(const call *k, place p, long index, place *cell) {
     return encode(s, *cell) == index;
 }
 
+INLINE offset plane_cells(const call *k) {
+    return k->d.input * k->h.input * k->w.input;
+}
+
+/* Returns false in lanes whose tap is outside the input. */
+INLINE ints add_tap(const axis *a, ints start, ints tap, ints *position) {
+    ints cell = start + tap * INTS(a->dilation);
+    *position = *position * INTS(a->input) + cell;
+    return AS_UNSIGNED(cell) < AS_UNSIGNED(INTS(a->input));
+}
+
+/* The position in its plane that each of `count` indices names, or -1. For flat formats, and
+ * window-local ones of evenly spaced windows. */
+INLINE ints find_positions(const call *k, place p, offset count) {
+    coverage lanes = first_lanes(count);
+    fetch_indices_ahead(k, p);
+    longs indices = load_indices(&k->indices, k->coding.type, p, lanes);
+    longs first = encode(&k->coding.steps, moved(p, 0, 0, 0)) +
+                  CONVERT(long, LANE_NUMBERS) * (ALONG_C ? k->coding.steps.c : 0);
+    ints code = codes_of(k, indices, first), position = code;
+    offset limit = k->coding.window_local ? k->d.size * k->h.size * k->w.size : plane_cells(k);
+    ints found = (AS_UNSIGNED(code) < AS_UNSIGNED(INTS(limit))) & (LANE_NUMBERS < INTS(count));
+    if (k->coding.window_local) {
+        code = found ? code : INTS(0);
+        ints row = quotient(code, k->w.size),
+             layer = k->d.size > 1 ? quotient(row, k->h.size) : INTS(0);
+        ints starts =
+            INTS(p.w * k->w.stride - k->w.pad) + LANE_NUMBERS * INTS(ALONG_W ? k->w.stride : 0);
+        position = INTS(0);
+        found &= add_tap(&k->d, INTS(p.d * k->d.stride - k->d.pad), layer, &position);
+        found &= add_tap(&k->h, INTS(p.h * k->h.stride - k->h.pad), row - layer * INTS(k->h.size),
+                         &position);
+        found &= add_tap(&k->w, starts, code - row * INTS(k->w.size), &position);
+    }
+    return found ? position : INTS(-1);
+}
+
+typedef union {
+    ints all;
+    LANE_INT lane[LANES];
+} int_lanes;
+
 #endif

@@ -25,6 +25,13 @@ INLINE longs origins(const call *k, place corner, coverage lanes) {
     return encode(&k->coding.steps, corner) + CONVERT(long, LANE_NUMBERS) * step;
 }
 
+INLINE void fetch_indices_ahead(const call *k, place p) {
+    if (k->coding.type != TYPE_NONE)
+        fetch(&k->indices, p, index_bytes(k->coding.type), PREFETCH_BYTES);
+    if (k->coding.type == TYPE_INT64) /* a vector of these is two cache lines */
+        fetch(&k->indices, p, index_bytes(k->coding.type), PREFETCH_BYTES + 64);
+}
+
 INLINE longs load_indices(const tensor *t, long type, place p, coverage lanes) {
     offset at = locate(t, p);
     global const void *data = t->data;

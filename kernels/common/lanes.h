@@ -7,8 +7,9 @@
 
 #include "types.h"
 
-#if CLANG_VECTORS && LANES == 16 && defined(__AVX512BW__) && defined(__AVX512DQ__) &&              \
-    defined(__AVX512VL__)
+/* Tests define NO_MASKED_ACCESS to run what other CPUs do. */
+#if CLANG_VECTORS && LANES == 16 && !defined(NO_MASKED_ACCESS) && defined(__AVX512BW__) &&         \
+    defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define MASKED_ACCESS 1
 #else
 #define MASKED_ACCESS 0
@@ -129,10 +130,6 @@ INLINE coverage first_lanes(offset count) {
 
 #if RAGGED
 #define WRITE_SOME(type, bytes)                                                                    \
-    if (count >= LANES) {                                                                          \
-        WRITE(type, p, v);                                                                         \
-        return;                                                                                    \
-    }                                                                                              \
     JOIN(type, 8) eight = count & 8 ? v.hi : v.lo;                                                 \
     JOIN(type, 4) four = count & 4 ? eight.hi : eight.lo;                                          \
     JOIN(type, 2) two = count & 2 ? four.hi : four.lo;                                             \
@@ -151,7 +148,7 @@ INLINE coverage first_lanes(offset count) {
 #endif
 
 #ifndef WRITE_SOME
-#define WRITE_SOME(type, bytes) WRITE(type, p, v);
+#define WRITE_SOME(type, bytes)
 #endif
 
 /* Whether the condition holds in each of the first `count` lanes. */
@@ -177,6 +174,10 @@ INLINE bool all_of(ints condition, offset count) {
         READ_SOME(type, bytes)                                                                     \
     }                                                                                              \
     INLINE void write_##name(global type *p, LANES_OF(type) v, offset count) {                     \
+        if (!RAGGED || !RARELY(count < LANES)) {                                                   \
+            WRITE(type, p, v);                                                                     \
+            return;                                                                                \
+        }                                                                                          \
         WRITE_SOME(type, bytes)                                                                    \
     }
 

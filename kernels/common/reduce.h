@@ -35,8 +35,10 @@ INLINE fold start_fold(const call *k, ints first) {
 /* For the outputs in the lanes at `p`. */
 INLINE fold start_outputs(const call *k, place p, place corner, ints first, coverage lanes) {
     fold f = start_fold(k, first);
-    if (FOLD == FOLD_PICK)
+    if (FOLD == FOLD_PICK) {
+        fetch_indices_ahead(k, p);
         f.code = load_codes(k, p, corner, lanes);
+    }
     if (COMPARES_WITH_Y)
         f.y = comparable(k, load(&k->y, p, lanes));
     return f;
@@ -121,9 +123,11 @@ INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints co
                            offset count) {
     if (!RARELY(!k->has_output))
         store_result(k, p, finish_value(k, f.value, counted), count);
-    if (FOLD == FOLD_MAX && k->coding.type != TYPE_NONE)
-        store_indices(&k->indices, k->coding.type, p,
-                      indices_of(k, f.code, origins(k, corner, all_lanes(false))), count);
+    if (FOLD != FOLD_MAX || k->coding.type == TYPE_NONE)
+        return;
+    fetch_indices_ahead(k, p);
+    store_indices(&k->indices, k->coding.type, p,
+                  indices_of(k, f.code, origins(k, corner, all_lanes(false))), count);
 }
 
 INLINE ints first_code(const call *k, const box *b) {

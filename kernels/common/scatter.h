@@ -23,10 +23,6 @@ INLINE owner owner_at(const clp_pool_arguments *a, offset number) {
     return o;
 }
 
-INLINE offset plane_cells(const call *k) {
-    return k->d.input * k->h.input * k->w.input;
-}
-
 INLINE offset position_of(const call *k, place cell) {
     return (cell.d * k->h.input + cell.h) * k->w.input + cell.w;
 }

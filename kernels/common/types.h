@@ -22,7 +22,7 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
-#if ON_CPU && defined(__clang__)
+#if ON_CPU && defined(__clang__) && !defined(NO_CLANG_VECTORS)
 #define CLANG_VECTORS 1
 #else
 #define CLANG_VECTORS 0

@@ -4,7 +4,7 @@
 #include "ops/recipe.h"
 
 enum {
-    LINE_BYTES = 64,
+
     SECTOR_BYTES = 32,
     MAX_BANDS = 16,
     PLANES_IN_TURN = 4,
@@ -38,12 +38,14 @@ static const char *cpu_scatter_obstacle(const clp_problem *problem) {
     return clp_plane_is_one_run(a, out) && (out->w == 1 || out->c == 1) ? NULL : "planes have gaps";
 }
 
-static bool decodes_in_lanes(const clp_problem *problem, clp_lane_axis along) {
+/* `full` are the steps of the full-size tensor. */
+static bool decodes_in_lanes(const clp_problem *problem, const clp_steps *full,
+                             clp_lane_axis along) {
     const clp_pool_arguments *a = &problem->arguments;
     bool even =
         a->d.stride && a->h.stride && a->w.stride && a->d.size * a->h.size * a->w.size < 1 << 20;
     return (a->coding.window_local ? even : a->flat) && problem->small_offsets &&
-           a->views[SLOT_OUT].steps.c >= 0 && a->views[SLOT_OUT].steps.w > 0 &&
+           clp_plane_is_one_run(a, full) && full->c >= 0 && full->w > 0 &&
            !(along == CLP_ALONG_W ? clp_rows_obstacle(problem) : clp_channels_obstacle(problem));
 }
 
@@ -53,7 +55,7 @@ static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device 
     const clp_pool_arguments *a = &problem->arguments;
     clp_lane_axis along = a->views[SLOT_OUT].steps.w == 1 ? CLP_ALONG_W : CLP_ALONG_C;
     int64_t share = 1;
-    if (decodes_in_lanes(problem, along)) {
+    if (decodes_in_lanes(problem, &a->views[SLOT_OUT].steps, along)) {
         clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_vectors, along, CLP_CPU_LANES,
                          true);
         share = along == CLP_ALONG_W && problem->fold == SPREAD_ADD ? PLANES_IN_TURN : 1;
@@ -67,7 +69,7 @@ static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device 
     if (along == CLP_ALONG_C) {
         int64_t parts = clp_ceil_div(device->compute_units, a->batch);
         int64_t line =
-            clp_max(LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype), CLP_CPU_LANES);
+            clp_max(CLP_LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype), CLP_CPU_LANES);
         share = clp_round_up(clp_ceil_div(a->channels, parts), line);
     }
     recipe->work_items = (size_t)share_channels(problem, share, recipe);
@@ -95,7 +97,13 @@ static void prepare_general_gather(const clp_problem *problem, const clpool_devi
 
 static void prepare_cpu_gather(const clp_problem *problem, const clpool_device *device,
                                clp_recipe *recipe) {
-    clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_cells, CLP_NO_LANES, 1, true);
+    const clp_steps *full = &problem->arguments.views[SLOT_IN].steps;
+    clp_lane_axis along = full->w == 1 ? CLP_ALONG_W : CLP_ALONG_C;
+    if (decodes_in_lanes(problem, full, along))
+        clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_vectors, along, CLP_CPU_LANES,
+                          true);
+    else
+        clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_cells, CLP_NO_LANES, 1, true);
     clp_define_conventions(recipe, problem);
 }
 

@@ -12,6 +12,7 @@
 enum {
     GROUP_SIZE = 256,
     RUNS_PER_CORE = 16, /* enough to even out cores that are busy with something else */
+    MAX_OPEN_LINES = 4,
     MAX_UNROLLED_TAPS = 49,
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_STRIDE = 4,
@@ -161,14 +162,22 @@ void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem) {
 }
 
 void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
-                         const clpool_device *device, clp_lane_axis along) {
+                         const clpool_device *device, clp_lane_axis along, int64_t places) {
     clp_pool_arguments *a = &recipe->arguments;
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
     int64_t elements =
         clp_is_full_size(problem->fold, SLOT_OUT) ? clp_full_elements(a) : clp_pooled_elements(a);
-    a->streaming = device->kind == CLPOOL_DEVICE_CPU && !a->accumulate && device->cache_bytes > 0 &&
-                   elements * size > device->cache_bytes / 2 &&
-                   slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size);
+    if (device->kind != CLPOOL_DEVICE_CPU || a->accumulate || !device->cache_bytes ||
+        elements * size <= device->cache_bytes / 2)
+        return;
+    if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
+        a->streaming = CLP_CPU_LANES * size;
+    else if (slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size))
+        a->streaming = STREAM_BYTES;
+    /* A core holds only a few half-written lines, and flushing more early is several times slower.
+     */
+    if (a->streaming < CLP_LINE_BYTES && places > MAX_OPEN_LINES)
+        a->streaming = 0;
 }
 
 void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip) {

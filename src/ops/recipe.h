@@ -6,7 +6,8 @@
 
 enum {
     CLP_CPU_LANES = 16,
-    CLP_GPU_LANES = 4
+    CLP_GPU_LANES = 4,
+    CLP_LINE_BYTES = 64
 };
 
 typedef enum clp_lane_axis {
@@ -50,9 +51,10 @@ void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem);
 void clp_define_nan_rule(clp_recipe *recipe, const clp_problem *problem);
 void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem);
 
-/* Has a CPU store past its cache, if the output would not stay there and is aligned for it. */
+/* Has a CPU store past its cache, if the output would not stay there and is aligned for it.
+ * A block stores to this many separate `places`. */
 void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
-                         const clpool_device *device, clp_lane_axis along);
+                         const clpool_device *device, clp_lane_axis along, int64_t places);
 
 /* Compiles in the window, and how many windows' rows a block has. */
 void clp_define_window(clp_recipe *recipe, clp_lane_axis along, int64_t strip);

@@ -19,8 +19,7 @@ static void prepare_strips(const clp_problem *problem, const clpool_device *devi
     clp_define_window(recipe, along, strip);
     clp_grid grid = clp_cell_grid(problem, false, along, lanes);
     grid.h = clp_ceil_div(grid.h, strip);
-    if (along == CLP_ALONG_C || strip <= 2) /* else too many lines are half written at once */
-        clp_allow_streaming(recipe, problem, device, along);
+    clp_allow_streaming(recipe, problem, device, along, 2 * strip); /* loads need lines too */
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }
 

@@ -44,8 +44,13 @@ static const char *obstacle(const clp_problem *problem) {
 
 static const char *drawback(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
-    return a->h.size * a->w.size < 25 && clp_max(a->h.size, a->w.size) < 8 ? "the window is small"
-                                                                           : NULL;
+    int64_t cells = a->h.size * a->w.size;
+    bool along_rows = lane_axis(problem) == CLP_ALONG_W;
+    if (clp_unrolling_obstacle(problem) || (!along_rows && a->channels <= CLP_CPU_LANES / 2))
+        return NULL;
+    /* An unrolled gradient divides each window's share again for every cell. */
+    int64_t most_unrolled = problem->fold != SPREAD_SUM ? 25 : along_rows ? 4 : 9;
+    return cells <= most_unrolled ? "the window is small" : NULL;
 }
 
 /* The run that needs the fewest loads. Those of runs count double where they bring codes. */

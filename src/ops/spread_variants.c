@@ -12,12 +12,15 @@ static int64_t tiles_along(const clp_pool_axis *axis, int64_t strides_per_tile) 
 static void prepare_tiles(const clp_problem *problem, const clpool_device *device,
                           clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
     const clp_pool_arguments *a = &problem->arguments;
+    /* Sizes that keep a tile in registers, and its stores of narrow types fit for streaming. */
+    int64_t cells = along == CLP_ALONG_C && clpool_dtype_size(problem->dtype) < 4 ? 4 : 8;
     int64_t strip =
-        clp_is_unit_axis(&a->h) ? 1 : clp_max(clp_min(8 / (a->h.stride * a->w.stride), 4), 1);
+        clp_is_unit_axis(&a->h) ? 1 : clp_max(clp_min(cells / (a->h.stride * a->w.stride), 4), 1);
     clp_start_recipe(recipe, problem, device, &clp_kernel_spread_tiles, along, lanes, serial);
     clp_define_conventions(recipe, problem);
     clp_define_window(recipe, along, strip);
-    clp_allow_streaming(recipe, problem, device, along);
+    clp_allow_streaming(recipe, problem, device, along,
+                        strip * a->h.stride * (along == CLP_ALONG_C ? a->w.stride : 1));
     clp_grid grid = clp_cell_grid(problem, true, along, lanes);
     grid.h = tiles_along(&a->h, strip);
     grid.w = along == CLP_ALONG_W ? clp_ceil_div(grid.w, a->w.stride) : tiles_along(&a->w, 1);
@@ -34,7 +37,7 @@ static void prepare_channels(const clp_problem *problem, const clpool_device *de
                       serial);
     clp_define_conventions(recipe, problem);
     clp_define_tiling(recipe, problem);
-    clp_allow_streaming(recipe, problem, device, CLP_ALONG_C);
+    clp_allow_streaming(recipe, problem, device, CLP_ALONG_C, 1);
 }
 
 static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,

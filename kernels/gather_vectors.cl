@@ -1,0 +1,27 @@
+/* A block is LANES pooled elements. It decodes their indices at once, and copies the cells that
+ * they name one by one. Expects planes that are runs, and 32-bit offsets. */
+#include "common/decode.h"
+#include "common/walk.h"
+
+INLINE void process(const call *k, place p) {
+    p.c *= ALONG_C ? LANES : 1;
+    p.w *= ALONG_W ? LANES : 1;
+    offset count = ALONG_W ? k->w.output - p.w : k->channels - p.c;
+    ints positions = find_positions(k, p, count), found = positions >= 0;
+    int_lanes sources = {
+        found ? positions * INTS(k->in.strides.w) + (ALONG_C ? LANE_NUMBERS : INTS(0)) : INTS(0)};
+    global const stored *plane = k->in.data + locate(&k->in, moved(p, 0, 0, 0));
+    union {
+        stored_lanes all;
+        stored lane[LANES];
+    } cells;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        if (i % 2 == 0)
+            prefetch_at(plane + sources.lane[i], PREFETCH_BYTES);
+        cells.lane[i] = plane[sources.lane[i]];
+    }
+    store_result(k, p, found ? widen(cells.all) : VALUES(0), count);
+}
+
+WALKING_KERNEL(gather_vectors)
