@@ -1,0 +1,108 @@
+"""Calls on PyOpenCL arrays, which stay on their device and queue."""
+
+import atexit
+import functools
+import threading
+from collections.abc import Sequence
+from ctypes import c_void_p, pointer
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+
+from . import _structs as c
+from ._calls import Call, Shape, describe, packed
+from ._runtime import Runtime, is_forked
+
+_pending: list[Any] = []
+_lock = threading.Lock()
+
+
+# A runtime keeps its context alive, so those of contexts that are no longer used must go.
+@functools.lru_cache(maxsize=16)
+def _runtime_for(context: Any, device: Any) -> Runtime:
+    queue = cl.CommandQueue(context, device)
+    return Runtime(c.Options(queue=queue.int_ptr))
+
+
+def _is_pending(event: Any) -> bool:
+    return bool(event.command_execution_status > cl.command_execution_status.COMPLETE)
+
+
+@atexit.register
+def _wait_for_events() -> None:
+    """Drivers can crash if the process ends while a kernel is pending."""
+    if not is_forked():
+        for event in filter(_is_pending, _pending[:]):
+            event.wait()
+
+
+def _describe(array: Any) -> c.Tensor:
+    size = array.dtype.itemsize
+    if not array.dtype.isnative or any(step % size for step in (array.offset, *array.strides)):
+        raise ValueError("a PyOpenCL array must be in native byte order, and aligned to its type")
+    tensor = describe(array.dtype.name, array.shape, [stride // size for stride in array.strides])
+    tensor.offset = array.offset // size
+    return tensor
+
+
+class PyOpenCLCall(Call):
+    """Enqueues after the arrays' events, on the first array's queue, and does not wait."""
+
+    def __init__(self, arrays: Sequence[Any]) -> None:
+        super().__init__(arrays)
+        model = next((array for array in arrays if array.queue is not None), None)
+        if model is None:
+            raise ValueError("none of the PyOpenCL arrays has a queue; see Array.with_queue")
+        self._queue = model.queue
+        self._allocator = model.allocator
+        with _lock:
+            self.runtime = _runtime_for(self._queue.context, self._queue.device)
+        self._results: list[Any] = []
+        self._awaited = [event for array in arrays for event in array.events]
+        self._event = c_void_p()
+        self.launch.queue = self._queue.int_ptr
+        self.launch.event = pointer(self._event)
+        if self._awaited:
+            handles = [event.int_ptr for event in self._awaited]
+            self.launch.wait_list = (c_void_p * len(handles))(*handles)
+            self.launch.wait_count = len(handles)
+
+    @classmethod
+    def layout(cls, array: Any) -> c.Tensor:
+        return packed(_describe(array))
+
+    def read(self, array: Any) -> c.Tensor:
+        tensor = _describe(array)
+        if array.size:
+            if not isinstance(array.base_data, cl.MemoryObjectHolder):
+                raise TypeError("a PyOpenCL array must be in a buffer, not shared virtual memory")
+            tensor.buffer = array.base_data.int_ptr
+        return tensor
+
+    def write(self, array: Any) -> c.Tensor:
+        self._results.append(array)
+        return self.read(array)
+
+    def empty(self, dtype: str, shape: Shape, strides: Shape) -> Any:
+        in_bytes = tuple(stride * np.dtype(dtype).itemsize for stride in strides)
+        return pyopencl.array.Array(
+            self._queue, shape, np.dtype(dtype), allocator=self._allocator, strides=in_bytes
+        )
+
+    def complete(self) -> None:
+        if self._event.value is None:
+            return
+        event = cl.Event.from_int_ptr(self._event.value, retain=False)
+        for array in self._results:
+            array.add_event(event)
+        # Lets another queue wait for the event.
+        self._queue.flush()
+        with _lock:
+            while _pending and not _is_pending(_pending[0]):
+                del _pending[0]
+            _pending.append(event)
+
+    def close(self) -> None:
+        """The buffers are PyOpenCL's, and enqueued work keeps them alive."""

@@ -1,0 +1,219 @@
+"""The structs and constants of include/clpool/, member for member."""
+
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
+
+MAX_RANK = 8
+MAX_WINDOW_RANK = 3
+MAX_CHECKS = 16
+REPORT_TEXT_SIZE = 10240
+
+SHAPE_MISMATCH = 2
+TYPE_MISMATCH = 3
+INVALID_ARGUMENT = 1
+ADAPTIVE = 1
+PAD_VALID = 1
+PAD_SAME = 2
+PAD_SAME_LOWER = 3
+DIVIDE_PADDED = 0
+DIVIDE_REAL = 1
+POOL_MAX = 0
+POOL_AVG = 1
+POOL_SUM = 2
+POOL_LP = 3
+DEVICE_CPU = 0
+DEVICE_GPU = 1
+DEVICE_OTHER = 2
+
+
+class Tensor(Structure):
+    _fields_ = (
+        ("buffer", c_void_p),
+        ("dtype", c_int),
+        ("rank", c_int),
+        ("offset", c_int64),
+        ("shape", c_int64 * MAX_RANK),
+        ("strides", c_int64 * MAX_RANK),
+        ("reserved", c_int64 * 4),
+    )
+
+
+class Window(Structure):
+    _fields_ = (
+        ("rank", c_int),
+        ("placement", c_int),
+        ("size", c_int64 * MAX_WINDOW_RANK),
+        ("stride", c_int64 * MAX_WINDOW_RANK),
+        ("dilation", c_int64 * MAX_WINDOW_RANK),
+        ("pad_low", c_int64 * MAX_WINDOW_RANK),
+        ("pad_high", c_int64 * MAX_WINDOW_RANK),
+        ("adaptive_output", c_int64 * MAX_WINDOW_RANK),
+        ("divisor", c_int64),
+        ("padding", c_int),
+        ("rounding", c_int),
+        ("ceil_rule", c_int),
+        ("default_stride", c_int),
+        ("empty_rule", c_int),
+        ("divisor_rule", c_int),
+        ("nan_rule", c_int),
+        ("tie_rule", c_int),
+        ("lp_rule", c_int),
+        ("index_format", c_int),
+        ("reserved", c_int32 * 16),
+    )
+
+
+class Partition(Structure):
+    _fields_ = (
+        ("axis", c_int),
+        ("count", c_int),
+        ("dropped", POINTER(c_bool)),
+        ("reserved", c_int64 * 6),
+    )
+
+
+class Device(Structure):
+    _fields_ = (
+        ("id", c_void_p),
+        ("kind", c_int),
+        ("compute_units", c_int),
+        ("memory_bytes", c_int64),
+        ("max_allocation_bytes", c_int64),
+        ("local_memory_bytes", c_int64),
+        ("cache_bytes", c_int64),
+        ("max_work_group_size", c_int64),
+        ("name", c_char * 256),
+        ("platform", c_char * 256),
+        ("driver_version", c_char * 128),
+        ("opencl_version", c_char * 128),
+        ("has_float64", c_bool),
+        ("shares_host_memory", c_bool),
+        ("reserved_flags", c_bool * 6),
+        ("reserved", c_int64 * 16),
+    )
+
+
+class Options(Structure):
+    _fields_ = (
+        ("device", c_char_p),
+        ("queue", c_void_p),
+        ("cache_dir", c_char_p),
+        ("cache_limit_bytes", c_int64),
+        ("on_profile", c_void_p),
+        ("profile_user_data", c_void_p),
+        ("no_disk_cache", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("workspace_limit_bytes", c_int64),
+        ("reserved", c_int64 * 15),
+    )
+
+
+class Launch(Structure):
+    _fields_ = (
+        ("queue", c_void_p),
+        ("wait_list", POINTER(c_void_p)),
+        ("wait_count", c_size_t),
+        ("event", POINTER(c_void_p)),
+        ("variant", c_char_p),
+        ("accumulate", c_bool),
+        ("compile_only", c_bool),
+        ("reserved_flags", c_bool * 6),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class LayerTensor(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("description", Tensor),
+        ("values", c_void_p),
+        ("low", c_double),
+        ("high", c_double),
+        ("is_parameter", c_bool),
+        ("no_gradient", c_bool),
+        ("training_only", c_bool),
+        ("reserved_flags", c_bool * 5),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class LayerCall(Structure):
+    _fields_ = (
+        ("runtime", c_void_p),
+        ("user_data", c_void_p),
+        *((role, POINTER(Tensor)) for role in ("x", "y", "gy", "gx", "ggx", "ggy", "hx")),
+        ("reserved", c_int64 * 8),
+    )
+
+
+LayerCallback = CFUNCTYPE(c_int, POINTER(LayerCall))
+
+
+class Layer(Structure):
+    _fields_ = (
+        ("inputs", POINTER(LayerTensor)),
+        ("outputs", POINTER(LayerTensor)),
+        ("input_count", c_int),
+        ("output_count", c_int),
+        ("forward", LayerCallback),
+        ("inference", LayerCallback),
+        ("backward", LayerCallback),
+        ("double_backward", LayerCallback),
+        ("user_data", c_void_p),
+        ("mixes_samples", c_bool),
+        ("piecewise_linear", c_bool),
+        ("reserved_flags", c_bool * 6),
+        ("reserved", c_int64 * 16),
+    )
+
+
+class CheckOptions(Structure):
+    _fields_ = (
+        ("seed", c_uint64),
+        ("roundoff", c_double),
+        ("exhaustive_limit", c_int64),
+        ("directions", c_int),
+        ("exhaustive", c_bool),
+        ("reserved_flags", c_bool * 3),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class CheckResult(Structure):
+    _fields_ = (
+        ("verdict", c_int),
+        ("pass", c_int),
+        ("role", c_int),
+        ("tensor", c_int),
+        ("element", c_int64 * MAX_RANK),
+        ("expected", c_double),
+        ("actual", c_double),
+        ("resolution", c_double),
+        ("message", c_char * 512),
+        ("has_element", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class CheckReport(Structure):
+    _fields_ = (
+        ("results", CheckResult * MAX_CHECKS),
+        ("calls", c_int64),
+        ("passed", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("reserved", c_int64 * 8),
+    )
