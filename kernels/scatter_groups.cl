@@ -1,6 +1,7 @@
 /* A work-group is one owner (see scatter.h) of one of `bands` ranges of cells. It takes GROUP_SIZE
  * sources at a time. Those that might meet in a cell claim a slot in local memory; the earliest
  * delivers and the others try again, which keeps the serial order without atomics on the output. */
+#define SHARES_OUTPUT
 #include "common/scatter.h"
 
 #define SLOTS (8 * GROUP_SIZE)

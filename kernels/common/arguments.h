@@ -3,7 +3,7 @@
 #ifndef CLP_KERNELS_ARGUMENTS_H
 #define CLP_KERNELS_ARGUMENTS_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 typedef long clp_word;
 #else
 #include <stdint.h>

@@ -48,10 +48,18 @@ typedef struct {
     int streaming;
 } call;
 
+/* `restrict` would let a compiler move accesses across the barriers that order them. */
+#ifdef SHARES_OUTPUT
+#define UNSHARED
+#else
+#define UNSHARED restrict
+#endif
+
+/* The scatters use ggx as scratch. */
 #define POOL_PARAMETERS                                                                            \
-    global const stored *restrict in, global stored *restrict out, global uchar *restrict indices, \
+    global const stored *restrict in, global stored *UNSHARED out, global uchar *restrict indices, \
         global const stored *restrict x, global const stored *restrict y,                          \
-        global const stored *restrict ggx, global const stored *restrict ggy,                      \
+        global stored *UNSHARED ggx, global const stored *restrict ggy,                            \
         const clp_pool_arguments arguments
 #define OPEN_CALL() open_call(in, out, indices, x, y, ggx, ggy, &arguments)
 

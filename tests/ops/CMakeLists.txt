@@ -15,3 +15,13 @@ foreach(tier quick slow)
     set_tests_properties(variants_${tier}_${half} PROPERTIES LABELS ${tier} TIMEOUT 1800)
   endforeach()
 endforeach()
+
+# What CPUs without AVX-512, and compilers other than clang, make of the CPU kernels.
+foreach(without MASKED_ACCESS CLANG_VECTORS)
+  foreach(operation max_pool max_pool_backward)
+    string(TOLOWER ${operation}_without_${without} name)
+    add_test(NAME ${name} COMMAND test_variants quick cpu)
+    set_tests_properties(${name} PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
+      "CLPOOL_TEST_OPERATION=${operation};POCL_EXTRA_BUILD_FLAGS=-DNO_${without}")
+  endforeach()
+endforeach()

@@ -12,6 +12,7 @@
 
 enum {
     CHECKED_PLANES = 8,
+    LINE = 64,
     POISON = 0x42
 };
 
@@ -187,6 +188,53 @@ START_TEST(hundreds_of_float16_channels_last_run) {
 }
 END_TEST
 
+/* Puts the tensor `misalignment` bytes into a cache line of host memory. Returns that, for free().
+ */
+static void *move_to_host(ref_tensor *tensor, size_t misalignment) {
+    char *memory = aligned_alloc(LINE, (bytes_of(tensor) / LINE + 2) * LINE);
+    ck_assert_ptr_nonnull(memory);
+    clpool_release(&tensor->view);
+    ck_assert_ok(clpool_wrap(test_runtime(), &tensor->view, memory + misalignment));
+    upload(tensor);
+    return memory;
+}
+
+static const struct {
+    clpool_dtype dtype;
+    clpool_layout layout;
+    int64_t channels, width;
+    size_t misalignment;
+} streamed[] = {
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 56, 0},
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 16},
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 4},
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 32, 30, 0},
+    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 20, 30, 0},
+    {CLPOOL_FLOAT16, CLPOOL_CHANNELS_FIRST, 16, 80, 0},
+    {CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 48, 30, 0},
+    {CLPOOL_FLOAT64, CLPOOL_CHANNELS_FIRST, 16, 36, 0},
+    {CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+};
+
+START_TEST(outputs_larger_than_the_cache_are_right_at_any_alignment) {
+    int64_t shape[] = {1, streamed[_i].channels, 46, streamed[_i].width};
+    int64_t sample_bytes =
+        shape[1] * shape[2] * shape[3] * (int64_t)clpool_dtype_size(streamed[_i].dtype);
+    shape[0] += 3 * clpool_runtime_device(test_runtime())->cache_bytes / sample_bytes;
+    ref_call call = prepare(
+        &two_by_two, clpool_tensor_dense(NULL, streamed[_i].dtype, streamed[_i].layout, 4, shape));
+    void *x = move_to_host(&call.tensors[REF_X], streamed[_i].misalignment);
+    void *y = move_to_host(&call.tensors[REF_Y], streamed[_i].misalignment);
+    run(&call, NULL);
+    call.operation = REF_MAX_UNPOOL;
+    run(&call, NULL);
+    release(&call);
+    free(x);
+    free(y);
+}
+END_TEST
+
 int main(void) {
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
@@ -194,5 +242,7 @@ int main(void) {
     tcase_add_test(tests, global_windows_reach_past_two_billion_elements);
     tcase_add_test(tests, plane_of_more_than_two_billion_cells_has_indices_to_match);
     tcase_add_test(tests, hundreds_of_float16_channels_last_run);
+    tcase_add_loop_test(tests, outputs_larger_than_the_cache_are_right_at_any_alignment, 0,
+                        (int)(sizeof streamed / sizeof *streamed));
     return run_tests("large", tests);
 }

@@ -83,8 +83,7 @@ static int list_pairs(const char *half) {
         /* Other families of operations have suites of their own. */
         if (!strstr(operation, "pool"))
             continue;
-        if (!strstr(operation, "pool"))
-            continue; /* the other families have suites of their own */
+
         for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {
             const char *variant = clpool_variant_name(operation, j);
             const char *its_half = strncmp(variant, "gpu", 3) == 0 ? "gpu" : "cpu";
