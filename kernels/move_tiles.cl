@@ -24,6 +24,12 @@ INLINE bool rows_start_lines(side s) {
     return ((size_t)s.first | s.row_step * sizeof(stored)) % LINE_BYTES == 0;
 }
 
+INLINE void fetch_ahead(global const stored *from) {
+#if CLANG_VECTORS
+    __builtin_prefetch((const char *)((size_t)from + 8192), 0, 2);
+#endif
+}
+
 INLINE void move_cells(side to, side from, offset left, offset right, offset top, offset bottom) {
     for (offset row = top; row < bottom; row++)
         for (offset column = left; column < right; column++)
@@ -36,8 +42,11 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
         offset i = streams ? -(size_t)out % LINE_BYTES / sizeof(stored) : 0;
         for (offset head = 0; head < i; head++)
             out[head] = zeros ? 0 : in[head];
-        for (; i + LANES <= columns; i += LANES)
+        for (; i + LANES <= columns; i += LANES) {
+            if (streams && !zeros)
+                fetch_ahead(in + i);
             put_lanes(out + i, zeros ? (stored_lanes)0 : get_lanes(in + i), streams);
+        }
         if (ADDS)
             move_cells(to, from, i, columns, row, row + 1);
         else if (i < columns) /* copying some twice does no harm */
@@ -70,9 +79,11 @@ INLINE void turn_square(side to, side from, offset column, offset row, bool stre
 INLINE void turn_squares(side to, side from, offset columns, offset rows, bool streams) {
     offset right = ADDS ? columns / LANES * LANES : columns,
            bottom = ADDS ? rows / LANES * LANES : rows;
-    for (offset column = 0; column < right; column += LANES)
-        for (offset row = 0; row < bottom; row += LANES)
-            turn_square(to, from, MIN(column, right - LANES), MIN(row, bottom - LANES), streams);
+    bool wide = right > bottom; /* the inner loop takes the longer side, to keep streams few */
+    for (offset outer = 0; outer < MIN(right, bottom); outer += LANES)
+        for (offset inner = 0; inner < MAX(right, bottom); inner += LANES)
+            turn_square(to, from, MIN(wide ? inner : outer, right - LANES),
+                        MIN(wide ? outer : inner, bottom - LANES), streams);
     move_cells(to, from, right, columns, 0, bottom);
     move_cells(to, from, 0, columns, bottom, rows);
 }

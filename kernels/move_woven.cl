@@ -3,7 +3,7 @@
  *
  * On either side the channels form streams: each is a planar channel, or a tensor's interleaved
  * ones. LANES rows of the stream from channel f to l fill the vectors f to l. Expects:
- *   CHANNELS      of the whole, dropped ones too; at most 16
+ *   CHANNELS      of the whole, dropped ones too; at most 8
  *   JOINS         1 if the whole is the output
  *   WHOLE_PLANAR  1 if each channel of the whole is a stream
  *   PIECES, FIRSTS, LASTS, PLANAR
@@ -104,7 +104,7 @@ SPLIT_KERNEL move_woven(SPLIT_PARAMETERS) {
     global stored *const parts[] = ALL_PARTS;
     global stored *to[CHANNELS], *from[CHANNELS];
     offset at[CLP_SPLIT_AXES], tile_rows = LANES < 16 ? LANES : (offset)a.tile_rows;
-    find_corner(&a, (offset)get_global_id(0), 16, tile_rows, at);
+    find_corner(&a, (offset)get_global_id(0), CHANNELS, tile_rows, at);
     at[0] = 0;
     bool streams = CLANG_VECTORS && !ADDS && a.streams;
     UNROLL

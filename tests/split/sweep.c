@@ -2,6 +2,8 @@
  * Usage: test_split_sweep [slow|gpu]; gpu is the quick tier without the CPU variants. */
 #include "fixture.h"
 
+#include <stdio.h>
+
 enum {
     CASES = 250,
     WOVEN_CASES = 25,
@@ -41,9 +43,9 @@ static const pattern patterns[] = {
     {SPLIT, {CLPOOL_UINT8, false}, NHWC, NCHW, {3, 1, -1}, 0},
     {CONCAT_BACKWARD, {CLPOOL_FLOAT16, true}, NCHW, NHWC, {2, 4, 1, -1}, 1},
     {CONCAT, {CLPOOL_INT64, false}, NHWC, NHWC, {2, 3, -1}, 0},
-    {CONCAT, {CLPOOL_FLOAT16, false}, NHWC, NHWC, {1, 2, 3, 1, 2, 3, 2, 2, -1}, 0x81},
+    {CONCAT, {CLPOOL_FLOAT16, false}, NHWC, NHWC, {1, 1, 1, 1, 1, 1, 1, 1, -1}, 0x81},
     {SPLIT_BACKWARD, {CLPOOL_BFLOAT16, true}, NCHW, NHWC, {3, 1, 2, -1}, 2},
-    {CONCAT_BACKWARD, {CLPOOL_INT32, true}, NHWC, NHWC, {7, 5, 1, -1}, 4},
+    {CONCAT_BACKWARD, {CLPOOL_INT32, true}, NHWC, NHWC, {2, 5, 1, -1}, 4},
 };
 
 enum {
@@ -175,14 +177,48 @@ START_TEST(tensors_larger_than_the_cache_match_the_reference) {
 }
 END_TEST
 
+/* The whole's two samples are over 2^31 elements apart, in a buffer that is otherwise untouched. */
+START_TEST(offsets_pass_32_bits) {
+    const int64_t apart = (INT64_C(1) << 31) + 64;
+    clpool_runtime *runtime = test_runtime();
+    if (clpool_runtime_device(runtime)->max_allocation_bytes < apart + 60) {
+        puts("offsets_pass_32_bits is skipped: the device has no buffer so large");
+        return;
+    }
+    const char *variant = clpool_variant_name("split", (size_t)_i);
+    split_case test =
+        channel_case(CONCAT, CLPOOL_UINT8, NHWC, strstr(variant, "transposed") ? NCHW : NHWC,
+                     (int64_t[]){2, 1, 20}, (int64_t[]){3, -1});
+    test.whole.strides[0] = apart;
+    test.launch.variant = variant;
+    uint8_t sent[2][60], received[60];
+    memset(sent[0], 1, sizeof *sent);
+    memset(sent[1], 2, sizeof *sent);
+    ck_assert_ok(clpool_allocate(runtime, &test.whole));
+    ck_assert_ok(clpool_allocate(runtime, test.parts));
+    ck_assert_ok(clpool_upload(runtime, test.parts, sent, NULL));
+    ck_assert_ok(call_case(runtime, &test));
+    clpool_tensor second = test.whole;
+    second.shape[0] = 1;
+    second.offset = apart;
+    ck_assert_ok(clpool_download(runtime, &second, received, NULL));
+    ck_assert_mem_eq(received, sent[1], sizeof received);
+    clpool_release(&test.whole);
+    clpool_release(test.parts);
+}
+END_TEST
+
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
     slow = strcmp(mode, "slow") == 0;
     TCase *tests = device_tests();
     const char *variant;
-    for (int i = 0; (variant = clpool_variant_name("split", (size_t)i)); i++)
+    for (int i = 0; (variant = clpool_variant_name("split", (size_t)i)); i++) {
         if (strcmp(mode, "gpu") != 0 || !strstr(variant, "cpu"))
             tcase_add_loop_test(tests, variant_matches_the_reference, i, i + 1);
+        if (slow)
+            tcase_add_loop_test(tests, offsets_pass_32_bits, i, i + 1);
+    }
     if (!*mode)
         tcase_add_loop_test(tests, tensors_larger_than_the_cache_match_the_reference, 0, 4);
     return run_tests("split sweep", tests);

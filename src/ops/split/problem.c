@@ -125,13 +125,11 @@ bool clp_pose_split(const clp_split_call *call, bool accumulate, clp_split_curso
                                    .adds = accumulate,
                                    .small_offsets =
                                        clp_max(clp_tensor_span(whole).end, elements) < small_offset,
-                                   .alone = cursor->part == 0,
                                    .cuts_batch = axis == 0};
     if (elements > 0)
         take_pieces(call, axis, cursor, problem);
     if (problem->arguments.count == 0)
         return false;
-    problem->alone &= cursor->part == call->partition->count;
     canonicalise(whole, axis, problem);
     return true;
 }

@@ -17,7 +17,6 @@ typedef struct clp_split_problem {
     int64_t bytes;                       /* read and written */
     clpool_dtype dtype;
     bool adds, small_offsets;
-    bool alone;      /* the call has no other launch */
     bool cuts_batch; /* the caller's axis is the first */
 } clp_split_problem;
 

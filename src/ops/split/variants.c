@@ -15,18 +15,20 @@ enum {
     GPU_LANES = 4,
     GPU_GROUP = 256,
     TILE_BYTES = 64 << 10,
-    TURNED_SIDE = 64,
-    MAX_WOVEN_CHANNELS = 16,
+    TURNED_TILE_BYTES = 512 << 10,
+    TURNED_COLUMNS = 2048,
+    MAX_WOVEN_CHANNELS = 8,   /* shuffles, and the time to compile them, grow with the square */
     LARGEST_CACHE = 32 << 20, /* any more is shared with other cores' work */
 };
+
+_Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole rows");
 
 typedef clp_split_problem problem;
 typedef clp_split_recipe recipe;
 
 static void define(recipe *r, const char *name, uint64_t value) {
     size_t used = strlen(r->defines);
-    snprintf(r->defines + used, sizeof r->defines - used, " -D%s=%" PRIu64 "%s", name, value,
-             value > INT32_MAX ? "UL" : "");
+    snprintf(r->defines + used, sizeof r->defines - used, " -D%s=%" PRIu64, name, value);
 }
 
 static int64_t element_size(const problem *p) {
@@ -84,8 +86,6 @@ static const char *weaving_obstacle(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->length > MAX_WOVEN_CHANNELS)
         return "the runs are long";
-    if (!p->alone)
-        return "there are many parts";
     bool regular = is_planar(a, a->whole_strides) || is_interleaved(a, a->whole_strides, p->length);
     for (int k = 0; k < a->count; k++)
         regular &= p->parts[k] == CLP_ZEROS || is_planar(a, a->pieces[k].strides) ||
@@ -164,9 +164,9 @@ static const char *turning_obstacle(const problem *p) {
 static void prepare_cpu_transposed(recipe *r, const problem *p) {
     clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
     define(r, "TURNS", 1);
-    int64_t columns = clp_min(r->arguments.shape[0], 4 * TURNED_SIDE);
+    int64_t columns = clp_min(r->arguments.shape[0], TURNED_COLUMNS);
     cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns,
-          clp_round_up(TILE_BYTES / element_size(p) / columns, TURNED_SIDE));
+          clp_round_up(TURNED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
 }
 
 static void prepare_gpu_transposed(recipe *r, const problem *p) {
