@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 static int ascending(const void *a, const void *b) {
     double x = *(const double *)a, y = *(const double *)b;
@@ -30,7 +31,10 @@ static double sample(const family *kind, const job *work, int which, const probe
         else
             enqueue_probe(yardsticks, (probe)contender);
     must(clpool_finish(yardsticks->runtime));
-    return (now_ms() - start) / launches;
+    double ms = (now_ms() - start) / launches;
+    if (contender == PEER) /* its threads spin for a while, which would slow the next contender */
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    return ms;
 }
 
 timing time_pass(const family *kind, const job *work, int which, probes *yardsticks, int rounds) {
