@@ -1,7 +1,6 @@
 /* Split and concat. A work-item takes a tile of columns and rows, and moves each piece's share of
  * it in the best way that the strides allow. Expects: TURNS  1 to turn squares over in registers,
  * for pieces whose memory order is not the whole's */
-#include "common/shuffle.h"
 #include "split/move.h"
 
 #define LINE_BYTES 64
@@ -57,22 +56,24 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
 
 /* Each round deals the lanes out by one more bit of their number. */
 INLINE void turn_square(side to, side from, offset column, offset row, bool streams) {
-    values v[LANES], dealt[LANES];
+    stored_lanes v[LANES], dealt[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++)
-        v[i] = widen(get_lanes(cell(from, column + i, row)));
+        v[i] = get_lanes(cell(from, column + i, row));
     UNROLL
     for (int round = 1; round < LANES; round *= 2) {
         UNROLL
-        for (int i = 0; i < LANES; i++)
-            dealt[i] = every_nth(v + i % (LANES / 2) * 2, 2, i / (LANES / 2), 2);
+        for (int i = 0; i < LANES / 2; i++) {
+            dealt[i] = (stored_lanes)(v[2 * i].even, v[2 * i + 1].even);
+            dealt[i + LANES / 2] = (stored_lanes)(v[2 * i].odd, v[2 * i + 1].odd);
+        }
         UNROLL
         for (int i = 0; i < LANES; i++)
             v[i] = dealt[i];
     }
     UNROLL
     for (int i = 0; i < LANES; i++)
-        put_lanes(cell(to, column, row + i), narrow(v[i]), streams);
+        put_lanes(cell(to, column, row + i), v[i], streams);
 }
 
 /* A copy covers the edges with squares that overlap. A sum must take their cells one by one. */

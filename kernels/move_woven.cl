@@ -10,7 +10,6 @@
  *                 a hexadecimal digit a channel: its piece or CLP_NO_PIECE, that piece's first and
  *                 last channel, and 1 if it is planar
  * The first piece's whole_offset is that of channel 0. */
-#include "common/shuffle.h"
 #include "split/move.h"
 
 #define DIGIT(table, c) ((int)((ulong)(table) >> 4 * (c)&15))
@@ -48,7 +47,27 @@ INLINE int source_of(int vector, int lane) {
     return first * LANES + row * stream_width(FROM, c) + c - first;
 }
 
-DEFINE_SHUFFLE(woven, source_of(first, i))
+/* Compilers find one instruction for two inputs but not for more, so pairs are shuffled on their
+ * own and then blended. */
+INLINE values woven(const values *in, int vector) {
+    values result = VALUES(0);
+    UNROLL
+    for (int pair = 0; pair < CHANNELS; pair += 2) {
+        value_lanes low = {in[pair]}, high = {in[MIN(pair + 1, CHANNELS - 1)]}, taken;
+        union {
+            ints all;
+            LANE_INT lane[LANES];
+        } wanted;
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            int at = source_of(vector, i) - pair * LANES;
+            wanted.lane[i] = at >= 0 ? -1 : 0;
+            taken.lane[i] = at & LANES ? high.lane[at & (LANES - 1)] : low.lane[at & (LANES - 1)];
+        }
+        result = wanted.all ? taken.all : result;
+    }
+    return result;
+}
 
 /* The start of channel c's stream at a row. */
 INLINE global stored *stream_at(const clp_split_arguments *a, global stored *whole,
@@ -89,7 +108,7 @@ INLINE void move_vectors(global stored *const *to, global stored *const *from, o
                 has_memory(FROM, c) ? widen(get_lanes(vector_at(from, FROM, c, row))) : VALUES(0);
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            stored_lanes out = narrow(woven(in, CHANNELS, c, 0));
+            stored_lanes out = narrow(woven(in, c));
             if (has_memory(TO, c) && ADDS)
                 add_kept(vector_at(to, TO, c, row), out, c);
             else if (has_memory(TO, c))

@@ -19,7 +19,7 @@ static void expect_and_release(clpool_tensor *tensor, const float *expected) {
     size_t bytes = (size_t)clpool_tensor_bytes(tensor);
     float *values = malloc(bytes);
     ck_assert_ok(clpool_download(test_runtime(), tensor, values, NULL));
-    ck_assert_mem_eq(values, expected, bytes);
+    ck_assert_msg(memcmp(values, expected, bytes) == 0, "the result's bits differ");
     free(values);
     clpool_release(tensor);
 }

@@ -119,7 +119,7 @@ bool try_split_case(split_case test) {
                                   test.launch.accumulate, &source);
     clpool_status status = call_case(test_runtime(), &test);
     bool applies = status != CLPOOL_UNSUPPORTED || !test.launch.variant;
-    ck_assert_msg(!applies || status == CLPOOL_OK, "seed %" PRIu64 ": %s", test.seed,
+    ck_assert_msg(!applies || status == CLPOOL_OK, "seed %" PRIu64 ": %.500s", test.seed,
                   clpool_last_error());
     ck_assert_ok(clpool_finish(test_runtime()));
     if (applies)

@@ -230,7 +230,7 @@ static bool describe_joined(split_job *task, int model, clpool_tensor *joined) {
 
 static bool concat(split_job *task) {
     int model;
-    clpool_tensor joined;
+    clpool_tensor joined = {0};
     bool ok = load_parts(task, &model) && describe_joined(task, model, &joined) &&
               open_device(task->args, (clpool_options){0}, &task->runtime) &&
               create_result(task->runtime, joined, &task->whole);
