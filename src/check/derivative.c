@@ -1,13 +1,9 @@
-/* The gradient checks: choosing a step, trying directions, and narrowing a mismatch down. */
+/* The gradient checks: trying directions, and narrowing a mismatch down. */
 #include "check/checks.h"
 #include "check/probe.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-/* A derivative is not called right if more results than this share lie at kinks, or if a gradient
- * could be off by more than this share unnoticed. */
-#define MOST_HIDDEN 0.25
 
 typedef struct search {
     clp_prober prober;
@@ -22,38 +18,6 @@ typedef struct outcome {
     double move;               /* of the direction's first element */
     double resolution;         /* infinite if kinks hide too much */
 } outcome;
-
-/* The variable changes nothing, as far as rounding lets one see. */
-static bool is_flat(clp_clarity clarity) {
-    return clarity.kinked <= MOST_HIDDEN && clarity.change <= clarity.error;
-}
-
-/* Rounding errors shrink as 1 / step and curvature's grow as step^2, so they meet near the cube
- * root of the roundoff. Dense kinks want a smaller step and cancellation a larger one. */
-static clpool_status choose_step(const clp_prober *prober, double *step, bool *flat) {
-    static const double factors[] = {1, 0x1p-3, 0x1p-6, 0x1p-9, 0x1p3};
-    double roundoff = prober->rig->checker->options.roundoff, usual = 2 * cbrt(roundoff);
-    double good_enough = 64 * roundoff / usual, best = INFINITY;
-    *step = usual;
-    *flat = false;
-    for (size_t i = 0; i < sizeof factors / sizeof *factors && best > good_enough; i++) {
-        clp_direction direction = {0, 0, prober->variable->count, usual * factors[i]};
-        if (direction.step < 16 * roundoff || direction.step > 1)
-            continue;
-        clp_clarity clarity;
-        clp_forget_noise(prober);
-        CLP_TRY(clp_measure_slopes(prober, direction, &clarity));
-        /* Anything looks flat over a small enough step, so only the first clear look counts. */
-        *flat = is_flat(clarity) && isinf(best);
-        double uncertainty = *flat ? 0 : clarity.error / clarity.change;
-        if (clarity.kinked <= MOST_HIDDEN && uncertainty < best) {
-            best = uncertainty;
-            *step = direction.step;
-        }
-    }
-    clp_forget_noise(prober);
-    return CLPOOL_OK;
-}
 
 static bool is_mismatch(const clp_prober *prober, clp_comparison c, clp_weighting weighting) {
     /* A long sum in which nothing cancels can rightly overflow float16. */
@@ -71,7 +35,7 @@ static clpool_status try_direction(const clp_prober *prober, clp_direction direc
     for (int i = 0; i < 2 && !seen->mismatch; i++) {
         CLP_TRY(clp_compare_gradient(prober, direction, weightings[i], &seen->comparison));
         seen->mismatch = is_mismatch(prober, seen->comparison, weightings[i]);
-        if (weightings[i] == CLP_ALIGNED_WEIGHTS && clarity.kinked <= MOST_HIDDEN)
+        if (weightings[i] == CLP_ALIGNED_WEIGHTS && clarity.kinked <= CLP_MOST_HIDDEN)
             seen->resolution = seen->comparison.tolerance / seen->comparison.expected;
     }
     return CLPOOL_OK;
@@ -164,9 +128,8 @@ static clpool_status examine_elements(const search *state, double step) {
 static clpool_status check_variable(search *state, const clp_slot *variable) {
     const clp_checker *checker = state->prober.rig->checker;
     double step, best = INFINITY;
-    bool flat;
     CLP_TRY(clp_choose_variable(&state->prober, variable));
-    CLP_TRY(choose_step(&state->prober, &step, &flat));
+    CLP_TRY(clp_choose_step(&state->prober, &step));
     for (int i = 0; i < checker->options.directions && !clp_has_failed(checker, state->check);
          i++) {
         double resolution;
@@ -175,13 +138,13 @@ static clpool_status check_variable(search *state, const clp_slot *variable) {
     }
     if (checker->options.exhaustive)
         CLP_TRY(examine_elements(state, step));
-    if (flat)
+    if (state->prober.flat)
         return CLPOOL_OK;
     state->resolution = fmax(state->resolution, best);
-    if (best > MOST_HIDDEN)
+    if (best > CLP_MOST_HIDDEN)
         clp_record(checker, state->check, CLPOOL_VERDICT_INCONCLUSIVE,
-                   "kinks or rounding hide how %s depends on %s; give it values that lie further "
-                   "from ties and kinks, or use a wider type",
+                   "kinks or rounding hide how %s depends on %s; give it values away from "
+                   "ties, kinks and saturation, or use a wider type",
                    clp_pass_name(state->prober.function), clp_slot_phrase(variable).text);
     return CLPOOL_OK;
 }
@@ -225,7 +188,7 @@ static clpool_status check_variables(search *state) {
     if (variables == 0 || state->prober.response_count == 0)
         clp_record(checker, state->check, CLPOOL_VERDICT_SKIPPED, "there is none to check");
     else if (state->resolution == 0)
-        clp_record(checker, state->check, CLPOOL_VERDICT_PASSED, "it is zero everywhere");
+        clp_record(checker, state->check, CLPOOL_VERDICT_PASSED, "it is zero to within rounding");
     else
         clp_record(checker, state->check, CLPOOL_VERDICT_PASSED, "to a relative error of %.1e",
                    state->resolution);

@@ -66,12 +66,8 @@ clpool_status clp_choose_variable(clp_prober *prober, const clp_slot *variable) 
     double size = declared->values ? clp_typical_size(prober->point, variable->count)
                                    : fmax(fabs(declared->low), fabs(declared->high)) / 2;
     prober->scale = size > 0 && variable->role == CLPOOL_ROLE_X ? size : 0.5;
+    prober->unseen_error = prober->rig->checker->options.roundoff * fmin(prober->scale, 1);
     return CLPOOL_OK;
-}
-
-void clp_forget_noise(const clp_prober *prober) {
-    for (int i = 0; i < prober->response_count; i++)
-        prober->responses[i].noise = 0;
 }
 
 /* Negative positions keep these apart from the numbers that the slot's own values came from. */
@@ -86,11 +82,20 @@ static clpool_status move_variable(const clp_prober *prober, clp_direction direc
     double *moved = prober->rig->values;
     double reach = stencil[stop].steps * direction.step * prober->scale;
     uint64_t stream = stream_for(prober, prober->variable, direction);
-    memcpy(moved, prober->point, (size_t)prober->variable->count * sizeof *moved);
-    for (int64_t i = direction.first; i < direction.end; i++)
-        moved[i] += reach * clp_random_weight(stream, i);
+    const clp_slot *gradient = prober->gradient;
+    int64_t first = direction.first, end = direction.end;
+    if (direction.number == 0)
+        clp_decode(gradient->tensor.dtype, gradient->kept, end, moved);
+    for (int64_t i = first; i < end; i++) {
+        double share = clp_random_weight(stream, i);
+        if (direction.number == 0 && moved[i] != 0)
+            share = copysign(share, moved[i]);
+        moved[i] = prober->point[i] + reach * share;
+    }
+    memcpy(moved, prober->point, (size_t)first * sizeof *moved);
+    memcpy(moved + end, prober->point + end, (size_t)(gradient->count - end) * sizeof *moved);
     CLP_TRY(clp_send_values(prober->rig, prober->variable, moved));
-    for (int64_t i = direction.first; i < direction.end; i++)
+    for (int64_t i = first; i < end; i++)
         prober->move[i] =
             (stop ? prober->move[i] : 0) + stencil[stop].slope * (moved[i] - prober->point[i]);
     return CLPOOL_OK;
@@ -180,9 +185,9 @@ clpool_status clp_compare_gradient(const clp_prober *prober, clp_direction direc
     /* An element of the gradient sums at most one term per result. Random signs make errors add as
      * squares; with aligned ones they may all point the same way. */
     double sum_error = clp_sum_error(rig->checker, terms);
-    double tolerance = CLP_DEVIATIONS * sqrt(measured.squares);
+    double tolerance = CLP_DEVIATIONS * (sqrt(measured.squares) + prober->unseen_error);
     if (weighting == CLP_RANDOM_WEIGHTS)
-        tolerance += sum_error * sqrt(predicted.squares);
+        tolerance += sum_error * (sqrt(predicted.squares) + fabs(predicted.sum));
     else
         tolerance += measured.sizes + sum_error * predicted.sizes;
     *comparison = (clp_comparison){measured.sum, predicted.sum, tolerance};

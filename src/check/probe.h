@@ -9,6 +9,10 @@
 
 #include "check/rig.h"
 
+/* A derivative is not called right if more results than this share lie at kinks, or if a gradient
+ * could be off by more than this share unnoticed. */
+#define CLP_MOST_HIDDEN 0.25
+
 /* One tensor of f's results. */
 typedef struct clp_response {
     const clp_slot *result, *weights;
@@ -28,9 +32,14 @@ typedef struct clp_prober {
     const clp_slot *variable, *gradient;
     double *point, *move;
     double scale; /* of the variable; steps are fractions of it */
+    /* Tiny results may be what is left of larger numbers, as in a saturated 1 - tanh(x)^2, and
+     * then stand still or move in even steps. This is one rounding of such a number. */
+    double unseen_error;
+    bool flat; /* it changes nothing, as far as rounding lets one see */
 } clp_prober;
 
-/* Moves the elements [first, end) of the variable, each by its own random share of `step`. */
+/* Moves the elements [first, end) of the variable, each by its own random share of `step`. Number 0
+ * takes its signs from the gradient, so that a result which sums many elements moves far. */
 typedef struct clp_direction {
     int number;
     int64_t first, end;
@@ -40,7 +49,8 @@ typedef struct clp_direction {
 /* How well a direction's slopes are known. */
 typedef struct clp_clarity {
     double kinked;        /* the share of results that had to be left out */
-    double change, error; /* sums over the others */
+    double change, error; /* sums over the others that moved */
+    int64_t moved;
 } clp_clarity;
 
 typedef struct clp_comparison {
@@ -62,8 +72,8 @@ void clp_close_prober(clp_prober *prober);
 
 clpool_status clp_choose_variable(clp_prober *prober, const clp_slot *variable);
 
-/* The noise includes the curvature over one step, so it must be measured anew for another. */
-void clp_forget_noise(const clp_prober *prober);
+/* Finds the step that shows the variable's slopes best. Sets `flat`, and the responses' noise. */
+clpool_status clp_choose_step(clp_prober *prober, double *step);
 
 /* Runs f four times. */
 clpool_status clp_measure_slopes(const clp_prober *prober, clp_direction direction,

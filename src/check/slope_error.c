@@ -88,6 +88,7 @@ void clp_estimate_errors(clp_response *response, double roundoff, bool whole_var
         } else if (response->slope[i] != 0) {
             total.change += fabs(response->slope[i]);
             total.error += response->error[i];
+            total.moved++;
         }
     }
     *sums = total;
