@@ -9,7 +9,8 @@
 extern const command max_pool_command, avg_pool_command, sum_pool_command, lp_pool_command,
     adaptive_max_pool_command, adaptive_avg_pool_command, global_max_pool_command,
     global_avg_pool_command, max_unpool_command, convert_indices_command, split_command,
-    concat_command, shape_command, demo_command, devices_command, selftest_command, cache_command;
+    concat_command, shape_command, demo_command, devices_command, selftest_command, check_command,
+    cache_command;
 
 static const command *const commands[] = {
     &max_pool_command,
@@ -28,6 +29,7 @@ static const command *const commands[] = {
     &demo_command,
     &devices_command,
     &selftest_command,
+    &check_command,
     &cache_command,
 };
 
