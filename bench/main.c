@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "checker.h"
 #include "timing.h"
 
 static const char usage[] =
     "Usage: clpool-bench [OPTION]...\n"
+    "       clpool-bench checker      times the layer checker\n"
     "Verifies each workload against the reference, then times it in turns with a copy kernel.\n"
     "GB/s counts input and output once, and no indices.\n\n"
     "  --filter TEXT    only workloads whose name contains TEXT, or one of several with commas\n"
@@ -165,6 +167,8 @@ static void run_workload(bench *b, const workload *row, const setting *how) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "checker") == 0)
+        return bench_checker(argc - 1, argv + 1);
     options chosen = parse_options(argc, argv);
     bench b = {.rounds = chosen.rounds};
     must(clpool_runtime_create(&(clpool_options){.device = chosen.device,
