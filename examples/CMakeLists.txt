@@ -1,4 +1,6 @@
-add_executable(example_pool pool.c)
-target_link_libraries(example_pool PRIVATE clpool::clpool)
-set_target_properties(example_pool PROPERTIES OUTPUT_NAME pool
-                                              RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(example pool check_layer)
+  add_executable(example_${example} ${example}.c)
+  target_link_libraries(example_${example} PRIVATE clpool::clpool)
+  set_target_properties(example_${example} PROPERTIES OUTPUT_NAME ${example}
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
