@@ -38,6 +38,8 @@ static void select_samples(const clp_slot *whole, selection chosen, const clp_sl
 static clpool_status compare_pass(const clp_rig *rig, const clp_rig *parts, selection chosen,
                                   clpool_layer_pass pass) {
     CLP_TRY(clp_call_pass(parts, pass, 0));
+    if (chosen.first == 0)
+        CLP_TRY(clp_check_guards(parts, pass));
     for (int i = 0; i < rig->slot_count; i++) {
         const clp_slot *whole = &rig->slots[i], *part = &parts->slots[i];
         if (!clp_is_result(rig, whole, pass) || whole->declared->is_parameter)

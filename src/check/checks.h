@@ -11,6 +11,9 @@ clpool_status clp_check_layer_arguments(const clpool_runtime *runtime, const clp
  * double_backward in `kept`. `erratic` is set if two runs differ by more than rounding. */
 clpool_status clp_check_memory(const clp_rig *rig, bool *erratic);
 
+/* Blames this pass for any store outside a tensor since the rig was opened. */
+clpool_status clp_check_guards(const clp_rig *rig, clpool_layer_pass pass);
+
 clpool_status clp_check_inference(const clp_rig *rig);
 clpool_status clp_check_batch(const clp_rig *rig);
 

@@ -1,7 +1,5 @@
 #include "check/elements.h"
 
-#include <math.h>
-
 /* A 16-bit floating-point format. */
 typedef struct half_format {
     int fraction_bits, bias;

@@ -4,6 +4,9 @@
 
 #include <clpool/tensor.h>
 
+#include <math.h>
+#include <string.h>
+
 /* The relative error of rounding to the type; 0 for integers. */
 double clp_roundoff(clpool_dtype dtype);
 
@@ -12,6 +15,10 @@ double clp_element(clpool_dtype dtype, const void *elements, int64_t position);
 
 /* Rounds to the nearest. For an integer type the values must be whole and in its range. */
 void clp_encode(clpool_dtype dtype, const double *values, int64_t count, void *elements);
+
+static inline bool clp_is_filled_with(const unsigned char *bytes, size_t size, unsigned char byte) {
+    return bytes[0] == byte && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
 
 /* The root mean square of the finite values; 0 if there are none. */
 double clp_typical_size(const double *values, int64_t count);
@@ -32,7 +39,7 @@ static inline double clp_random_fraction(uint64_t stream, int64_t position) {
 /* Of either sign and between 0.5 and 1 in size, so that no element hides behind a small weight. */
 static inline double clp_random_weight(uint64_t stream, int64_t position) {
     double centred = clp_random_fraction(stream, position) - 0.5;
-    return centred + __builtin_copysign(0.5, centred);
+    return centred + copysign(0.5, centred);
 }
 
 #endif

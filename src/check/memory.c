@@ -2,20 +2,13 @@
  * are NaN in every floating-point type. */
 #include "check/checks.h"
 
-#include <clpool/memory.h>
-
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     POISON = 0xff
 };
-
-static bool is_filled_with(const unsigned char *element, size_t size, unsigned char byte) {
-    return element[0] == byte && memcmp(element, element + 1, size - 1) == 0;
-}
 
 /* Where `kept` and `latest` differ in their bits. */
 typedef struct difference {
@@ -32,9 +25,9 @@ static difference compare_bits(const clp_slot *slot, clpool_layer_pass pass, boo
     size_t size = clpool_dtype_size(dtype);
     const unsigned char *kept = slot->kept, *latest = slot->latest;
     for (int64_t i = 0; i < slot->count; i++, kept += size, latest += size) {
-        bool counts = untouched_only
-                          ? is_filled_with(kept, size, 0) && is_filled_with(latest, size, POISON)
-                          : memcmp(kept, latest, size) != 0;
+        bool counts = untouched_only ? clp_is_filled_with(kept, size, 0) &&
+                                           clp_is_filled_with(latest, size, POISON)
+                                     : memcmp(kept, latest, size) != 0;
         if (counts && found.count++ == 0)
             found.first = (clp_finding){pass, slot, i, clp_element(dtype, kept, 0),
                                         clp_element(dtype, latest, 0)};
@@ -109,36 +102,6 @@ static void judge_poisoned_run(const clp_rig *rig, const clp_slot *slot, clpool_
         record_change(rig, CLPOOL_CHECK_REPEATS, any, "changed between two runs");
 }
 
-/* `band` is scratch. The byte nearest to the tensor is the one reported. */
-static clpool_status inspect_guard(const clp_rig *rig, const clp_slot *slot, clpool_layer_pass pass,
-                                   bool after, unsigned char *band) {
-    int64_t size = (int64_t)slot->guard_bytes;
-    clpool_tensor view =
-        clpool_tensor_dense(slot->guarded, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 1, &size);
-    view.offset = after ? size + (int64_t)slot->bytes : 0;
-    CLP_TRY(clpool_download(rig->checker->runtime, &view, band, NULL));
-    if (is_filled_with(band, slot->guard_bytes, clp_guard_byte(slot)))
-        return CLPOOL_OK;
-    int64_t distance = 0;
-    while (band[after ? distance : size - 1 - distance] == clp_guard_byte(slot))
-        distance++;
-    distance /= (int64_t)clpool_dtype_size(slot->tensor.dtype);
-    clp_record_failure(rig->checker, CLPOOL_CHECK_BOUNDS, clp_in_tensor(pass, slot),
-                       "has %" PRId64 " elements, but number %" PRId64 " was written", slot->count,
-                       after ? slot->count + distance : -1 - distance);
-    return CLPOOL_OK;
-}
-
-static clpool_status inspect_guards(const clp_rig *rig, const clp_slot *slot,
-                                    clpool_layer_pass pass) {
-    unsigned char *band;
-    clpool_status status = clp_host_array((int64_t)slot->guard_bytes, 1, &band);
-    for (int side = 0; side < 2 && status == CLPOOL_OK; side++)
-        status = inspect_guard(rig, slot, pass, side == 0, band);
-    free(band);
-    return status;
-}
-
 static clpool_status check_pass(const clp_rig *rig, clpool_layer_pass pass, bool *erratic) {
     CLP_TRY(first_run(rig, pass));
     CLP_TRY(run_again(rig, pass, 0));
@@ -153,10 +116,8 @@ static clpool_status check_pass(const clp_rig *rig, clpool_layer_pass pass, bool
     CLP_EACH_SLOT(slot, rig) {
         if (clp_is_result(rig, slot, pass))
             judge_poisoned_run(rig, slot, pass, *erratic);
-        if (slot->count > 0)
-            CLP_TRY(inspect_guards(rig, slot, pass));
     }
-    return CLPOOL_OK;
+    return clp_check_guards(rig, pass);
 }
 
 clpool_status clp_check_memory(const clp_rig *rig, bool *erratic) {

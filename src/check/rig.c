@@ -43,9 +43,16 @@ unsigned char clp_guard_byte(const clp_slot *slot) {
     return (unsigned char)(0x31 + slot->role);
 }
 
+/* Around one sample there is room for the whole batch, which a layer may wrongly take it for. */
+static size_t guard_size(const clp_slot *slot) {
+    const clpool_tensor *model = &slot->declared->description;
+    clpool_tensor declared = clpool_tensor_like(model, model->dtype, NULL);
+    size_t bytes = (size_t)clpool_tensor_bytes(&declared), units = bytes / GUARD_UNIT + 1;
+    return GUARD_UNIT * (bytes > slot->bytes || units < MAX_GUARD_UNITS ? units : MAX_GUARD_UNITS);
+}
+
 static clpool_status allocate_guarded(clpool_runtime *runtime, clp_slot *slot) {
-    size_t units = slot->bytes / GUARD_UNIT + 1;
-    slot->guard_bytes = GUARD_UNIT * (units < MAX_GUARD_UNITS ? units : MAX_GUARD_UNITS);
+    slot->guard_bytes = guard_size(slot);
     int64_t total = (int64_t)(slot->bytes + 2 * slot->guard_bytes);
     clpool_tensor whole = clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 1, &total);
     CLP_TRY(clpool_allocate(runtime, &whole));

@@ -279,6 +279,19 @@ START_TEST(a_store_outside_a_tensor_is_named_on_either_side) {
 }
 END_TEST
 
+static clpool_status then_store_in_the_last_sample(const clpool_layer_call *call) {
+    clpool_status status = right_pass(call);
+    return status || call->x->shape[0] > 1 ? status : store_at(call->y, 20 * PLANE - 1);
+}
+
+START_TEST(a_layer_that_takes_one_sample_for_the_whole_batch_is_caught_without_a_crash) {
+    make_split(&made, CLPOOL_FLOAT32, 20, SIDE);
+    right_pass = made.layer.forward;
+    made.layer.forward = then_store_in_the_last_sample;
+    expect(CLPOOL_CHECK_BOUNDS, "forward: red has 256 elements, but number 5119 ");
+}
+END_TEST
+
 static clpool_status one_column_short(const clpool_layer_call *call) {
     call->y[1].shape[3]--;
     return CLPOOL_OK;
@@ -332,6 +345,8 @@ int main(void) {
     tcase_add_test(
         tests, mixing_samples_fails_the_batch_unless_declared_and_its_gradient_is_still_checked);
     tcase_add_test(tests, a_store_outside_a_tensor_is_named_on_either_side);
+    tcase_add_test(tests,
+                   a_layer_that_takes_one_sample_for_the_whole_batch_is_caught_without_a_crash);
     tcase_add_test(tests, a_wrong_shape_or_type_is_quoted_beside_the_right_one);
     return run_tests("wrong layers", tests);
 }
