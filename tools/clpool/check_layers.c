@@ -1,7 +1,7 @@
 #include "check_layers.h"
 
 const builtin *builtin_at(size_t position) {
-    static const builtin *const lists[] = {pooling_layers, split_layers, NULL};
+    static const builtin *const lists[] = {pooling_layers, split_layers, conv_layers, NULL};
     for (const builtin *const *list = lists; *list; list++)
         for (const builtin *row = *list; row->name; row++)
             if (position-- == 0)

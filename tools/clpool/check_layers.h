@@ -31,7 +31,7 @@ struct builtin {
 };
 
 /* Each list ends with {0}. */
-extern const builtin pooling_layers[], split_layers[];
+extern const builtin pooling_layers[], split_layers[], conv_layers[];
 
 /* Row number `position` of them all; NULL past the last. */
 const builtin *builtin_at(size_t position);
