@@ -57,3 +57,11 @@ build_target() {
     cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2 &&
         cmake --build "$build" --parallel "$(nproc)" --target "$target" >&2
 }
+
+# All test stages share one set of compiled programs.
+use_test_environment() {
+    export CLPOOL_DEVICE=${CLPOOL_DEVICE:-cpu}
+    export CLPOOL_CACHE_DIR=$build/cache/clpool
+    export POCL_CACHE_DIR=$build/cache/pocl
+    unset CLPOOL_VERBOSE
+}

@@ -14,6 +14,8 @@ from ._runtime import Runtime, current_runtime, using_driver
 
 Shape = tuple[int, ...]
 
+_CACHE_LINE = 64
+
 
 def describe(dtype: str, shape: Sequence[int], strides: Sequence[int]) -> c.Tensor:
     """A tensor without a buffer. Strides count elements."""
@@ -150,9 +152,16 @@ class HostCall(Call):
                 lib.clpool_release(tensor)
 
 
-class NumPyCall(HostCall):
-    _ALIGNMENT = 64
+def aligned_empty(dtype: str, shape: Shape, strides: Shape) -> Any:
+    size = np.dtype(dtype).itemsize
+    needed = lib.clpool_tensor_bytes(describe(dtype, shape, strides))
+    # Rows that start on a cache line are written fastest.
+    block = np.empty(needed + _CACHE_LINE, np.uint8)
+    offset = -block.ctypes.data % _CACHE_LINE
+    return np.ndarray(shape, dtype, block, offset, [stride * size for stride in strides])
 
+
+class NumPyCall(HostCall):
     def locate(self, array: Any) -> Memory:
         if isinstance(array, np.ma.MaskedArray):
             raise TypeError("clpool would ignore this array's mask; pass array.filled(value)")
@@ -165,12 +174,7 @@ class NumPyCall(HostCall):
         return Memory(array.dtype.name, array.shape, strides, array.ctypes.data, array)
 
     def empty(self, dtype: str, shape: Shape, strides: Shape) -> Any:
-        size = np.dtype(dtype).itemsize
-        needed = lib.clpool_tensor_bytes(describe(dtype, shape, strides))
-        # Rows that start on a cache line are written fastest.
-        block = np.empty(needed + self._ALIGNMENT, np.uint8)
-        offset = -block.ctypes.data % self._ALIGNMENT
-        return np.ndarray(shape, dtype, block, offset, [stride * size for stride in strides])
+        return aligned_empty(dtype, shape, strides)
 
 
 _kinds: dict[type, type[Call]] = {}
@@ -191,6 +195,10 @@ def _kind_of(array: Any) -> type[Call]:
 
         return PyOpenCLCall
     return NumPyCall
+
+
+def is_on_host(array: Any) -> bool:
+    return issubclass(_kind_of(array), HostCall)
 
 
 def layout(array: Any) -> c.Tensor:

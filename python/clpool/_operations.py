@@ -85,26 +85,32 @@ def max_pool_double_backward_from_values(window: Window, x: Array, y: Array, ggx
 
 
 def avg_pool(window: Window, x: Array) -> Array:
+    """Each window's average."""
     return _reduce("avg_pool", window, x)
 
 
 def avg_pool_backward(window: Window, gy: Array, x_like: Array) -> Array:
+    """The gradient for the input."""
     return _run("avg_pool_backward", [window], [gy], x_like)
 
 
 def avg_pool_double_backward(window: Window, ggx: Array) -> Array:
+    """Given a gradient for the backward's result, the one for its gradient."""
     return _reduce("avg_pool_double_backward", window, ggx)
 
 
 def sum_pool(window: Window, x: Array) -> Array:
+    """Each window's sum."""
     return _reduce("sum_pool", window, x)
 
 
 def sum_pool_backward(window: Window, gy: Array, x_like: Array) -> Array:
+    """The gradient for the input."""
     return _run("sum_pool_backward", [window], [gy], x_like)
 
 
 def sum_pool_double_backward(window: Window, ggx: Array) -> Array:
+    """Given a gradient for the backward's result, the one for its gradient."""
     return _reduce("sum_pool_double_backward", window, ggx)
 
 

@@ -21,8 +21,6 @@ MAX_WINDOW_RANK = 3
 MAX_CHECKS = 16
 REPORT_TEXT_SIZE = 10240
 
-SHAPE_MISMATCH = 2
-TYPE_MISMATCH = 3
 INVALID_ARGUMENT = 1
 ADAPTIVE = 1
 PAD_VALID = 1
@@ -37,6 +35,7 @@ POOL_LP = 3
 DEVICE_CPU = 0
 DEVICE_GPU = 1
 DEVICE_OTHER = 2
+ROLES = ("x", "y", "gy", "gx", "ggx", "ggy", "hx")
 
 
 class Tensor(Structure):
@@ -154,7 +153,7 @@ class LayerCall(Structure):
     _fields_ = (
         ("runtime", c_void_p),
         ("user_data", c_void_p),
-        *((role, POINTER(Tensor)) for role in ("x", "y", "gy", "gx", "ggx", "ggy", "hx")),
+        *((role, POINTER(Tensor)) for role in ROLES),
         ("reserved", c_int64 * 8),
     )
 

@@ -1,0 +1,148 @@
+"""Convolution, its transpose and their gradients, with torch.nn.functional's arguments."""
+
+from dataclasses import dataclass
+
+from . import _operations as ops
+from ._calls import layout, shape_of
+from ._library import DTYPES
+from ._operations import Array
+from ._ranks import bind, by_rank
+from ._structs import Window
+from ._windows import Padding, Sizes, convolution
+
+_Mask = tuple[bool, bool, bool]
+_Gradients = tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """A convolution or its transpose. Each is the other's gradient for the input."""
+
+    window: Window
+    groups: int
+    is_transposed: bool
+
+    def _size(self, array: Array) -> tuple[int, ...]:
+        return shape_of(layout(array))[-self.window.rank :]
+
+    def _apply(
+        self, transposed: bool, x: Array, w: Array, bias: Array, like: Array, add_to: Array = None
+    ) -> Array:
+        settings = self.window, self.groups
+        size = self._size(like)
+        if transposed:
+            return ops.conv_input_backward(*settings, x, w, bias, size, add_to)
+        y = ops.conv(*settings, x, w, bias, add_to)
+        if not self.is_transposed or self._size(y) == size:
+            return y
+        # An output_padding of a stride or more makes room for windows that were never there.
+        return y[(..., *map(slice, size))]
+
+    def _for_input(self, gy: Array, x: Array, w: Array) -> Array:
+        return self._apply(not self.is_transposed, gy, w, None, x)
+
+    def _for_weight(self, gy: Array, x: Array, w: Array) -> Array:
+        full, convolved = (gy, x) if self.is_transposed else (x, gy)
+        return ops.conv_weights_backward(self.window, self.groups, full, convolved, w)
+
+    def backward(self, gy: Array, x: Array, w: Array, mask: _Mask) -> _Gradients:
+        for_input, for_weight, for_bias = mask
+        bias_type = DTYPES[layout(w).dtype]
+        return (
+            self._for_input(gy, x, w) if for_input else None,
+            self._for_weight(gy, x, w) if for_weight else None,
+            ops.conv_bias_backward(self.window, gy, bias_type) if for_bias else None,
+        )
+
+    def double_backward(self, given: _Gradients, gy: Array, x: Array, w: Array) -> _Gradients:
+        ggx, ggw, ggb = given
+        if self.is_transposed:
+            ggy, gx = self._apply(True, x, ggw, None, gy), self._for_input(gy, x, ggw)
+        else:
+            ggy, gx = ops.conv_weights_double_backward(self.window, self.groups, x, gy, ggw)
+        ggy = self._apply(self.is_transposed, ggx, w, ggb, gy, add_to=ggy)
+        return ggy, gx, self._for_weight(gy, ggx, w)
+
+
+def _conv(
+    rank: int,
+    input: Array,
+    weight: Array,
+    bias: Array | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Array:
+    """The convolution of `input` with `weight`, which is not flipped."""
+    return ops.conv(convolution(rank, stride, padding, dilation), groups, input, weight, bias)
+
+
+def _conv_transpose(
+    rank: int,
+    input: Array,
+    weight: Array,
+    bias: Array | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+) -> Array:
+    """The transposed convolution of `input` with `weight`."""
+    window = convolution(rank, stride, padding, dilation)
+    size = ops.transposed_size(window, input, weight, output_padding)
+    return ops.conv_input_backward(window, groups, input, weight, bias, size)
+
+
+def _backward(
+    is_transposed: bool,
+    rank: int,
+    grad: Array,
+    input: Array,
+    weight: Array,
+    *,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    output_mask: _Mask = (True, True, True),
+) -> _Gradients:
+    """The gradients for `input`, `weight` and the bias; None where `output_mask` is False."""
+    layer = _Layer(convolution(rank, stride, padding, dilation), groups, is_transposed)
+    return layer.backward(grad, input, weight, output_mask)
+
+
+def _double_backward(
+    is_transposed: bool,
+    rank: int,
+    grad_grads: _Gradients,
+    grad: Array,
+    input: Array,
+    weight: Array,
+    *,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> _Gradients:
+    """What gradients for the backward's three results give `grad`, `input` and `weight`.
+
+    The last of `grad_grads`, which is for the bias's gradient, may be None.
+    """
+    layer = _Layer(convolution(rank, stride, padding, dilation), groups, is_transposed)
+    return layer.double_backward(grad_grads, grad, input, weight)
+
+
+conv1d, conv2d = by_rank(_conv, "conv{}d", ranks=2)
+conv1d_backward, conv2d_backward = by_rank(bind(_backward, False), "conv{}d_backward", ranks=2)
+conv1d_double_backward, conv2d_double_backward = by_rank(
+    bind(_double_backward, False), "conv{}d_double_backward", ranks=2
+)
+conv_transpose1d, conv_transpose2d = by_rank(_conv_transpose, "conv_transpose{}d", ranks=2)
+conv_transpose1d_backward, conv_transpose2d_backward = by_rank(
+    bind(_backward, True), "conv_transpose{}d_backward", ranks=2
+)
+conv_transpose1d_double_backward, conv_transpose2d_double_backward = by_rank(
+    bind(_double_backward, True), "conv_transpose{}d_double_backward", ranks=2
+)
