@@ -35,6 +35,7 @@ typedef struct {
     global const VALUE *in, *weights;
     global const VALUE *bias; /* NULL where the output already holds earlier chunks */
     global VALUE *out, *spare;
+    lookahead *next_in, *next_out;
 } sweep;
 
 INLINE VALUE sum_of_lanes(values v) {
@@ -77,6 +78,8 @@ ROUTINE void run_sweep(const sweep *given) {
             i += wraps;
             j = wraps ? 0 : j;
         }
+        fetch_some(s.next_in);
+        fetch_some(s.next_out);
         register_block sums;
         EACH_SUM {
             sums[m][v] = 0;
@@ -119,6 +122,11 @@ INLINE void run_phases(const clp_conv_arguments *a, patch to, patch from, sweep 
         }
 }
 
+INLINE patch first_input(const clp_conv_arguments *a, offset task) {
+    offset block = take(&task, a->groups * a->tiling.blocks);
+    return input_patch(a, output_patch(a, task, block), block, 0);
+}
+
 WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     const clp_conv_packing *p = &a.packing;
     global VALUE *staged_in = own_slice(workspace, &a);
@@ -137,8 +145,14 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
             shifts[o] = load_bias(bias, &a, to.c + o);
         /* Dot products have each output channel's weights packed apart. */
         offset packed_block = FORM == FORM_DOTS ? to.c : block;
+        offset steps = to.rows * to.columns / HEIGHT;
+        lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, steps * p->chunks);
         for (offset chunk = 0; chunk < p->chunks; chunk++) {
             stage_input(in, &a, input_patch(&a, to, block, chunk), &held, staged_in);
+            patch next = chunk + 1 < p->chunks ? input_patch(&a, to, block, chunk + 1)
+                         : task + 1 < end      ? first_input(&a, task + 1)
+                                               : held;
+            lookahead next_in = look_to_input(in, &a, next, held, steps);
             sweep whole = {
                 .weights_apart = p->chunks * chunk_elements,
                 .in = staged_in,
@@ -146,6 +160,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
                 .bias = chunk ? 0 : shifts,
                 .out = staged_out,
                 .spare = shifts + OUT_PITCH,
+                .next_in = &next_in,
+                .next_out = &next_out,
             };
             run_phases(&a, to, held, whole);
         }

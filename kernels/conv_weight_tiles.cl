@@ -4,9 +4,11 @@
  * conv_pack adds the parts. See conv/tiles.h. */
 #include "conv/tiles.h"
 
+#define SEGMENT (FORM == FORM_DENSE ? 32 : 8) /* pixels between requests to memory */
+
 ROUTINE void add_tile(const clp_conv_arguments *a, const patch *from, const patch *to,
                       global const VALUE *x, global const VALUE *gy, global VALUE *packed,
-                      global VALUE *spare, bool is_first) {
+                      global VALUE *spare, bool is_first, lookahead *next_x, lookahead *next_gy) {
     offset pitch = a->tiling.pitch, row = from->columns * pitch;
     offset channels = FORM == FORM_DENSE ? from->channels : 1;
     offset height = to->rows, width = to->columns;
@@ -31,16 +33,30 @@ ROUTINE void add_tile(const clp_conv_arguments *a, const patch *from, const patc
             sums[m][v] = 0;
         }
         global const VALUE *factors = gy;
-        for (offset i = 0; i < height; i++) {
-            ROLLED
-            for (offset j = 0, at = i * down; j < width; j++, at += across, factors += BLOCK)
-                multiply_add(sums, rows, at, factors, LANES);
-        }
+        for (offset i = 0; i < height; i++)
+            for (offset left = width, at = i * down; left > 0; left -= SEGMENT) {
+                fetch_some(next_x);
+                fetch_some(next_gy);
+                ROLLED
+                for (offset j = MIN(left, SEGMENT); j > 0; j--, at += across, factors += BLOCK)
+                    multiply_add(sums, rows, at, factors, LANES);
+            }
         EACH_SUM {
             global VALUE *target = targets[m] + v * LANES;
             PUT(VALUE, target, is_first ? sums[m][v] : sums[m][v] + GET(VALUE, target));
         }
     }
+}
+
+typedef struct {
+    offset tile, pair;
+    patch x, gy;
+} task;
+
+INLINE task task_at(const clp_conv_arguments *a, offset tile, offset pair) {
+    offset block = pair, chunk = take(&block, a->packing.chunks);
+    patch gy = output_patch(a, tile, block);
+    return (task){tile, pair, input_patch(a, gy, block, chunk), gy};
 }
 
 WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
@@ -50,19 +66,26 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
     offset tiles = a.batch * a.tiling.down * a.tiling.across;
     offset pairs = a.groups * p->blocks * p->chunks;
     offset first_tile = share_start(tiles, p->parts, part);
+    offset end_tile = share_start(tiles, p->parts, part + 1);
+    offset first_pair = share_start(pairs, runs, run), end_pair = share_start(pairs, runs, run + 1);
     patch held_x = {-1}, held_gy = {-1};
-    for (offset tile = first_tile; tile < share_start(tiles, p->parts, part + 1); tile++)
-        for (offset pair = share_start(pairs, runs, run); pair < share_start(pairs, runs, run + 1);
-             pair++) {
-            offset block = pair, chunk = take(&block, p->chunks);
-            patch to = output_patch(&a, tile, block);
-            if (!is_same_patch(to, held_gy)) {
-                held_gy = to;
-                stage(out, &a.out, a.h.output, a.w.output, &held_gy, gy, BLOCK);
-            }
-            stage_input(in, &a, input_patch(&a, to, block, chunk), &held_x, x);
-            add_tile(&a, &held_x, &held_gy, x, gy,
-                     workspace + p->start + part * p->elements + pair * (p->elements / pairs),
-                     gy + a.tiling.output_elements, tile == first_tile);
+    for (task now = task_at(&a, first_tile, first_pair), next; now.tile < end_tile; now = next) {
+        stage_input(in, &a, now.x, &held_x, x);
+        if (!is_same_patch(now.gy, held_gy)) {
+            held_gy = now.gy;
+            stage(out, &a.out, a.h.output, a.w.output, &held_gy, gy, BLOCK);
         }
+        bool wraps = now.pair + 1 == end_pair;
+        next = task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1);
+        task wanted = next.tile < end_tile ? next : now;
+        offset terms = a.h.size * a.w.size * (FORM == FORM_DENSE ? now.x.channels : 1);
+        offset steps =
+            (terms + HEIGHT - 1) / HEIGHT * now.gy.rows * ((now.gy.columns + SEGMENT - 1) / SEGMENT);
+        lookahead next_x = look_to_input(in, &a, wanted.x, held_x, steps), next_gy = {0};
+        if (!is_same_patch(wanted.gy, held_gy))
+            next_gy = look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps);
+        add_tile(&a, &held_x, &held_gy, x, gy,
+                 workspace + p->start + part * p->elements + now.pair * (p->elements / pairs),
+                 gy + a.tiling.output_elements, now.tile == first_tile, &next_x, &next_gy);
+    }
 }

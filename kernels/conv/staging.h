@@ -12,13 +12,11 @@
 #define PUT(type, p, v) (((global struct LOOSE(type) *)(p))->lanes = (v))
 #define WIDE __attribute__((min_vector_width(512)))
 #define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#define FETCH_SOON(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
 #else
 #define GET(type, p) vload16(0, (global const type *)(p))
 #define PUT(type, p, v) vstore16(v, 0, (global type *)(p))
 #define WIDE
 #define PICK(a, b, ...) shuffle2(a, b, (LANES_OF(JOIN(u, LANE_INT)))(__VA_ARGS__))
-#define FETCH_SOON(p)
 #endif
 
 #define ROLLED _Pragma("nounroll")

@@ -5,7 +5,7 @@
 #ifndef CLP_KERNELS_CONV_TILES_H
 #define CLP_KERNELS_CONV_TILES_H
 
-#include "staging.h"
+#include "lookahead.h"
 
 #define BLOCK (FORM == FORM_DOTS ? VECTORS : VECTORS * LANES) /* output channels */
 #define OUT_PITCH (FORM == FORM_DOTS ? LANES : BLOCK)
@@ -76,6 +76,13 @@ INLINE void stage_input(global const stored *in, const clp_conv_arguments *a, pa
         return;
     *held = wanted;
     stage(in, &a->in, a->h.input, a->w.input, held, to, a->tiling.pitch);
+}
+
+INLINE lookahead look_to_input(global const stored *in, const clp_conv_arguments *a, patch next,
+                               patch held, offset steps) {
+    if (FORM == FORM_BIAS || is_same_patch(next, held))
+        next.channels = 0;
+    return look_ahead(in, &a->in, a->h.input, a->w.input, next, steps);
 }
 
 INLINE global VALUE *own_slice(global VALUE *workspace, const clp_conv_arguments *a) {
