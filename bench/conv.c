@@ -60,7 +60,8 @@ static conv_layer describe_layer(clpool_runtime *runtime, const workload *row, c
 static job open_job(clpool_runtime *runtime, const workload *row, const setting *how) {
     static const char *const names[PASSES] = {"forward", "input", "weights"};
     state *s = must_allocate(sizeof *s);
-    *s = (state){runtime, row, {.variant = how->variant}, .inputs = describe_layer(runtime, row, how)};
+    *s = (state){
+        runtime, row, {.variant = how->variant}, .inputs = describe_layer(runtime, row, how)};
     s->has_peer = BENCH_HAS_ONEDNN && how->dtype == CLPOOL_FLOAT32 &&
                   clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
     const clpool_tensor *w = &s->inputs.w.view;

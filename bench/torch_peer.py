@@ -17,6 +17,7 @@ from pathlib import Path
 
 import torch
 from torch.nn import functional
+from torch_conv import convolution
 
 Row = dict[str, str]
 Tensors = Sequence[torch.Tensor]
@@ -82,6 +83,10 @@ LAYERS: dict[str, Callable[[Row, Row], Layer]] = {
     **dict.fromkeys(["max", "avg", "unpool", "adaptive_max", "adaptive_avg"], pooling),
     "concat": concat,
     "split": split,
+    "conv": lambda row, result: (
+        [],
+        convolution(row, result, noise(row, result, int(row["channels"]))),
+    ),
 }
 
 

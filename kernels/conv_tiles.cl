@@ -133,7 +133,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     global VALUE *staged_out = staged_in + a.tiling.input_elements;
     global VALUE *shifts = staged_out + a.tiling.output_elements;
     offset chunk_elements = a.h.size * a.w.size * p->chunk * p->block;
-    offset blocks = a.groups * a.tiling.blocks, tasks = a.batch * a.tiling.down * a.tiling.across * blocks;
+    offset blocks = a.groups * a.tiling.blocks,
+           tasks = a.batch * a.tiling.down * a.tiling.across * blocks;
     offset end = share_start(tasks, get_global_size(0), get_global_id(0) + 1);
     patch held = {-1};
     for (offset task = share_start(tasks, get_global_size(0), get_global_id(0)); task < end;
@@ -156,7 +157,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
             sweep whole = {
                 .weights_apart = p->chunks * chunk_elements,
                 .in = staged_in,
-                .weights = workspace + p->start + (packed_block * p->chunks + chunk) * chunk_elements,
+                .weights =
+                    workspace + p->start + (packed_block * p->chunks + chunk) * chunk_elements,
                 .bias = chunk ? 0 : shifts,
                 .out = staged_out,
                 .spare = shifts + OUT_PITCH,

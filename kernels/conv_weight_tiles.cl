@@ -79,8 +79,8 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
         next = task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1);
         task wanted = next.tile < end_tile ? next : now;
         offset terms = a.h.size * a.w.size * (FORM == FORM_DENSE ? now.x.channels : 1);
-        offset steps =
-            (terms + HEIGHT - 1) / HEIGHT * now.gy.rows * ((now.gy.columns + SEGMENT - 1) / SEGMENT);
+        offset steps = (terms + HEIGHT - 1) / HEIGHT * now.gy.rows *
+                       ((now.gy.columns + SEGMENT - 1) / SEGMENT);
         lookahead next_x = look_to_input(in, &a, wanted.x, held_x, steps), next_gy = {0};
         if (!is_same_patch(wanted.gy, held_gy))
             next_gy = look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps);

@@ -51,7 +51,8 @@ INLINE void store_element(global void *data, int type, offset at, VALUE sum, boo
         vstore_half_rte(nearly(sum), at, (global half *)data);
     } else {
         uint bits = as_uint(nearly(sum));
-        ((global ushort *)data)[at] = (isnan(sum) ? bits : bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
+        ((global ushort *)data)[at] =
+            (isnan(sum) ? bits : bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
     }
 }
 

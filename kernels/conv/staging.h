@@ -7,7 +7,10 @@
 #include "elements.h"
 
 #if CLANG_VECTORS
-#define LOOSE(type) __attribute__((packed, may_alias)) { LANES_OF(type) lanes; }
+#define LOOSE(type)                                                                                \
+    __attribute__((packed, may_alias)) {                                                           \
+        LANES_OF(type) lanes;                                                                      \
+    }
 #define GET(type, p) (((global const struct LOOSE(type) *)(p))->lanes)
 #define PUT(type, p, v) (((global struct LOOSE(type) *)(p))->lanes = (v))
 #define WIDE __attribute__((min_vector_width(512)))
@@ -102,7 +105,8 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
     for (offset c = 0; c < channels; c += LANES) {
         offset count = MIN(channels - c, LANES);
         global const stored *first = from + c * channel_step;
-        global const stored *highest = channel_step > 0 ? first + (count - 1) * channel_step : first;
+        global const stored *highest =
+            channel_step > 0 ? first + (count - 1) * channel_step : first;
         for (offset j = 0; j < pixels; j += LANES) {
             values v[LANES];
             if (__builtin_expect(highest + j + LANES <= end, 1)) {
@@ -114,7 +118,8 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
                 values slow[LANES];
                 ROLLED
                 for (int i = 0; i < LANES; i++)
-                    slow[i] = load_apart(first + i * channel_step + j, 1, i < count ? pixels - j : 0);
+                    slow[i] =
+                        load_apart(first + i * channel_step + j, 1, i < count ? pixels - j : 0);
                 UNROLL
                 for (int i = 0; i < LANES; i++)
                     v[i] = slow[i];

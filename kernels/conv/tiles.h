@@ -11,7 +11,10 @@
 #define OUT_PITCH (FORM == FORM_DOTS ? LANES : BLOCK)
 
 #define EACH_SUM                                                                                   \
-    UNROLL for (int m = 0; m < HEIGHT; m++) UNROLL for (int v = 0; v < VECTORS; v++)
+    UNROLL                                                                                         \
+    for (int m = 0; m < HEIGHT; m++)                                                               \
+        UNROLL                                                                                     \
+    for (int v = 0; v < VECTORS; v++)
 
 typedef values register_block[HEIGHT][VECTORS];
 

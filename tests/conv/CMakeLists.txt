@@ -1,9 +1,15 @@
-add_library(conv_trials STATIC reference.c trial.c)
-target_link_libraries(conv_trials PUBLIC clpool_test_support)
+add_library(conv_support STATIC reference.c tensors.c trial.c)
+target_link_libraries(conv_support PUBLIC clpool_test_support)
 
-foreach(suite sweep)
+foreach(suite answers refusals sweep workspace)
   clpool_add_suite(conv_${suite} ${suite}.c)
-  target_link_libraries(test_conv_${suite} PRIVATE conv_trials)
+  target_link_libraries(test_conv_${suite} PRIVATE conv_support)
 endforeach()
+target_link_libraries(test_conv_workspace PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(test_conv_workspace PRIVATE _GNU_SOURCE)
+# A call that waits when it should not shows up as a hang.
+set_tests_properties(conv_workspace PROPERTIES TIMEOUT 300)
+
 add_test(NAME conv_sweep_slow COMMAND test_conv_sweep slow)
-set_tests_properties(conv_sweep_slow PROPERTIES LABELS slow TIMEOUT 1800)
+add_test(NAME conv_large COMMAND test_conv_workspace slow)
+set_tests_properties(conv_sweep_slow conv_large PROPERTIES LABELS slow TIMEOUT 1800)

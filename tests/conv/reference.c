@@ -87,8 +87,9 @@ const ref_tensor *conv_output(const conv_layer *layer, conv_result result) {
 }
 
 static sum sum_terms(const conv_layer *layer, conv_result result, int64_t element) {
-    grids g = {layer, grid_of(layer, &layer->x), grid_of(layer, &layer->y),
-               grid_of(layer, &layer->w), 0, 0};
+    grids g = {
+        layer, grid_of(layer, &layer->x), grid_of(layer, &layer->y), grid_of(layer, &layer->w), 0,
+        0};
     g.inputs = g.w.shape[1];
     g.outputs = g.w.shape[0] / layer->groups;
     int64_t i[4] = {element};

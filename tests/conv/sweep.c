@@ -34,17 +34,34 @@ typedef struct row {
 #define F64 CLPOOL_FLOAT64
 #define F16 CLPOOL_FLOAT16
 #define BF16 CLPOOL_BFLOAT16
-#define ONE_TO_ONE {1, 1}, {1, 1}
+#define ONE_TO_ONE                                                                                 \
+    {1, 1}, {                                                                                      \
+        1, 1                                                                                       \
+    }
 
 static const row rows[] = {
     {"general", ALL, ANY_TYPE, 1500, {1, 3}, {0, 4}, {0, 4}, .slow = false},
     {"cpu_tiles", GATHERS | WEIGHTS, F32, 90, {1, 2}, {1, 70}, {49, 64}, .slow = false},
-    {"cpu_tiles", 1 << FORWARD | 1 << INPUT_BACKWARD, F16, 60, {1, 3}, {1, 20}, {1, 16},
+    {"cpu_tiles",
+     1 << FORWARD | 1 << INPUT_BACKWARD,
+     F16,
+     60,
+     {1, 3},
+     {1, 20},
+     {1, 16},
      .cramped = true},
     {"cpu_dots", GATHERS, F32, 90, {1, 2}, {1, 70}, {5, 6}, .slow = false},
     {"cpu_depthwise", GATHERS | WEIGHTS, F32, 90, {65, 100}, ONE_TO_ONE, .taps = 3},
     {"cpu_depthwise", BIASES, F32, 30, {97, 128}, ONE_TO_ONE, .slow = false},
-    {"gpu_depthwise", GATHERS | WEIGHTS | BIASES, F32, 100, {2, 40}, ONE_TO_ONE, 3, 2, 1,
+    {"gpu_depthwise",
+     GATHERS | WEIGHTS | BIASES,
+     F32,
+     100,
+     {2, 40},
+     ONE_TO_ONE,
+     3,
+     2,
+     1,
      .slow = false},
     {"gpu_split", WEIGHTS, F32, 30, {1, 2}, {1, 20}, {2, 70}, .slow = false},
     {"clblast", GATHERS | WEIGHTS, F32, 90, {1, 3}, {1, 12}, {1, 12}, .cramped = true},
@@ -63,7 +80,16 @@ static const row rows[] = {
     {"cpu_depthwise", ALL, F64, 100, {17, 32}, ONE_TO_ONE, .slow = true},
     {"cpu_depthwise", ALL, F16, 100, {1, 16}, ONE_TO_ONE, .slow = true},
     {"gpu_depthwise", ALL, F16, 100, {2, 40}, {1, 1}, {1, 1}, 3, 1, 2, .slow = true},
-    {"gpu_depthwise", 1 << FORWARD | WEIGHTS, F64, 60, {2, 20}, {1, 1}, {1, 3}, 7, 3, 1,
+    {"gpu_depthwise",
+     1 << FORWARD | WEIGHTS,
+     F64,
+     60,
+     {2, 20},
+     {1, 1},
+     {1, 3},
+     7,
+     3,
+     1,
      .slow = true},
     {"gpu_split", WEIGHTS, F64, 40, {1, 2}, {1, 20}, {2, 70}, .slow = true},
     {"gpu_split", WEIGHTS, BF16, 40, {1, 2}, {1, 20}, {2, 70}, .slow = true},
@@ -97,8 +123,9 @@ static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
             window->pad_high[i] = random_between(source, 0, 4);
         }
         int64_t extent = (t->taps[i] - 1) * (window->dilation[i] ? window->dilation[i] : 1) + 1;
-        int64_t least =
-            window->padding >= CLPOOL_PAD_SAME ? 1 : extent - window->pad_low[i] - window->pad_high[i];
+        int64_t least = window->padding >= CLPOOL_PAD_SAME
+                            ? 1
+                            : extent - window->pad_low[i] - window->pad_high[i];
         int64_t most = !large ? 8 : i + 1 < window->rank ? 14 : window->rank == 1 ? 600 : 90;
         t->size[i] = (least > 1 ? least : 1) + random_between(source, 0, most);
     }

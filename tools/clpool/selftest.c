@@ -29,6 +29,7 @@ static const family families[] = {
     {"pool", NULL},
     {"split", run_split_trial},
     {"concat", run_split_trial},
+    {"conv", run_conv_trial},
 };
 
 static const family *family_of(const char *operation) {

@@ -20,5 +20,6 @@ typedef verdict family_trial(clpool_runtime *runtime, const char *operation, con
                              const char **case_name);
 
 family_trial run_split_trial;
+family_trial run_conv_trial;
 
 #endif

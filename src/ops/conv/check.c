@@ -54,8 +54,9 @@ static clpool_status describe_layer(const clpool_window *window, int64_t groups,
             return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, which has no taps", weights->name,
                             shape_of(w).text);
         if (window->size[i] != 0 && window->size[i] != w->shape[2 + i])
-            return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "the window's size[%d] is %" PRId64 ", but %s is %s",
-                            i, window->size[i], weights->name, shape_of(w).text);
+            return CLP_FAIL(CLPOOL_SHAPE_MISMATCH,
+                            "the window's size[%d] is %" PRId64 ", but %s is %s", i,
+                            window->size[i], weights->name, shape_of(w).text);
         found->window.size[i] = w->shape[2 + i];
     }
     return CLPOOL_OK;
@@ -67,7 +68,8 @@ static clpool_status find_plane(const layer *in, const clp_operand *operand, int
     CLP_TRY(clp_plane_size(&in->window, operand->name, operand->tensor, plane));
     if ((*plane)[-1] != channels)
         return CLP_FAIL(CLPOOL_SHAPE_MISMATCH,
-                        "%s is %s, but must have %" PRId64 " channels: %s is %s and groups is %" PRId64,
+                        "%s is %s, but must have %" PRId64
+                        " channels: %s is %s and groups is %" PRId64,
                         operand->name, shape_of(operand->tensor).text, channels, in->weights->name,
                         shape_of(in->weights->tensor).text, in->groups);
     return CLPOOL_OK;
@@ -155,9 +157,9 @@ static clpool_status check_operand(const clp_operand *operand, const clpool_devi
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, and the device \"%s\" has none",
                         operand->name, device->name);
     if (operand->written && clp_may_overlap_itself(tensor))
-        return CLP_FAIL(CLPOOL_OVERLAP, "the output %s may overlap itself: it is %s with strides %s",
-                        operand->name, shape_of(tensor).text,
-                        clp_list_text(tensor->rank, tensor->strides).text);
+        return CLP_FAIL(CLPOOL_OVERLAP,
+                        "the output %s may overlap itself: it is %s with strides %s", operand->name,
+                        shape_of(tensor).text, clp_list_text(tensor->rank, tensor->strides).text);
     return CLPOOL_OK;
 }
 

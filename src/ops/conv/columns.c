@@ -177,7 +177,9 @@ static const char *prepare(clp_conv_recipe *recipe, const clpool_runtime *runtim
     clp_conv_set_packing(a, 1, a->in_channels);
     clp_conv_box most = {0, 0, 0, a->batch, a->h.output, a->w.output};
     for (const char *obstacle; (obstacle = try_box(recipe, runtime, most));) {
-        clp_word *side = most.images > 1 ? &most.images : most.rows > 1 ? &most.rows : &most.columns;
+        clp_word *side = most.images > 1 ? &most.images
+                         : most.rows > 1 ? &most.rows
+                                         : &most.columns;
         if (*side == 1)
             return obstacle;
         *side = clp_ceil_div(*side, 2);

@@ -4,7 +4,10 @@
 #include "ops/conv/variant.h"
 
 #include <stdlib.h>
-static int64_t T(const char *n, int64_t d) { const char *v = getenv(n); return v ? atoi(v) : d; }
+static int64_t T(const char *n, int64_t d) {
+    const char *v = getenv(n);
+    return v ? atoi(v) : d;
+}
 
 enum {
     LANES = 16,
@@ -178,9 +181,9 @@ static const char *prepare_tiles(clp_conv_recipe *recipe, const clpool_runtime *
 static const char *dots_drawback(const clp_conv_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
     double taps = (double)clp_conv_taps(a) / (double)a->h.spacing / (double)a->w.spacing;
-    double dots = (double)a->out_channels *
-                  (taps * (double)clp_ceil_div(a->in_channels, LANES) +
-                   LANE_SUM_COST * (double)clp_ceil_div(a->in_channels, MAX_CHUNK));
+    double dots =
+        (double)a->out_channels * (taps * (double)clp_ceil_div(a->in_channels, LANES) +
+                                   LANE_SUM_COST * (double)clp_ceil_div(a->in_channels, MAX_CHUNK));
     if (a->out_channels > MAX_DOT_CHANNELS || dots >= taps * (double)a->in_channels)
         return "output channels fill the lanes better";
     return NULL;
@@ -198,6 +201,7 @@ const clp_conv_variant clp_conv_cpu_dots = {.name = "cpu_dots",
                                             .prepare = prepare_dots};
 
 const clp_conv_variant clp_conv_cpu_tiles = {.name = "cpu_tiles",
-                                             .directions = CLP_CONV_GATHERS | 1u << CLP_CONV_WEIGHTS,
+                                             .directions =
+                                                 CLP_CONV_GATHERS | 1u << CLP_CONV_WEIGHTS,
                                              .for_cpus = true,
                                              .prepare = prepare_tiles};

@@ -44,8 +44,9 @@ int64_t clp_conv_reach(const clp_conv_axis *axis, int64_t outputs) {
 
 static clp_conv_axis axis_of(const clpool_axis *axis) {
     int64_t dilation = axis->size > 1 ? axis->dilation : 1;
-    return (clp_conv_axis){axis->input,   axis->output, axis->size, axis->stride, dilation,
-                           axis->pad_low, 1,            1,          dilation};
+    return (clp_conv_axis){axis->input, axis->output,  axis->size, axis->stride,
+                           dilation,    axis->pad_low, 1,          1,
+                           dilation};
 }
 
 static void transpose_axis(clp_conv_axis *axis, clp_word *weights_offset, clp_word *weights_step) {

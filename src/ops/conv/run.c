@@ -53,7 +53,8 @@ static int64_t describe_pass(const clp_conv_pass *pass, char *text, size_t size)
             continue;
         size_t used = strlen(text);
         snprintf(text + used, size - used, "%s%s %s %s", used ? ", " : "", operand->name,
-                 clpool_dtype_name(tensor->dtype), clp_shape_text(tensor->rank, tensor->shape).text);
+                 clpool_dtype_name(tensor->dtype),
+                 clp_shape_text(tensor->rank, tensor->shape).text);
         bytes += clpool_tensor_elements(tensor) * (int64_t)clpool_dtype_size(tensor->dtype);
     }
     return bytes;
