@@ -119,7 +119,7 @@ INLINE int tap_in_strip(int row, int output) {
 }
 
 INLINE void add_row(const call *k, const strip *s, offset tap_d, int number, fold *folds,
-                    ints *ordered) {
+                    values *total) {
     place row = row_of(k, s, tap_d, number);
     values taps[SIZE_W];
     tensor in = k->in;
@@ -131,19 +131,29 @@ INLINE void add_row(const call *k, const strip *s, offset tap_d, int number, fol
     UNROLL
     for (int w = 1; w < SIZE_W; w++)
         add_part(k, &whole_row, start_part(k, taps[w]), code_of(k, 0, 0, w));
+
+    values sum = taps[0];
     UNROLL
-    for (int w = 0; w < SIZE_W; w += 2)
-        *ordered &= are_ordered(taps[w], taps[MIN(w + 1, SIZE_W - 1)]);
+    for (int w = 1; w < SIZE_W; w++)
+        sum += taps[w];
+    *total += sum;
     UNROLL
     for (int i = 0; i < STRIP; i++)
         if (tap_in_strip(number, i) >= 0)
             add_part(k, &folds[i], whole_row, code_of(k, tap_d, tap_in_strip(number, i), 0));
 }
 
+INLINE void finish_strip(const call *k, const strip *s, const fold *folds) {
+    UNROLL
+    for (int i = 0; i < STRIP; i++)
+        if (i == 0 || !RARELY(s->first.h + i >= k->h.output))
+            finish_output(k, s, i, folds[i]);
+}
+
 /* Returns false, and stores nothing, if the plain comparisons were not enough. */
 INLINE bool reduce_by_rows(const call *k, const strip *s) {
     fold folds[STRIP];
-    ints plain = INTS(0) == INTS(0);
+    values total = VALUES(0); /* a cheap way to notice NaN, with false alarms only near infinity */
     UNROLL
     for (int i = 0; i < STRIP; i++)
         folds[i] = start_fold(k, INTS(0));
@@ -151,21 +161,21 @@ INLINE bool reduce_by_rows(const call *k, const strip *s) {
         UNROLL
         for (int row = 0; row < STRIP_ROWS; row++)
             if (!RARELY(!is_cell(&k->h, s->corner.h + row)))
-                add_row(k, s, d, row, folds, &plain);
+                add_row(k, s, d, row, folds, &total);
     }
-    offset outputs = k->h.output - s->first.h;
+
     if (FOLD == FOLD_MAX) {
+        ints plain = total == total;
         UNROLL
         for (int i = 0; i < STRIP; i++)
-            if (i == 0 || !RARELY(i >= outputs))
+            if (i == 0 || !RARELY(s->first.h + i >= k->h.output))
                 plain &= folds[i].value > VALUES(LOWEST);
+
         if (RARELY(!all_of(plain, s->count)))
             return false;
     }
-    UNROLL
-    for (int i = 0; i < STRIP; i++)
-        if (i == 0 || !RARELY(i >= outputs))
-            finish_output(k, s, i, folds[i]);
+    call decided = *k;
+    WITH_STORES_DECIDED(decided, finish_strip(&decided, s, folds))
     return true;
 }
 

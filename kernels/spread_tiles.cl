@@ -71,7 +71,7 @@ INLINE void store_tile_row(const call *k, const target *row, place p, offset cou
     for (int i = 0; i < STRIDE_W; i++) {
         offset w = p.w + i * LANES;
 
-        if (i == 0 || w < k->w.input)
+        if (i == 0 || !RARELY(w >= k->w.input))
             store_result(k, moved(p, p.d, p.h, w), interleaved(totals, i), k->w.input - w);
     }
 #endif
@@ -152,6 +152,13 @@ INLINE void receive_layer(const call *k, tile *t, place p, window depth, offset 
     }
 }
 
+INLINE void store_tile(const call *k, const tile *t, place corner, offset count) {
+    UNROLL
+    for (int h = 0; h < TILE_H; h++)
+        if (row_is_real(k, corner.h + h))
+            store_tile_row(k, t->cell[h], moved(corner, corner.d, corner.h + h, corner.w), count);
+}
+
 INLINE void process(const call *k, place p) {
     p.c *= ALONG_C ? LANES : 1;
     p.h = p.h * STRIP + k->h.pad / STRIDE_H;
@@ -183,10 +190,7 @@ INLINE void process(const call *k, place p) {
             receive_layer(k, &t, moved(p, layer, p.h, p.w), depth, tap_d, count);
     }
 
-    UNROLL
-    for (int h = 0; h < TILE_H; h++)
-        if (row_is_real(k, top + h))
-            store_tile_row(k, t.cell[h], moved(p, p.d, top + h, left), count);
+    WITH_STORES_DECIDED(near, store_tile(&near, &t, moved(p, p.d, top, left), count))
 }
 
 WALKING_KERNEL(spread_tiles)

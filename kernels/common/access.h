@@ -51,7 +51,7 @@ INLINE ints lanes_in_row(offset w, offset width) {
 }
 
 INLINE values load_or(const tensor *t, place p, ints wanted, VALUE fill) {
-#if MASKED_ACCESS
+#if AVX512
     return widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
                                                   narrow(VALUES(fill)), LANE_BITS(wanted)));
 #else
@@ -87,23 +87,41 @@ INLINE bool stream(const call *k, offset at, values v, offset count) {
         __builtin_nontemporal_store(narrow(v), (global stored_lanes *)(k->out.data + at));
         return true;
     }
-    if (!k->streaming)
+    if (!k->streaming || sizeof(stored_lanes) <= STREAM_BYTES)
         return false;
     union {
         stored_lanes all;
-        uint4 piece[sizeof(stored_lanes) / STREAM_BYTES];
+        uint8 piece[MAX(sizeof(stored_lanes) / STREAM_BYTES, 1)];
     } bits = {narrow(v)};
     UNROLL
     for (int i = 0; i < (int)sizeof(stored_lanes) / STREAM_BYTES; i++) {
         if (RAGGED && i > 0 && RARELY(count <= i * STREAM_BYTES / STORED_BYTES))
             break;
-        __builtin_nontemporal_store(bits.piece[i], (global uint4 *)(k->out.data + at) + i);
+        __builtin_nontemporal_store(bits.piece[i], (global uint8 *)(k->out.data + at) + i);
     }
     return true;
 #else
     return false;
 #endif
 }
+
+/* Runs `statement` on `k`, a call whose way of storing is then a constant: one branch for a whole
+ * block's stores, and not several for each. */
+#if CLANG_VECTORS && LANES == 16
+#define WITH_STORES_DECIDED(k, statement)                                                          \
+    if (k.streaming == sizeof(stored_lanes)) {                                                     \
+        k.streaming = sizeof(stored_lanes);                                                        \
+        statement;                                                                                 \
+    } else if (sizeof(stored_lanes) > STREAM_BYTES && k.streaming) {                               \
+        k.streaming = STREAM_BYTES;                                                                \
+        statement;                                                                                 \
+    } else {                                                                                       \
+        k.streaming = 0;                                                                           \
+        statement;                                                                                 \
+    }
+#else
+#define WITH_STORES_DECIDED(k, statement) statement;
+#endif
 
 /* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
 INLINE void finish_streams(const call *k) {

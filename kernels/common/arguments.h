@@ -42,7 +42,7 @@ typedef int64_t clp_word;
 #define NAN_FIRST_CELL 3
 
 /* Streaming stores move aligned pieces of at least this size. */
-#define STREAM_BYTES 16
+#define STREAM_BYTES 32
 
 /* A linear map from (n, c, d, h, w) to an element's number, or to an index. */
 typedef struct clp_steps {

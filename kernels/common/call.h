@@ -139,10 +139,12 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
 #endif
     k.lp_absolute = a->lp_absolute;
     k.nan_rule = a->nan_rule;
-    k.accumulate = FOLD != FOLD_MAX && FOLD != FOLD_LP && FOLD != SPREAD_ASSIGN && a->accumulate;
+    bool may_accumulate = (FOLD != FOLD_MAX) & (FOLD != FOLD_LP) & (FOLD != SPREAD_ASSIGN);
+    k.accumulate = may_accumulate && a->accumulate;
     k.unrounded = FOLD == FOLD_LP_DOT && a->unrounded;
     k.flat = a->flat;
     k.has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end;
+    /* Only here is the address known: wrapped host memory may start anywhere. */
     k.streaming = (size_t)out % STREAM_BYTES         ? 0
                   : (size_t)out & (a->streaming - 1) ? MIN(a->streaming, STREAM_BYTES)
                                                      : a->streaming;

@@ -51,7 +51,7 @@ INLINE place block_at(const clp_pool_arguments *a, counter c) {
     place plane = {c.digit[0], c.digit[4], 0, 0, 0};
     return plane;
 #else
-    bool channels_inner = ALONG_C || (!ALONG_W && a->channels_inner);
+    bool channels_inner = ALONG_C | (!ALONG_W & (a->channels_inner != 0));
     place p = {c.digit[0], channels_inner ? c.digit[4] : c.digit[1],
                channels_inner ? c.digit[1] : c.digit[2], channels_inner ? c.digit[2] : c.digit[3],
                channels_inner ? c.digit[3] : c.digit[4]};

@@ -7,14 +7,6 @@
 
 #include "types.h"
 
-/* Tests define NO_MASKED_ACCESS to run what other CPUs do. */
-#if CLANG_VECTORS && LANES == 16 && !defined(NO_MASKED_ACCESS) && defined(__AVX512BW__) &&         \
-    defined(__AVX512DQ__) && defined(__AVX512VL__)
-#define MASKED_ACCESS 1
-#else
-#define MASKED_ACCESS 0
-#endif
-
 #if CLANG_VECTORS
 #define UNALIGNED(vector)                                                                          \
     struct __attribute__((packed, may_alias)) {                                                    \
@@ -71,11 +63,9 @@ INLINE coverage first_lanes(offset count) {
     return RAGGED ? some_lanes(LANE_NUMBERS < INTS(count)) : all_lanes(true);
 }
 
-#if MASKED_ACCESS
+#if AVX512
 
 /* AVX-512 has an instruction for each width of element, and touches no other lane. */
-#define RETYPED(type, v) __builtin_astype(v, type)
-#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
 #define LANE_BITS(wanted) __builtin_ia32_cvtd2mask512(PLAIN(int, 16, CONVERT(int, wanted)))
 #define MASKED_READ(suffix, type, count, p, rest, bits)                                            \
     __builtin_ia32_loaddqu##suffix##_mask((const void *)(size_t)(p), PLAIN(type, count, rest), bits)
@@ -155,7 +145,7 @@ INLINE coverage first_lanes(offset count) {
 INLINE bool all_of(ints condition, offset count) {
 #if LANES == 1
     return condition;
-#elif MASKED_ACCESS
+#elif AVX512
     return !LANE_BITS(RAGGED ? first_lanes(count).wanted & !condition : !condition);
 #else
     return all(RAGGED ? condition | !first_lanes(count).wanted : condition);

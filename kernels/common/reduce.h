@@ -87,10 +87,6 @@ INLINE void add_part(const call *k, fold *f, fold part, offset code) {
     }
 }
 
-INLINE ints are_ordered(values a, values b) {
-    return (a == a) & (b == b);
-}
-
 /* Joins folds of interleaved parts of one window. Codes must rise in row-major order. */
 INLINE void join_folds(const call *k, fold *f, values value, ints code) {
     if (FOLD != FOLD_MAX) {

@@ -28,6 +28,19 @@
 #define CLANG_VECTORS 0
 #endif
 
+/* Its masked accesses and 16-lane half conversions have no spelling in OpenCL C. Tests define the
+ * NO_ macros to run what other CPUs and compilers do. */
+#if CLANG_VECTORS && LANES == 16 && defined(__AVX512BW__) && defined(__AVX512DQ__) &&              \
+    defined(__AVX512VL__) && !defined(NO_AVX512)
+#define AVX512 1
+#define RETYPED(type, v) __builtin_astype(v, type)
+#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
+#define X86_NEAREST_EVEN 0
+#define X86_CURRENT_MODE 4
+#else
+#define AVX512 0
+#endif
+
 #if DTYPE == TYPE_FLOAT32
 #define STORED float
 #define STORED_BYTES 4
@@ -129,7 +142,11 @@ typedef union {
 } value_lanes;
 
 INLINE values widen(stored_lanes bits) {
-#if DTYPE == TYPE_FLOAT16
+#if DTYPE == TYPE_FLOAT16 && AVX512
+    return RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
+                                                            PLAIN(float, 16, VALUES(0)), 0xffff,
+                                                            X86_CURRENT_MODE));
+#elif DTYPE == TYPE_FLOAT16
     return LANES_OF(vload_half)(0, (const half *)&bits);
 #elif DTYPE == TYPE_BFLOAT16
     return LANES_OF(as_float)(CONVERT(uint, bits) << 16);
@@ -139,7 +156,11 @@ INLINE values widen(stored_lanes bits) {
 }
 
 INLINE stored_lanes narrow(values v) {
-#if DTYPE == TYPE_FLOAT16
+#if DTYPE == TYPE_FLOAT16 && AVX512
+    return RETYPED(stored_lanes,
+                   __builtin_ia32_vcvtps2ph512_mask(PLAIN(float, 16, v), X86_NEAREST_EVEN,
+                                                    PLAIN(short, 16, (short16)0), 0xffff));
+#elif DTYPE == TYPE_FLOAT16
     stored_lanes bits;
     JOIN(LANES_OF(vstore_half), _rte)(v, 0, (half *)&bits);
     return bits;

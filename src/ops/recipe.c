@@ -172,7 +172,8 @@ void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
         a->streaming = CLP_CPU_LANES * size;
-    else if (slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size))
+    else if (CLP_CPU_LANES * size > STREAM_BYTES &&
+             slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size))
         a->streaming = STREAM_BYTES;
     /* A core holds only a few half-written lines, and flushing more early is several times slower.
      */

@@ -17,7 +17,7 @@ foreach(tier quick slow)
 endforeach()
 
 # What CPUs without AVX-512, and compilers other than clang, make of the CPU kernels.
-foreach(without MASKED_ACCESS CLANG_VECTORS)
+foreach(without AVX512 CLANG_VECTORS)
   foreach(operation max_pool max_pool_backward)
     string(TOLOWER ${operation}_without_${without} name)
     add_test(NAME ${name} COMMAND test_variants quick cpu)
