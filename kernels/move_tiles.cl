@@ -42,7 +42,7 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
         for (offset head = 0; head < i; head++)
             out[head] = zeros ? 0 : in[head];
         for (; i + LANES <= columns; i += LANES) {
-            if (streams && !zeros)
+            if (streams && !zeros && rows > 1) /* the hardware foresees a single run */
                 fetch_ahead(in + i);
             put_lanes(out + i, zeros ? (stored_lanes)0 : get_lanes(in + i), streams);
         }
@@ -54,6 +54,16 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
     }
 }
 
+/* The even or the odd lanes of two vectors. Clang makes several instructions of the plain form. */
+#if CLANG_VECTORS
+#define FOUR_FROM(i) i, i + 2, i + 4, i + 6
+#define ALTERNATE(a, b, i)                                                                         \
+    __builtin_shufflevector(a, b, FOUR_FROM(i), FOUR_FROM(i + 8), FOUR_FROM(i + 16),               \
+                            FOUR_FROM(i + 24))
+#else
+#define ALTERNATE(a, b, i) (i ? (stored_lanes)(a.odd, b.odd) : (stored_lanes)(a.even, b.even))
+#endif
+
 /* Each round deals the lanes out by one more bit of their number. */
 INLINE void turn_square(side to, side from, offset column, offset row, bool streams) {
     stored_lanes v[LANES], dealt[LANES];
@@ -64,8 +74,8 @@ INLINE void turn_square(side to, side from, offset column, offset row, bool stre
     for (int round = 1; round < LANES; round *= 2) {
         UNROLL
         for (int i = 0; i < LANES / 2; i++) {
-            dealt[i] = (stored_lanes)(v[2 * i].even, v[2 * i + 1].even);
-            dealt[i + LANES / 2] = (stored_lanes)(v[2 * i].odd, v[2 * i + 1].odd);
+            dealt[i] = ALTERNATE(v[2 * i], v[2 * i + 1], 0);
+            dealt[i + LANES / 2] = ALTERNATE(v[2 * i], v[2 * i + 1], 1);
         }
         UNROLL
         for (int i = 0; i < LANES; i++)
