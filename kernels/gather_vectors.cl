@@ -10,18 +10,11 @@ INLINE void process(const call *k, place p) {
     ints positions = find_positions(k, p, count), found = positions >= 0;
     int_lanes sources = {
         found ? positions * INTS(k->in.strides.w) + (ALONG_C ? LANE_NUMBERS : INTS(0)) : INTS(0)};
-    global const stored *plane = k->in.data + locate(&k->in, moved(p, 0, 0, 0));
-    union {
-        stored_lanes all;
-        stored lane[LANES];
-    } cells;
+    place plane = moved(p, 0, 0, 0);
     UNROLL
-    for (int i = 0; i < LANES; i++) {
-        if (i % 2 == 0)
-            prefetch_at(plane + sources.lane[i], PREFETCH_BYTES);
-        cells.lane[i] = plane[sources.lane[i]];
-    }
-    store_result(k, p, found ? widen(cells.all) : VALUES(0), count);
+    for (int i = 0; i < LANES; i += 2)
+        fetch(&k->in, plane, STORED_BYTES, (long)sources.lane[i] * STORED_BYTES + PREFETCH_BYTES);
+    store_result(k, p, found ? load(&k->in, plane, picked_lanes(sources.all)) : VALUES(0), count);
 }
 
 WALKING_KERNEL(gather_vectors)

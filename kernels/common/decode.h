@@ -70,9 +70,4 @@ INLINE ints find_positions(const call *k, place p, offset count) {
     return found ? position : INTS(-1);
 }
 
-typedef union {
-    ints all;
-    LANE_INT lane[LANES];
-} int_lanes;
-
 #endif

@@ -38,6 +38,7 @@ typedef struct {
         ALIGNED_LANES,
         UNALIGNED_LANES,
         WANTED_LANES,
+        PICKED_LANES, /* each lane takes the element that is `wanted` further on */
         ONE_FOR_ALL
     } kind;
     ints wanted;
@@ -50,6 +51,11 @@ INLINE coverage all_lanes(bool aligned) {
 
 INLINE coverage some_lanes(ints wanted) {
     coverage c = {WANTED_LANES, wanted};
+    return c;
+}
+
+INLINE coverage picked_lanes(ints distances) {
+    coverage c = {PICKED_LANES, distances};
     return c;
 }
 
@@ -159,6 +165,17 @@ INLINE bool all_of(ints condition, offset count) {
                                       offset end, coverage lanes) {                                \
         if (lanes.kind == ONE_FOR_ALL)                                                             \
             return (LANES_OF(type))data[at];                                                       \
+        if (lanes.kind == PICKED_LANES) {                                                          \
+            int_lanes distance = {lanes.wanted};                                                   \
+            union {                                                                                \
+                LANES_OF(type) all;                                                                \
+                type lane[LANES];                                                                  \
+            } picked;                                                                              \
+            UNROLL                                                                                 \
+            for (int i = 0; i < LANES; i++)                                                        \
+                picked.lane[i] = data[at + distance.lane[i]];                                      \
+            return picked.all;                                                                     \
+        }                                                                                          \
         if (lanes.kind != WANTED_LANES)                                                            \
             return READ(type, data + at, lanes.kind == ALIGNED_LANES);                             \
         READ_SOME(type, bytes)                                                                     \

@@ -141,6 +141,11 @@ typedef union {
     VALUE lane[LANES];
 } value_lanes;
 
+typedef union {
+    ints all;
+    LANE_INT lane[LANES];
+} int_lanes;
+
 INLINE values widen(stored_lanes bits) {
 #if DTYPE == TYPE_FLOAT16 && AVX512
     return RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),

@@ -34,14 +34,14 @@ typedef struct plan_key {
     const clp_operation *operation;
     clpool_window window;
     double power;
-    int64_t new_format, accumulate, roles;
+    int64_t new_format, accumulate, forced, roles;
     char variant[32];
     clpool_tensor tensors[CLP_MAX_OPERANDS];
 } plan_key;
 
 /* Returns the bytes used, or 0 for a call that has no key and will be refused. */
 static size_t make_key(const clp_call *call, const clpool_launch *launch, plan_key *key) {
-    const char *variant = launch->variant ? launch->variant : "(none)";
+    const char *variant = launch->variant ? launch->variant : "";
     if (!call->window || strlen(variant) >= sizeof key->variant)
         return 0;
     memset(key, 0, offsetof(plan_key, tensors));
@@ -50,6 +50,7 @@ static size_t make_key(const clp_call *call, const clpool_launch *launch, plan_k
     key->power = call->power;
     key->new_format = call->new_format;
     key->accumulate = launch->accumulate;
+    key->forced = launch->variant != NULL;
     memcpy(key->variant, variant, strlen(variant) + 1);
     size_t count = 0;
     for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)

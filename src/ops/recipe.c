@@ -156,6 +156,13 @@ bool clp_windows_tile(const clp_problem *problem) {
     return is_tiled(&a->d) && is_tiled(&a->h) && is_tiled(&a->w);
 }
 
+bool clp_windows_are_narrow_and_uneven(const clp_problem *problem) {
+    const clp_pool_axis *w = &problem->arguments.w;
+    bool codes_fit = (double)w->input * (double)problem->arguments.coding.steps.w < 1 << 30;
+    return !w->stride && w->size <= CLP_CPU_LANES / 2 && w->input * w->output < 1 << 19 &&
+           codes_fit;
+}
+
 void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem) {
     if (clp_windows_tile(problem))
         clp_define(recipe, "TILED", 1);

@@ -46,6 +46,9 @@ void clp_define(clp_recipe *recipe, const char *name, int64_t value);
 /* Whether the windows cover the input exactly once, as global ones do. */
 bool clp_windows_tile(const clp_problem *problem);
 
+/* Whether windows along rows are adaptive, uneven, and narrow enough to be better a lane each. */
+bool clp_windows_are_narrow_and_uneven(const clp_problem *problem);
+
 /* Each compiles something in: the index type and that there is no depth; the NaN rule; tiling. */
 void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem);
 void clp_define_nan_rule(clp_recipe *recipe, const clp_problem *problem);

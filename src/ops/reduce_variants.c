@@ -76,14 +76,22 @@ static const char *spans_obstacle(const clp_problem *problem) {
 }
 
 static const char *cpu_spans_drawback(const clp_problem *problem) {
-    return problem->arguments.w.size < 4 ? "the window is narrow" : NULL;
+    return problem->arguments.w.size < 4 && !clp_windows_are_narrow_and_uneven(problem)
+               ? "the window is narrow"
+               : NULL;
 }
 
 static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *device,
                               clp_recipe *recipe) {
-    clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_spans, CLP_ALONG_W, CLP_CPU_LANES,
-                     true);
-    clp_walk_windows(recipe, problem, device);
+    if (clp_windows_are_narrow_and_uneven(problem)) {
+        clp_prepare_cells(recipe, problem, device, &clp_kernel_reduce_uneven, CLP_ALONG_W,
+                          CLP_CPU_LANES, true);
+        clp_define_conventions(recipe, problem);
+    } else {
+        clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_spans, CLP_ALONG_W,
+                         CLP_CPU_LANES, true);
+        clp_walk_windows(recipe, problem, device);
+    }
     clp_define_nan_rule(recipe, problem);
 }
 

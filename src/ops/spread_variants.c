@@ -83,8 +83,10 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
         clp_walk_windows(recipe, problem, device);
         return;
     }
-    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_W, CLP_CPU_LANES,
-                      true);
+    const clp_kernel_source *source = clp_windows_are_narrow_and_uneven(problem)
+                                          ? &clp_kernel_spread_uneven
+                                          : &clp_kernel_spread_cells;
+    clp_prepare_cells(recipe, problem, device, source, CLP_ALONG_W, CLP_CPU_LANES, true);
     clp_define_conventions(recipe, problem);
 }
 
