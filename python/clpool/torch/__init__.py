@@ -1,0 +1,96 @@
+"""Drop-in pooling, convolution, cat and split for PyTorch, with autograd. See docs/pytorch.md."""
+
+from . import _pool
+from ._conv import conv1d, conv2d, conv_transpose2d
+from ._modules import (
+    AdaptiveAvgPool1d,
+    AdaptiveAvgPool2d,
+    AdaptiveAvgPool3d,
+    AdaptiveMaxPool1d,
+    AdaptiveMaxPool2d,
+    AdaptiveMaxPool3d,
+    AvgPool1d,
+    AvgPool2d,
+    AvgPool3d,
+    Conv1d,
+    Conv2d,
+    ConvTranspose2d,
+    LPPool1d,
+    LPPool2d,
+    LPPool3d,
+    MaxPool1d,
+    MaxPool2d,
+    MaxPool3d,
+    MaxUnpool1d,
+    MaxUnpool2d,
+    MaxUnpool3d,
+    convert,
+)
+from ._split import cat, split
+
+max_pool1d = _pool.MaxPool(1)
+max_pool2d = _pool.MaxPool(2)
+max_pool3d = _pool.MaxPool(3)
+avg_pool1d = _pool.AvgPool(1)
+avg_pool2d = _pool.AvgPool(2)
+avg_pool3d = _pool.AvgPool(3)
+lp_pool1d = _pool.LpPool(1)
+lp_pool2d = _pool.LpPool(2)
+lp_pool3d = _pool.LpPool(3)
+adaptive_max_pool1d = _pool.AdaptiveMaxPool(1)
+adaptive_max_pool2d = _pool.AdaptiveMaxPool(2)
+adaptive_max_pool3d = _pool.AdaptiveMaxPool(3)
+adaptive_avg_pool1d = _pool.AdaptiveAvgPool(1)
+adaptive_avg_pool2d = _pool.AdaptiveAvgPool(2)
+adaptive_avg_pool3d = _pool.AdaptiveAvgPool(3)
+max_unpool1d = _pool.MaxUnpool(1)
+max_unpool2d = _pool.MaxUnpool(2)
+max_unpool3d = _pool.MaxUnpool(3)
+
+__all__ = [
+    "AdaptiveAvgPool1d",
+    "AdaptiveAvgPool2d",
+    "AdaptiveAvgPool3d",
+    "AdaptiveMaxPool1d",
+    "AdaptiveMaxPool2d",
+    "AdaptiveMaxPool3d",
+    "AvgPool1d",
+    "AvgPool2d",
+    "AvgPool3d",
+    "Conv1d",
+    "Conv2d",
+    "ConvTranspose2d",
+    "LPPool1d",
+    "LPPool2d",
+    "LPPool3d",
+    "MaxPool1d",
+    "MaxPool2d",
+    "MaxPool3d",
+    "MaxUnpool1d",
+    "MaxUnpool2d",
+    "MaxUnpool3d",
+    "adaptive_avg_pool1d",
+    "adaptive_avg_pool2d",
+    "adaptive_avg_pool3d",
+    "adaptive_max_pool1d",
+    "adaptive_max_pool2d",
+    "adaptive_max_pool3d",
+    "avg_pool1d",
+    "avg_pool2d",
+    "avg_pool3d",
+    "cat",
+    "conv1d",
+    "conv2d",
+    "conv_transpose2d",
+    "convert",
+    "lp_pool1d",
+    "lp_pool2d",
+    "lp_pool3d",
+    "max_pool1d",
+    "max_pool2d",
+    "max_pool3d",
+    "max_unpool1d",
+    "max_unpool2d",
+    "max_unpool3d",
+    "split",
+]
