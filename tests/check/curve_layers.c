@@ -25,7 +25,7 @@ static double fast_sine(int order, double x) {
     return order == 1 ? 200 * cos(200 * x) : (order == 0 ? 1 : -200 * 200) * sin(200 * x);
 }
 
-/* Its two kinks lie within one float32 step of each other. */
+/* Flat but for a short stretch, on which few elements lie. */
 static double narrow_clamp(int order, double x) {
     return order == 0 ? fmax(-1e-3, fmin(x, 1e-3)) : order == 1 && fabs(x) < 1e-3;
 }
@@ -41,7 +41,7 @@ static const curve curves[CURVE_COUNT] = {
     [EXP] = {"exp", exponential, -8, 8},
     [LOG] = {"log", logarithm, 1e-3, 1},
     [FAST_SINE] = {"fast sine", fast_sine, -1, 1},
-    [NARROW_CLAMP] = {"narrow clamp", narrow_clamp, -0.1, 0.1},
+    [NARROW_CLAMP] = {"narrow clamp", narrow_clamp, -0.04, 0.04},
     [CANCELLING] = {"cancelling", cancelling, -1, 1},
     [SATURATED] = {"saturated tanh", hyperbolic_tangent, -30, 30},
 };
