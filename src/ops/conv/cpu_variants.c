@@ -3,18 +3,13 @@
 #include "kernel_sources.h"
 #include "ops/conv/variant.h"
 
-#include <stdlib.h>
-static int64_t T(const char *n, int64_t d) {
-    const char *v = getenv(n);
-    return v ? atoi(v) : d;
-}
-
 enum {
     LANES = 16,
     REGISTERS_FOR_SUMS = 24,
     MAX_HEIGHT = 8, /* each row of a register block takes an address register */
     MAX_CHUNK = 64,
     TILE_PIXELS = 256,
+    WHOLE_ROW = 64,                 /* rows up to this long are not cut */
     STAGED_INPUT_BYTES = 256 << 10, /* leaves room in a core's L2 cache for weights and output */
     PARTS_BYTES = 2 << 20,
     WORKERS_PER_CORE = 2,
@@ -43,12 +38,13 @@ typedef struct blocking {
     int64_t form, vectors, height;
 } blocking;
 
-/* Few sizes are used, so that few programs are. */
+/* A block's sums fill the registers. A depthwise weight gradient has a row for each tap, and 3x3
+ * taps fit beside three vectors. */
 static blocking choose_blocking(const clp_conv_problem *problem, int64_t form) {
     const clp_conv_arguments *a = &problem->arguments;
     int64_t registers = problem->sum_type == CLPOOL_FLOAT64 ? 2 : 1; /* for one vector */
     int64_t wanted = form == FORM_DOTS ? a->out_channels : clp_ceil_div(a->out_channels, LANES);
-    int64_t vectors = balance(wanted, (form == FORM_DEPTHWISE ? T("DV", 3) : 4) / registers);
+    int64_t vectors = balance(wanted, (form == FORM_DEPTHWISE ? 3 : 4) / registers);
     int64_t height = clp_min(REGISTERS_FOR_SUMS / registers / vectors, MAX_HEIGHT);
     if (form == FORM_BIAS)
         height = 1;
@@ -60,7 +56,7 @@ static blocking choose_blocking(const clp_conv_problem *problem, int64_t form) {
 static void choose_packing(clp_conv_arguments *a, blocking block) {
     int64_t chunk = a->in_channels;
     if (chunk >= LANES || block.form == FORM_DOTS)
-        chunk = clp_round_up(balance(chunk, T("CH", MAX_CHUNK)), LANES);
+        chunk = clp_round_up(balance(chunk, MAX_CHUNK), LANES);
     clp_conv_set_packing(a, block.form == FORM_DOTS ? 1 : block.vectors * LANES, chunk);
     a->tiling.pitch = block.form == FORM_DEPTHWISE ? a->packing.block : chunk;
     a->tiling.block = block.form == FORM_DOTS ? block.vectors : a->packing.block;
@@ -91,14 +87,14 @@ static bool halve_tile(clp_conv_tiling *t) {
  * shrink to fit the cache, unless the window alone is too large for that, and to fit `room`. */
 static void choose_tiles(clp_conv_arguments *a, int64_t element_size, int64_t room) {
     clp_conv_tiling *t = &a->tiling;
-    int64_t pixels = T("TP", TILE_PIXELS) * clp_min(a->h.spacing * a->w.spacing, 4);
+    int64_t pixels = TILE_PIXELS * clp_min(a->h.spacing * a->w.spacing, 4);
     int64_t least_rows = clp_min(clp_min(2 * clp_conv_reach(&a->h, 1) - 2, LANES), a->h.output);
-    t->columns = balance(a->w.output, clp_max(pixels / clp_max(least_rows, 1), T("TC", 64)));
+    t->columns = balance(a->w.output, clp_max(pixels / clp_max(least_rows, 1), WHOLE_ROW));
     if (t->columns < a->w.output)
         t->columns = clp_round_up(t->columns, LANES);
     t->rows = balance(a->h.output, clp_max(clp_max(pixels / t->columns, least_rows), 1));
     int64_t window = clp_conv_reach(&a->h, 1) * clp_conv_reach(&a->w, 1) * t->pitch;
-    int64_t cache = clp_max(T("SB", STAGED_INPUT_BYTES) / element_size, 4 * window);
+    int64_t cache = clp_max(STAGED_INPUT_BYTES / element_size, 4 * window);
     do
         size_slice(a);
     while ((t->input_elements > cache || t->slice_elements > room) && halve_tile(t));
@@ -129,7 +125,7 @@ static const char *prepare(clp_conv_recipe *recipe, const clpool_runtime *runtim
         return "the window or its stride passes 2^20";
     blocking block = choose_blocking(problem, form);
     choose_packing(a, block);
-    int64_t workers = (int64_t)device->compute_units * T("WK", WORKERS_PER_CORE);
+    int64_t workers = (int64_t)device->compute_units * WORKERS_PER_CORE;
     int64_t room = (recipe->workspace_limit - a->packing.elements) / 2;
     choose_tiles(a, (int64_t)clpool_dtype_size(problem->sum_type), room / workers);
     workers = clp_max(clp_min(workers, room / a->tiling.slice_elements), 1);

@@ -75,6 +75,8 @@ clpool_status clp_launch_conv_kernel(clp_conv_run *run, size_t kernel, const clp
     dispatch.local[0] = (size_t)chosen->group_size;
     dispatch.buffers = buffers;
     dispatch.arguments = a;
+    if (chosen->source != &clp_kernel_conv_pack && !run->recipe->enqueue)
+        dispatch.bytes = run->recipe->bytes;
     dispatch.build_cost = run->costs[kernel];
     run->costs[kernel] = (clp_build_cost){0};
     return clp_run_step(run->sequence, &dispatch);

@@ -112,8 +112,7 @@ static clpool_status bind(const char *name, const clp_conv_pass *pass, const clp
                                  .arguments_size = sizeof(clp_conv_arguments),
                                  .operation = name,
                                  .variant = recipe->variant,
-                                 .details = planned->details,
-                                 .bytes = recipe->bytes};
+                                 .details = planned->details};
     for (size_t i = 0; i < recipe->kernel_count; i++) {
         clp_dispatch dispatch = run->record;
         dispatch.program = recipe->kernels[i].program;
