@@ -11,7 +11,8 @@ def convolution(
     """One pass alone, through the operators that autograd calls, with weights in x's layout."""
     extra = dict(setting.split("=") for setting in workload["extra"].split(","))
     groups, rank = int(extra.get("groups", 1)), x.dim() - 2
-    outputs, inputs, taps = int(extra["out"]), x.shape[1] // groups, [int(workload["kernel"])] * rank
+    outputs, inputs = int(extra["out"]), x.shape[1] // groups
+    taps = [int(workload["kernel"])] * rank
     if result["layout"] == "nhwc":
         w = torch.rand(outputs, *taps, inputs, dtype=x.dtype).movedim(-1, 1)
     else:
