@@ -1,11 +1,11 @@
 #include "ops/variant.h"
 
-#include <clpool/variants.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "ops/catalog.h"
 
 /* Under this many elements a launch costs more than the work, so no new program is worth it. */
 enum {
@@ -35,14 +35,6 @@ static const char *reason_against(const clp_variant *variant, const clp_problem 
     return obstacle || !variant->drawback ? obstacle : variant->drawback(problem);
 }
 
-static bool is_variant_name(const char *name) {
-    for (size_t i = 0; clpool_operation_name(i); i++)
-        for (size_t j = 0; clpool_variant_name(clpool_operation_name(i), j); j++)
-            if (strcmp(clpool_variant_name(clpool_operation_name(i), j), name) == 0)
-                return true;
-    return false;
-}
-
 static clpool_status force(const clp_variant *const *variants, const clp_problem *problem,
                            const char *forced, const clp_variant **chosen) {
     char names[256] = "";
@@ -57,8 +49,8 @@ static clpool_status force(const clp_variant *const *variants, const clp_problem
         *chosen = *variants;
         return CLPOOL_OK;
     }
-    return CLP_FAIL(is_variant_name(forced) ? CLPOOL_UNSUPPORTED : CLPOOL_INVALID_ARGUMENT,
-                    "this call has no variant \"%s\", only: %s", forced, names);
+    CLP_TRY(clp_check_variant_name(forced));
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\", only: %s", forced, names);
 }
 
 clpool_status clp_choose_variant(const clp_variant *const *variants, const clp_problem *problem,
