@@ -17,8 +17,9 @@ enum {
     TILE_BYTES = 64 << 10,
     TURNED_TILE_BYTES = 512 << 10,
     TURNED_COLUMNS = 2048,
-    MAX_WOVEN_CHANNELS = 8,   /* shuffles, and the time to compile them, grow with the square */
-    LARGEST_CACHE = 32 << 20, /* any more is shared with other cores' work */
+    MAX_WOVEN_CHANNELS = 8,       /* shuffles, and the time to compile them, grow with the square */
+    LEAST_WOVEN_BYTES = 32 << 10, /* less is not worth a program of its own */
+    LARGEST_CACHE = 32 << 20,     /* any more is shared with other cores' work */
 };
 
 _Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole rows");
@@ -96,6 +97,8 @@ static const char *weaving_obstacle(const problem *p) {
 /* The sizes are compiled in, which a batch's must not be. */
 static const char *weaving_drawback(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
+    if (p->bytes < LEAST_WOVEN_BYTES)
+        return "the tensor is small";
     if (p->cuts_batch && (a->axis != 0 || a->shape[1] < GPU_GROUP))
         return "the axis is the batch";
     bool interleaved = is_interleaved(a, a->whole_strides, p->length);
