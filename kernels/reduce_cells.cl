@@ -9,6 +9,7 @@ INLINE void process(const call *k, place p) {
     coverage lanes = first_lanes(count);
     box b = box_at(k, p);
     fold f = start_outputs(k, p, cell_of(k, p, &b, 0, 0, 0), first_code(k, &b), lanes);
+    carries carried = no_carries();
     for (offset d = b.d.real.first; d < b.d.real.end; d++)
         for (offset h = b.h.real.first; h < b.h.real.end; h++) {
             ROLLED
@@ -18,8 +19,10 @@ INLINE void process(const call *k, place p) {
                 values v = load(&k->in, cell, lanes);
                 fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, lanes) : v,
                           INTS(code_of(k, d, h, w)));
+                count_term(&f, &carried);
             }
         }
+    add_carries(&f, &carried);
     finish_box(k, f, p, &b, count);
 }
 

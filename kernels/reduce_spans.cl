@@ -11,6 +11,7 @@ INLINE void process(const call *whole, place p) {
     if (COMPARES_WITH_Y)
         f.y = comparable(k, load(&k->y, p, one_element()));
     ints lane_codes = LANE_NUMBERS * INTS(k->w.code);
+    carries carried = no_carries();
     for (offset d = b.d.real.first; d < b.d.real.end; d++) {
         ROLLED
         for (offset h = b.h.real.first; h < b.h.real.end; h++) {
@@ -23,9 +24,11 @@ INLINE void process(const call *whole, place p) {
                 values v = load_padded(&k->in, cell, end, NEUTRAL);
                 fold_cell(k, &f, v, COMPARES_WITH_Y ? load_padded(&k->x, cell, end, 0) : v,
                           INTS(code_of(k, d, h, w)) + lane_codes);
+                count_term(&f, &carried);
             }
         }
     }
+    add_carries(&f, &carried);
     join_folds(k, &f, f.value.s89abcdef01234567, f.code.s89abcdef01234567);
     join_folds(k, &f, f.value.s45670123cdef89ab, f.code.s45670123cdef89ab);
     join_folds(k, &f, f.value.s23016745ab89efcd, f.code.s23016745ab89efcd);

@@ -9,6 +9,7 @@ INLINE fold fold_share(const call *k, place p, const box *b, int member) {
     if (width <= 0)
         return f;
     offset rows_per_turn = TEAM / width, columns_per_turn = TEAM % width;
+    carries carried = no_carries();
     for (offset d = b->d.real.first; d < b->d.real.end; d++) {
         offset h = b->h.real.first + member / width, w = b->w.real.first + member % width;
         while (h < b->h.real.end) {
@@ -16,11 +17,13 @@ INLINE fold fold_share(const call *k, place p, const box *b, int member) {
             values v = load(&k->in, cell, all_lanes(false));
             fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, all_lanes(false)) : v,
                       code_of(k, d, h, w));
+            count_term(&f, &carried);
             w += columns_per_turn;
             h += rows_per_turn + (w >= b->w.real.end);
             w -= w >= b->w.real.end ? width : 0;
         }
     }
+    add_carries(&f, &carried);
     return f;
 }
 

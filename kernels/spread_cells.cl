@@ -27,17 +27,20 @@ INLINE void process(const call *k, place p) {
     p.w *= ALONG_W ? LANES : 1;
     offset count = ALONG_W ? k->w.input - p.w : k->channels - p.c;
     coverage lanes = first_lanes(count);
-    range depths = windows_over(&k->d, p.d, p.d), rows = windows_over(&k->h, p.h, p.h);
-    range columns = windows_over(&k->w, p.w, ALONG_W ? p.w + MIN(count, LANES) - 1 : p.w);
+    range depths = candidates_over(&k->d, p.d, p.d), rows = candidates_over(&k->h, p.h, p.h);
+    range columns = candidates_over(&k->w, p.w, ALONG_W ? p.w + MIN(count, LANES) - 1 : p.w);
     target t = start_targets(k, p, lanes);
-    for (offset od = depths.first; od < depths.end; od++) {
+    for (offset i = depths.first; i < depths.end; i++) {
+        offset od = candidate_window(&k->d, i, p.d);
         window d = window_at(&k->d, od);
         offset tap_d = tap_of(&k->d, d, p.d);
-        for (offset oh = rows.first; oh < rows.end && tap_d >= 0; oh++) {
+        for (offset j = rows.first; j < rows.end && tap_d >= 0; j++) {
+            offset oh = candidate_window(&k->h, j, p.h);
             window h = window_at(&k->h, oh);
             offset tap_h = tap_of(&k->h, h, p.h);
             ROLLED
-            for (offset ow = columns.first; ow < columns.end && tap_h >= 0; ow++) {
+            for (offset l = columns.first; l < columns.end && tap_h >= 0; l++) {
+                offset ow = candidate_window(&k->w, l, p.w);
                 window w = window_at(&k->w, ow);
                 offset counted =
                     counted_taps(&k->d, d) * counted_taps(&k->h, h) * counted_taps(&k->w, w);

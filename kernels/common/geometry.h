@@ -87,6 +87,27 @@ INLINE range windows_over(const axis *a, offset first, offset last) {
     return r;
 }
 
+/* Sparse windows mostly step over a cell in their extent, so it is quicker to try each tap. */
+INLINE bool is_sparse(const axis *a) {
+    return a->dilation > 1 && a->dilation > a->stride;
+}
+
+/* Candidates for the windows that hold cells from `first` to `last`: see candidate_window(). */
+INLINE range candidates_over(const axis *a, offset first, offset last) {
+    if (!is_sparse(a))
+        return windows_over(a, first, last);
+    offset furthest = (first + a->pad) / a->dilation;
+    range negated_taps = {
+        -MIN(furthest, a->size - 1),
+        1 - taps_before(a, first + a->pad - (a->output - 1) * a->stride, a->size)};
+    return negated_taps;
+}
+
+/* Rising candidates give rising windows, which tap_of() may still find to miss the cell. */
+INLINE offset candidate_window(const axis *a, offset candidate, offset cell) {
+    return is_sparse(a) ? (cell + a->pad + candidate * a->dilation) / a->stride : candidate;
+}
+
 /* The tap that a cell within the window's extent is, or -1 if dilation steps over it. */
 INLINE offset tap_of(const axis *a, window w, offset cell) {
     offset distance = cell - w.start;

@@ -64,6 +64,40 @@ INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
 #endif
 }
 
+/* Moves a growing sum aside now and then. One accumulator stops absorbing its terms: it would put
+ * the mean of a 12-megapixel plane out by a tenth. */
+typedef struct {
+    values small, large;
+    offset terms;
+} carries;
+
+#define CARRIES (IS_FLOAT && FOLD != FOLD_MAX && FOLD != FOLD_PICK)
+
+INLINE carries no_carries(void) {
+    carries c = {VALUES(0), VALUES(0), 0};
+    return c;
+}
+
+INLINE void count_term(fold *f, carries *c) {
+#if CARRIES
+    if (!RARELY(++c->terms % 256 == 0))
+        return;
+    c->small += f->value;
+    f->value = VALUES(0);
+    if (c->terms % (256 * 256) == 0) {
+        c->large += c->small;
+        c->small = VALUES(0);
+    }
+#endif
+}
+
+INLINE void add_carries(fold *f, const carries *c) {
+#if CARRIES
+    if (RARELY(c->terms >= 256))
+        f->value = f->value + c->small + c->large;
+#endif
+}
+
 /* Whether runs of cells can be folded on their own and then added up in order. For a maximum that
  * gives the right answer if there is no NaN and something lies above the lowest value, which for
  * integers fails too often to be worth trying. */

@@ -215,7 +215,17 @@ static bool is_flat(const clp_problem *problem) {
            clp_plane_is_one_run(a, &a->coding.steps) && clp_plane_is_one_run(a, &full->steps);
 }
 
-/* In doubles, as these products may overflow. Tiles and vectors overshoot by less than 2^10. */
+static double overshoot(const clp_pool_axis *axis, int64_t step) {
+    return (double)(axis->pad + clp_extent(axis) + 4 * axis->stride) * (double)clp_abs(step);
+}
+
+/* Blocks count offsets from their corner, which may lie in the padding. */
+static double padded_reach(const clp_pool_arguments *a, const clp_view *view) {
+    return (double)view->end + overshoot(&a->d, view->steps.d) + overshoot(&a->h, view->steps.h) +
+           overshoot(&a->w, view->steps.w);
+}
+
+/* In doubles, as these products may overflow.  */
 static void measure(clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     const clp_pool_axis *axes[] = {&a->d, &a->h, &a->w};
@@ -235,7 +245,7 @@ static void measure(clp_problem *problem) {
     problem->small_coordinates = coordinate < SMALL && codes < SMALL && cells < SMALL;
     problem->small_offsets = problem->small_coordinates && padded < 1.9 * SMALL;
     for (int slot = 0; slot < SLOT_COUNT; slot++)
-        problem->small_offsets &= (double)a->views[slot].end < 1.9 * SMALL;
+        problem->small_offsets &= padded_reach(a, &a->views[slot]) < 1.9 * SMALL;
 }
 
 clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,

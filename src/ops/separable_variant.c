@@ -1,14 +1,15 @@
 /* The CPU variant for large windows at stride 1: see kernels/slide_separably.cl. */
 #include "core/arithmetic.h"
+#include "core/tensor.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
 
 enum {
     MAX_WIDTH = 256,
-    MAX_STAGED = 1 << 17, /* elements in the lines of a block of rows, which live on the stack */
-    ROWS_LINE = 512,      /* a few of these stay in the first-level cache */
-    CHANNELS_LINE = 2048, /* longer, as the padding takes a column of every channel */
-    MAX_ONE_LEVEL = 6,    /* up to this width, folding runs first saves nothing */
+    MAX_STAGED_BYTES = 1 << 20, /* the lines of a block of rows, which live on the stack */
+    ROWS_LINE = 512,            /* a few of these stay in the first-level cache */
+    CHANNELS_LINE = 2048,       /* longer, as the padding takes a column of every channel */
+    MAX_ONE_LEVEL = 6,          /* up to this width, folding runs first saves nothing */
     BLOCKS_PER_CORE = 8,
 };
 
@@ -34,7 +35,11 @@ static const char *obstacle(const clp_problem *problem) {
 
     if (!clp_is_unit_axis(&a->d) || !slides_over_cells(&a->h) || !slides_over_cells(&a->w))
         return "windows are 3-D, strided, dilated or empty";
-    if (a->w.size > MAX_WIDTH || a->h.size * line_length(problem, true) > MAX_STAGED)
+    bool wide = clpool_dtype_size(problem->dtype) == 8 ||
+                (!clp_is_float(problem->dtype) && problem->fold == FOLD_SUM);
+    int64_t cell_bytes = (wide ? 8 : 4) * (a->coding.type == TYPE_NONE ? (int64_t)1 : 2);
+    if (a->w.size > MAX_WIDTH ||
+        a->h.size * line_length(problem, true) * cell_bytes > MAX_STAGED_BYTES)
         return "the window is too large to stage";
     if ((double)(a->h.input + 2 * a->h.size) * (double)clp_max(a->coding.steps.h, a->w.size) >
         INT32_MAX / 2)

@@ -65,7 +65,7 @@ static void release(ref_call *call) {
 }
 
 static bool is_output(const ref_call *call, ref_role role) {
-    return ref_signature_of(call->operation)->outputs & REF_BIT(role);
+    return (ref_signature_of(call->operation)->outputs & REF_BIT(role)) && call->tensors[role].data;
 }
 
 static void poison(const ref_tensor *tensor) {
@@ -235,6 +235,51 @@ START_TEST(outputs_larger_than_the_cache_are_right_at_any_alignment) {
 }
 END_TEST
 
+START_TEST(mean_of_a_whole_photograph_keeps_five_digits) {
+    const clpool_window global = {.rank = 2, .placement = CLPOOL_GLOBAL};
+    const double grey = 200.3;
+    ref_call call = {.operation = REF_AVG_POOL, .window = global};
+    ref_tensor *x = &call.tensors[REF_X], *y = &call.tensors[REF_Y];
+    *x = allocate(clpool_tensor_dense(NULL, CLPOOL_FLOAT32, (clpool_layout)_i, 4,
+                                      (const int64_t[]){1, 4, 3000, 4000}));
+    *y = allocate(clpool_tensor_like(&x->view, CLPOOL_FLOAT32, (const int64_t[]){1, 4, 1, 1}));
+    for (int64_t i = 0, count = ref_element_count(&x->view); i < count; i++)
+        ref_store(CLPOOL_FLOAT32, x->data, i, ref_real(grey));
+    upload(x);
+    for (size_t i = 0; clpool_variant_name("avg_pool", i); i++) {
+        poison(y);
+        clpool_launch launch = {.variant = clpool_variant_name("avg_pool", i)};
+        clpool_status status = invoke(test_runtime(), &call, &launch);
+        if (status == CLPOOL_UNSUPPORTED)
+            continue;
+        ck_assert_ok(status);
+        download(y);
+        ck_assert_double_eq_tol(ref_get(y, 3).real, grey, grey * 1e-5);
+    }
+    release(&call);
+}
+END_TEST
+
+/* The rows fit 32-bit offsets, but the padding above and below them does not. */
+START_TEST(rows_far_apart_are_padded_without_overflow) {
+    const clpool_window tall = {
+        .rank = 2, .size = {5, 1}, .stride = {1, 1}, .pad_low = {2}, .pad_high = {2}};
+    clpool_tensor x = clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 4,
+                                          (const int64_t[]){1, 1, 3, 2048});
+    x.strides[2] = (int64_t)1 << 29;
+    ref_call call = {.operation = REF_MAX_POOL, .window = tall};
+    call.tensors[REF_X] = (ref_tensor){x, calloc(1, (size_t)clpool_tensor_bytes(&x))};
+    ck_assert_ptr_nonnull(call.tensors[REF_X].data);
+    for (int64_t i = 0; i < ref_element_count(&x); i++)
+        ref_set(&call.tensors[REF_X], i, ref_integer(i * 37 % 251));
+    ck_assert_ok(clpool_wrap(test_runtime(), &call.tensors[REF_X].view, call.tensors[REF_X].data));
+    call.tensors[REF_Y] =
+        allocate(clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 4, x.shape));
+    run(&call, "gpu_rows");
+    release(&call);
+}
+END_TEST
+
 int main(void) {
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
@@ -244,5 +289,8 @@ int main(void) {
     tcase_add_test(tests, hundreds_of_float16_channels_last_run);
     tcase_add_loop_test(tests, outputs_larger_than_the_cache_are_right_at_any_alignment, 0,
                         (int)(sizeof streamed / sizeof *streamed));
+    tcase_add_loop_test(tests, mean_of_a_whole_photograph_keeps_five_digits, CLPOOL_CHANNELS_FIRST,
+                        CLPOOL_CHANNELS_LAST + 1);
+    tcase_add_test(tests, rows_far_apart_are_padded_without_overflow);
     return run_tests("large", tests);
 }
