@@ -1,12 +1,12 @@
 #include "ops/conv/variant.h"
 
-#include <clpool/variants.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernel_sources.h"
+#include "ops/catalog.h"
 
 /* Under this many terms a launch costs more than the work, so no new program is worth it. */
 enum {
@@ -66,14 +66,6 @@ static const char *prepare(const clp_conv_variant *variant, const clpool_runtime
     return !obstacle && recipe->workspace_elements > limit ? CLP_CONV_NO_ROOM : obstacle;
 }
 
-static bool is_listed_anywhere(const char *name) {
-    for (size_t i = 0; clpool_operation_name(i); i++)
-        for (size_t j = 0; clpool_variant_name(clpool_operation_name(i), j); j++)
-            if (strcmp(clpool_variant_name(clpool_operation_name(i), j), name) == 0)
-                return true;
-    return false;
-}
-
 static clpool_status force(const clpool_runtime *runtime, const clp_conv_problem *problem,
                            const char *forced, clp_conv_recipe *recipe) {
     for (size_t i = 0; i < CLP_COUNT(variants); i++) {
@@ -87,8 +79,8 @@ static clpool_status force(const clpool_runtime *runtime, const clp_conv_problem
                             obstacle);
         return CLPOOL_OK;
     }
-    return CLP_FAIL(is_listed_anywhere(forced) ? CLPOOL_UNSUPPORTED : CLPOOL_INVALID_ARGUMENT,
-                    "this call has no variant \"%s\"; see clpool_variant_name()", forced);
+    CLP_TRY(clp_check_variant_name(forced));
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\"", forced);
 }
 
 clpool_status clp_choose_conv_variant(const clpool_runtime *runtime,
