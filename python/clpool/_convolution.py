@@ -39,6 +39,9 @@ class _Layer:
         return y[(..., *map(slice, size))]
 
     def _for_input(self, gy: Array, x: Array, w: Array) -> Array:
+        if self.is_transposed:
+            # Before the result is cropped, which would hide a wrong size.
+            ops.describe_transposed(self.window, self.groups, x, w, self._size(gy))
         return self._apply(not self.is_transposed, gy, w, None, x)
 
     def _for_weight(self, gy: Array, x: Array, w: Array) -> Array:

@@ -182,6 +182,13 @@ def conv(
     return y
 
 
+def describe_transposed(
+    window: Window, groups: int, y: Array, w: Array, size: Sequence[int] | None
+) -> Tensor:
+    groups = integer("groups", groups, 1)
+    return _described("transposed", window, groups, layout(y), layout(w), _plane(window, size))
+
+
 def conv_input_backward(
     window: Window,
     groups: int,
@@ -191,10 +198,9 @@ def conv_input_backward(
     size: Sequence[int] | None,
     add_to: Array | None = None,
 ) -> Array:
-    groups = integer("groups", groups, 1)
     with calling(gy, w, bias, add_to) as call:
         inputs = call.read(gy), call.read(w)
-        described = _described("transposed", window, groups, *inputs, _plane(window, size))
+        described = describe_transposed(window, groups, *inputs, size)
         gx, result = call.new(described) if add_to is None else call.add_into(add_to)
         call.run("conv_input_backward", window, groups, *inputs, _optional(call, bias), result)
     return gx

@@ -1,6 +1,5 @@
 """Calls on PyOpenCL arrays, which stay on their device and queue."""
 
-import atexit
 import functools
 import threading
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ import pyopencl.array
 
 from . import _structs as c
 from ._calls import Call, Shape, describe, packed
-from ._runtime import Runtime, is_forked
+from ._runtime import Runtime, finishers
 
 _pending: list[Any] = []
 _lock = threading.Lock()
@@ -30,12 +29,12 @@ def _is_pending(event: Any) -> bool:
     return bool(event.command_execution_status > cl.command_execution_status.COMPLETE)
 
 
-@atexit.register
 def _wait_for_events() -> None:
-    """Drivers can crash if the process ends while a kernel is pending."""
-    if not is_forked():
-        for event in filter(_is_pending, _pending[:]):
-            event.wait()
+    for event in filter(_is_pending, _pending):
+        event.wait()
+
+
+finishers.append(_wait_for_events)
 
 
 def _describe(array: Any) -> c.Tensor:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import c_size_t, c_void_p
 from dataclasses import dataclass
 
@@ -57,6 +57,8 @@ class Runtime:
 
 
 _runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
+# Each waits for work that is not on a runtime's own queue.
+finishers: list[Callable[[], None]] = []
 _current: Runtime | None = None
 _choosing = threading.Lock()
 
@@ -108,6 +110,8 @@ def _wait_for_work() -> None:
     with _users_changed:
         _exiting_thread = threading.get_ident()
         _users_changed.wait_for(lambda: _users == 0)
+    for finish in finishers:
+        finish()
     for runtime in list(_runtimes):
         lib.clpool_finish(runtime.handle)
 

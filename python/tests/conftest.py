@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def run_python():
+    """Runs a script in a new interpreter. A hang fails the test."""
+
+    def run(script, **environment):
+        return subprocess.run(
+            [sys.executable, "-c", "import clpool, numpy as np\n" + textwrap.dedent(script)],
+            env={**os.environ, **environment},
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+
+    return run
