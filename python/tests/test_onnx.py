@@ -2,13 +2,12 @@
 
 import importlib
 
+import clpool
 import numpy as np
 import onnx.backend.test.case.node as published
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx.helper import get_attribute_value
-
-import clpool
 
 AUTO_PADS = {b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower", b"VALID": "valid"}
 
