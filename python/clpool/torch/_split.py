@@ -97,7 +97,7 @@ def _axis(dim: SupportsIndex, tensor: Tensor) -> int:
     dim = operator.index(dim)
     if not -tensor.dim() <= dim < tensor.dim():
         raise IndexError(f"a tensor of the shape {tuple(tensor.shape)} has no dimension {dim}")
-    return dim % tensor.dim()
+    return dim % len(tensor.shape)
 
 
 def cat(
