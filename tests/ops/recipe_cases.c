@@ -124,6 +124,11 @@ static void suit_variant(random_source *source, test_case *test, const recipe *p
             test->channels = round_up(test->channels, GPU_VECTOR);
             align(test, GPU_VECTOR);
         }
+    } else if (strcmp(kind, "separable") == 0 && test->channels * test->full[0] < 200 &&
+               one_in(source, 3)) {
+        /* Rows that take several tiles. */
+        test->full[last] += random_between(source, 600, 1200) / (test->channels > 3 ? 8 : 1);
+        memset(test->pooled, 0, sizeof test->pooled);
     } else if (strcmp(kind, "spans") == 0 && on_gpu && one_in(source, 2)) {
         test->full[last] = round_up(test->full[last], GPU_VECTOR);
         memset(test->pooled, 0, sizeof test->pooled);
@@ -149,7 +154,7 @@ static void put_nan_in_every_lane(test_case *test) {
 
 static axis_order order_for(random_source *source, const char *variant) {
     const char *kind = kind_of(variant);
-    if (strstr("scatter gather cells", kind))
+    if (strstr("scatter gather cells separable", kind))
         return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
     return strcmp(kind, "channels") == 0 ? ORDER_NHWC : ORDER_NCHW;
 }
@@ -187,7 +192,8 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
         else
             draw_contiguous_arrangements(&source, &test, order);
     }
-    suit_variant(&source, &test, program);
+    if (sizes != NAN_LANES || strcmp(kind_of(variant), "separable") != 0)
+        suit_variant(&source, &test, program);
     draw_settings(&source, &test);
     if (sizes == NAN_LANES)
         put_nan_in_every_lane(&test);

@@ -49,9 +49,9 @@ static const recipe recipes[] = {
     {SLOW,  "spans",     ADAPTIVE(3),              TYPE(INT64, LAST),          PLANE(INT64),  0, 1},
 
     {SLOW,  "separable", SQUARE(13, 1, 6),         TYPE(FLOAT32, LAST),        NONE,          0, 1},
-    {SLOW,  "separable", SQUARE(17, 3, 0),         TYPE(FLOAT16, SKIP),        LOCAL(UINT16), 0, 1},
-    {SLOW,  "separable", OBLONG(7, 12, 2, 1, 1, 3), TYPE(FLOAT64, FIRST_CELL), PLANE(INT32),  3, 1},
-    {SLOW,  "separable", LINE(33, 2, 16),          TYPE(FLOAT32, FIRST),       PLANE(INT64),  0, 1},
+    {SLOW,  "separable", SQUARE(17, 1, 8),         TYPE(FLOAT16, SKIP),        LOCAL(UINT16), 0, 1},
+    {SLOW,  "separable", OBLONG(7, 12, 1, 1, 1, 3), TYPE(FLOAT64, FIRST_CELL), PLANE(INT32),  3, 1},
+    {SLOW,  "separable", LINE(33, 1, 16),          TYPE(FLOAT32, FIRST),       PLANE(INT64),  0, 1},
     {SLOW,  "separable", SQUARE(8, 1, 0),          TYPE(UINT8, LAST),          PLANE(INT64),  0, 1},
 };
 // clang-format on
