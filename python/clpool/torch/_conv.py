@@ -1,6 +1,6 @@
 """Convolution. Its three calls give each other's gradients, so there is no highest order."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -118,7 +118,7 @@ def _convolve(
     convolved = Layout(shape_of(describe("convolved", window, groups, x, w)), order)
     y = convolved if output_padding is None else Layout(tuple(source.shape), order)
     plan = _Plan(window, groups, Layout(shape_of(layout(x)), order), Layout.of(w), y, convolved)
-    return _Conv.apply(plan, output_padding is not None, source, w, bias)
+    return cast(Tensor, _Conv.apply(plan, output_padding is not None, source, w, bias))
 
 
 def conv1d(

@@ -14,7 +14,7 @@ from . import _conv, _pool
 _Model = TypeVar("_Model", bound=nn.Module)
 
 # PyTorch's class to clpool's.
-_REPLACEMENTS: dict[type, type] = {}
+_REPLACEMENTS: dict[type | None, type] = {}
 
 
 class _Layer(nn.Module):

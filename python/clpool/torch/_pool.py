@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, overload
+from typing import Any, Literal, cast, overload
 
 import torch
 from torch import Tensor
@@ -113,7 +113,7 @@ class AvgPool(_Pooling):
             count_include_pad=count_include_pad,
             divisor_override=divisor_override,
         )
-        return Linear.apply(_step("avg_pool", window, input), input)
+        return cast(Tensor, Linear.apply(_step("avg_pool", window, input), input))
 
 
 class LpPool(_Pooling):
@@ -136,7 +136,10 @@ class LpPool(_Pooling):
             return y if p > 0 else -y
         x = input if input.is_floating_point() else input.to(torch.get_default_dtype())
         step = _step("lp_pool", window, x)
-        return Lp.apply(step, -p, x.reciprocal()).reciprocal() if p < 0 else Lp.apply(step, p, x)
+        return cast(
+            Tensor,
+            Lp.apply(step, -p, x.reciprocal()).reciprocal() if p < 0 else Lp.apply(step, p, x),
+        )
 
 
 class AdaptiveMaxPool(_Pooling):
@@ -170,7 +173,10 @@ class AdaptiveAvgPool(_Pooling):
         size = _adaptive_size(self.rank, input, output_size)
         if 0 in size:
             return _nothing(input, size)
-        return Linear.apply(_step("avg_pool", _windows.adaptive(self.rank, size), input), input)
+        return cast(
+            Tensor,
+            Linear.apply(_step("avg_pool", _windows.adaptive(self.rank, size), input), input),
+        )
 
 
 class MaxUnpool(_Pooling):
@@ -204,4 +210,6 @@ class MaxUnpool(_Pooling):
         _operations.check_indices(window, indices, size)
         source = Layout.of(input)
         result = Layout(shape, source.format)
-        return Linear.apply(Step("max_unpool", window, source, result), input, indices)
+        return cast(
+            Tensor, Linear.apply(Step("max_unpool", window, source, result), input, indices)
+        )
