@@ -45,7 +45,8 @@ def test_loss_falls_and_follows_pytorch_from_the_same_seed(tmp_path):
     np.testing.assert_allclose(losses, pytorch, rtol=DRIFT)
 
 
-def test_two_ranks_match_one_with_a_device_each_and_one_cache(tmp_path):
+def test_two_ranks_match_one_with_a_device_each_and_one_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("CLPOOL_DEVICE", raising=False)  # it would give both ranks the same one
     # The ranks meet through files and talk on loopback: a TCP store would listen on every address.
     torchrun = [
         *("-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"),
@@ -55,6 +56,7 @@ def test_two_ranks_match_one_with_a_device_each_and_one_cache(tmp_path):
     environment = {
         "GLOO_SOCKET_IFNAME": "lo",
         "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",
+        "OCL_ICD_VENDORS": "pocl.icd",
         "POCL_DEVICES": "pthread basic",
         "CLPOOL_CACHE_DIR": str(tmp_path / "cache"),
         "CLPOOL_VERBOSE": "1",
