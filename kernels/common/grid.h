@@ -11,7 +11,14 @@
 #define WHOLE_VECTORS
 #endif
 
+/* Asked for its binary, PoCL 3.1 loads a second copy of a kernel with a required size. A launch
+ * that is running then releases the wrong copy, and aborts. PoCL specialises for the size anyway.
+ */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define GROUP_ATTRIBUTES WHOLE_VECTORS
+#else
 #define GROUP_ATTRIBUTES WHOLE_VECTORS __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#endif
 #define POOL_KERNEL(name) kernel GROUP_ATTRIBUTES void name(POOL_PARAMETERS)
 
 /* A block's number along each axis of the grid, outermost first. */
