@@ -1,13 +1,11 @@
 #include "ops/recipe.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"
+#include "ops/defines.h"
 
 enum {
     GROUP_SIZE = 256,
@@ -49,6 +47,10 @@ const char *clp_aligned_channels_obstacle(const clp_problem *problem) {
     if (!obstacle && !clp_is_aligned(problem, CLP_ALONG_C, CLP_GPU_LANES, CLP_GPU_LANES))
         return "channels are not aligned in fours";
     return obstacle;
+}
+
+const char *clp_window_local_obstacle(const clp_problem *problem) {
+    return problem->arguments.coding.window_local ? NULL : "indices may point anywhere";
 }
 
 const char *clp_unrolling_obstacle(const clp_problem *problem) {
@@ -93,8 +95,7 @@ bool clp_has_channels_inner(const clp_problem *problem, int slot) {
 }
 
 void clp_define(clp_recipe *recipe, const char *name, int64_t value) {
-    size_t used = strlen(recipe->defines);
-    snprintf(recipe->defines + used, sizeof recipe->defines - used, " -D%s=%" PRId64, name, value);
+    clp_append_define(recipe->defines, sizeof recipe->defines, name, value);
 }
 
 static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
@@ -124,7 +125,7 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
                lanes == CLP_CPU_LANES && (always_ragged || problem->arguments.channels % lanes));
     clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
     clp_define(recipe, "WIDE_OFFSETS",
-               serial || !problem->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));
+               serial || !problem->small_offsets || clp_wide_offsets_are_forced());
     clp_define(recipe, "ON_CPU", device->kind == CLPOOL_DEVICE_CPU);
     clp_define(recipe, "SERIAL", serial);
     clp_define(recipe, "GROUP_SIZE", (int64_t)recipe->group_size);

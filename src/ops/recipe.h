@@ -26,6 +26,9 @@ const char *clp_rows_obstacle(const clp_problem *problem);
 const char *clp_channels_obstacle(const clp_problem *problem);
 const char *clp_aligned_channels_obstacle(const clp_problem *problem);
 
+/* An obstacle to looking for an index's cell only in its own window. */
+const char *clp_window_local_obstacle(const clp_problem *problem);
+
 /* An obstacle to compiling the window in and unrolling it; the second, with lanes along rows. */
 const char *clp_unrolling_obstacle(const clp_problem *problem);
 const char *clp_unrolled_rows_obstacle(const clp_problem *problem);

@@ -122,8 +122,8 @@ static void prepare_general(const clp_problem *problem, const clpool_device *dev
 
 /* Picking by comparing with every tap finds only cells of the index's own window. */
 static const char *picking_obstacle(const clp_problem *problem) {
-    return problem->arguments.coding.window_local ? clp_unrolling_obstacle(problem)
-                                                  : "indices may point anywhere";
+    const char *obstacle = clp_window_local_obstacle(problem);
+    return obstacle ? obstacle : clp_unrolling_obstacle(problem);
 }
 
 static const char *picking_rows_obstacle(const clp_problem *problem) {

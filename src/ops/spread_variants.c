@@ -137,17 +137,19 @@ const clp_variant *const clp_max_backward_variants[] = {
 };
 
 /* A cell can gather only if no index outside its own windows can name it. */
-#define IF_WINDOW_LOCAL(name, obstacle)                                                            \
-    static const char *name(const clp_problem *problem) {                                          \
-        return problem->arguments.coding.window_local ? obstacle(problem)                          \
-                                                      : "indices may point anywhere";              \
-    }
-IF_WINDOW_LOCAL(local_channels_obstacle, clp_channels_obstacle)
-IF_WINDOW_LOCAL(local_aligned_channels_obstacle, clp_aligned_channels_obstacle)
-IF_WINDOW_LOCAL(local_rows_obstacle, clp_unrolled_rows_obstacle)
+static const char *local_channels_obstacle(const clp_problem *problem) {
+    const char *obstacle = clp_window_local_obstacle(problem);
+    return obstacle ? obstacle : clp_channels_obstacle(problem);
+}
 
-static const char *window_local_obstacle(const clp_problem *problem) {
-    return problem->arguments.coding.window_local ? NULL : "indices may point anywhere";
+static const char *local_aligned_channels_obstacle(const clp_problem *problem) {
+    const char *obstacle = clp_window_local_obstacle(problem);
+    return obstacle ? obstacle : clp_aligned_channels_obstacle(problem);
+}
+
+static const char *local_rows_obstacle(const clp_problem *problem) {
+    const char *obstacle = clp_window_local_obstacle(problem);
+    return obstacle ? obstacle : clp_unrolled_rows_obstacle(problem);
 }
 
 static void prepare_gpu_cells(const clp_problem *problem, const clpool_device *device,
@@ -163,7 +165,8 @@ const clp_variant *const clp_unpool_variants[] = {
     &(const clp_variant){"gpu_channels", CLP_FOR_GPU, local_aligned_channels_obstacle, NULL,
                          prepare_gpu_channels},
     &(const clp_variant){"gpu_rows", CLP_FOR_GPU, local_rows_obstacle, NULL, prepare_gpu_rows},
-    &(const clp_variant){"gpu_cells", CLP_FOR_GPU, window_local_obstacle, NULL, prepare_gpu_cells},
+    &(const clp_variant){"gpu_cells", CLP_FOR_GPU, clp_window_local_obstacle, NULL,
+                         prepare_gpu_cells},
     &clp_gpu_scatter,
     &clp_general_scatter,
     NULL,

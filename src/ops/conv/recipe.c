@@ -1,12 +1,10 @@
 #include "ops/conv/recipe.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
+#include "ops/defines.h"
 
 enum {
     CPU_GROUP_SIZE = 16,
@@ -15,9 +13,7 @@ enum {
 };
 
 void clp_conv_define(clp_conv_kernel *kernel, const char *name, int64_t value) {
-    char *end = strchr(kernel->defines, '\0');
-    snprintf(end, sizeof kernel->defines - (size_t)(end - kernel->defines), " -D%s=%" PRId64, name,
-             value);
+    clp_append_define(kernel->defines, sizeof kernel->defines, name, value);
 }
 
 clp_conv_kernel *clp_add_conv_kernel(clp_conv_recipe *recipe, const clpool_device *device,
@@ -36,7 +32,7 @@ clp_conv_kernel *clp_add_conv_kernel(clp_conv_recipe *recipe, const clpool_devic
     clp_conv_define(kernel, "ON_CPU", on_cpu);
     clp_conv_define(kernel, "WIDE_OFFSETS",
                     style != CLP_CONV_COMPACT || !problem->small_offsets ||
-                        getenv("CLPOOL_WIDE_OFFSETS"));
+                        clp_wide_offsets_are_forced());
     return kernel;
 }
 

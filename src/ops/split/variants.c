@@ -1,14 +1,13 @@
 #include "ops/split/variants.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"
+#include "ops/defines.h"
 
 enum {
     CPU_LANES = 16,
@@ -27,9 +26,8 @@ _Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole 
 typedef clp_split_problem problem;
 typedef clp_split_recipe recipe;
 
-static void define(recipe *r, const char *name, uint64_t value) {
-    size_t used = strlen(r->defines);
-    snprintf(r->defines + used, sizeof r->defines - used, " -D%s=%" PRIu64, name, value);
+static void define(recipe *r, const char *name, int64_t value) {
+    clp_append_define(r->defines, sizeof r->defines, name, value);
 }
 
 static int64_t element_size(const problem *p) {
@@ -64,9 +62,9 @@ static void cover(recipe *r, const problem *p, const clp_kernel_source *source, 
         a->work_items *= a->shape[d];
     r->source = source;
     r->work_items = (size_t)clp_round_up(a->work_items, (int64_t)r->group_size);
-    define(r, "LANES", (uint64_t)lanes);
+    define(r, "LANES", lanes);
     define(r, "WIDE_OFFSETS",
-           r->group_size == 1 || !p->small_offsets || getenv("CLPOOL_WIDE_OFFSETS"));
+           r->group_size == 1 || !p->small_offsets || clp_wide_offsets_are_forced());
 }
 
 /* Woven: a few channels, each tensor's either interleaved or planar. */
@@ -122,13 +120,13 @@ static void define_channels(recipe *r, const problem *p) {
         lasts = lasts << 4 | (uint64_t)(kept ? first + size - 1 : c);
         planar = planar << 4 | (!kept || !is_interleaved(a, a->pieces[k].strides, size));
     }
-    define(r, "CHANNELS", (uint64_t)p->length);
-    define(r, "JOINS", (uint64_t)a->joins);
+    define(r, "CHANNELS", p->length);
+    define(r, "JOINS", a->joins);
     define(r, "WHOLE_PLANAR", !is_interleaved(a, a->whole_strides, p->length));
-    define(r, "PIECES", pieces);
-    define(r, "FIRSTS", firsts);
-    define(r, "LASTS", lasts);
-    define(r, "PLANAR", planar);
+    define(r, "PIECES", (int64_t)pieces);
+    define(r, "FIRSTS", (int64_t)firsts);
+    define(r, "LASTS", (int64_t)lasts);
+    define(r, "PLANAR", (int64_t)planar);
 }
 
 static void weave(recipe *r, const problem *p, int64_t lanes, int64_t rows) {
@@ -174,7 +172,7 @@ static void prepare_cpu_transposed(recipe *r, const problem *p) {
 
 static void prepare_gpu_transposed(recipe *r, const problem *p) {
     clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
-    define(r, "GROUP_SIZE", r->group_size);
+    define(r, "GROUP_SIZE", (int64_t)r->group_size);
     cover(r, p, &clp_kernel_move_squares, 1, CLP_SQUARE_SIDE, CLP_SQUARE_SIDE);
     r->work_items = (size_t)r->arguments.work_items * r->group_size;
 }
