@@ -2,6 +2,7 @@
 #ifndef CLP_OPS_VARIANT_H
 #define CLP_OPS_VARIANT_H
 
+#include "ops/knobs.h"
 #include "ops/problem.h"
 #include "runtime/launch.h"
 
@@ -12,6 +13,7 @@ typedef struct clp_recipe {
     clp_pool_arguments arguments;
     size_t work_items, group_size;
     int64_t scratch_floats; /* for the ggx slot */
+    clp_knobs knobs;        /* the problem's */
 } clp_recipe;
 
 typedef enum clp_audience {
