@@ -2,13 +2,10 @@
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
+#include "ops/variant_lists.h"
 
 enum {
-
-    SECTOR_BYTES = 32,
-    MAX_BANDS = 16,
-    PLANES_IN_TURN = 4,
-    GROUPS_PER_UNIT = 4
+    PLANES_IN_TURN = 4
 };
 
 static bool sums_in_scratch(const clp_problem *problem) {
@@ -16,7 +13,7 @@ static bool sums_in_scratch(const clp_problem *problem) {
 }
 
 /* Returns how many owners there are, when each has `share` channels of a sample. */
-static int64_t share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe) {
+int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe) {
     clp_pool_arguments *a = &recipe->arguments;
     a->share = clp_min(share, a->channels);
     recipe->scratch_floats = sums_in_scratch(problem) ? clp_full_elements(a) : 0;
@@ -27,7 +24,7 @@ static void prepare_general_scatter(const clp_problem *problem, const clpool_dev
                                     clp_recipe *recipe) {
     clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
 
-    recipe->work_items = (size_t)share_channels(problem, 1, recipe);
+    recipe->work_items = (size_t)clp_share_channels(problem, 1, recipe);
 }
 
 static const char *cpu_scatter_obstacle(const clp_problem *problem) {
@@ -72,21 +69,7 @@ static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device 
             clp_max(CLP_LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype), CLP_CPU_LANES);
         share = clp_round_up(clp_ceil_div(a->channels, parts), line);
     }
-    recipe->work_items = (size_t)share_channels(problem, share, recipe);
-}
-
-/* Every band reads all its planes' indices, so there are only as many as fill the device. */
-static void prepare_gpu_scatter(const clp_problem *problem, const clpool_device *device,
-                                clp_recipe *recipe) {
-    clp_start_recipe(recipe, problem, device, &clp_kernel_scatter_groups, CLP_NO_LANES, 1, false);
-    clp_define_conventions(recipe, problem);
-    int64_t share = clp_has_channels_inner(problem, SLOT_OUT)
-                        ? SECTOR_BYTES / (int64_t)clpool_dtype_size(problem->dtype)
-                        : 1;
-    int64_t owners = share_channels(problem, share, recipe);
-    recipe->arguments.bands =
-        clp_min(clp_ceil_div((int64_t)GROUPS_PER_UNIT * device->compute_units, owners), MAX_BANDS);
-    recipe->work_items = (size_t)(owners * recipe->arguments.bands) * recipe->group_size;
+    recipe->work_items = (size_t)clp_share_channels(problem, share, recipe);
 }
 
 static void prepare_general_gather(const clp_problem *problem, const clpool_device *device,
@@ -109,7 +92,6 @@ static void prepare_cpu_gather(const clp_problem *problem, const clpool_device *
 
 const clp_variant clp_cpu_scatter = {"cpu_scatter", CLP_FOR_CPU, cpu_scatter_obstacle, NULL,
                                      prepare_cpu_scatter};
-const clp_variant clp_gpu_scatter = {"gpu_scatter", CLP_FOR_GPU, NULL, NULL, prepare_gpu_scatter};
 const clp_variant clp_general_scatter = {"general", CLP_FOR_ANY, NULL, NULL,
                                          prepare_general_scatter};
 const clp_variant clp_cpu_gather = {"cpu_gather", CLP_FOR_CPU, NULL, NULL, prepare_cpu_gather};

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
+#include "ops/variant_lists.h"
 
 /* Taller strips share more rows, but give a CPU more streams of memory to follow. */
 static int64_t strip_height(const clp_pool_axis *h, clp_lane_axis along) {
@@ -11,8 +12,8 @@ static int64_t strip_height(const clp_pool_axis *h, clp_lane_axis along) {
     return clp_extent(h) > h->stride && (along == CLP_ALONG_W || h->stride == 1) ? 4 : 2;
 }
 
-static void prepare_strips(const clp_problem *problem, const clpool_device *device,
-                           clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
+void clp_prepare_strips(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
+                        clp_lane_axis along, int lanes, bool serial) {
     int64_t strip = strip_height(&problem->arguments.h, along);
     clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_strips, along, lanes, serial);
     clp_define_conventions(recipe, problem);
@@ -23,10 +24,10 @@ static void prepare_strips(const clp_problem *problem, const clpool_device *devi
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }
 
-static void prepare_channels(const clp_problem *problem, const clpool_device *device,
-                             clp_recipe *recipe, int lanes, bool serial) {
+void clp_prepare_reducing_channels(const clp_problem *problem, const clpool_device *device,
+                                   clp_recipe *recipe, int lanes, bool serial) {
     if (!clp_unrolling_obstacle(problem)) {
-        prepare_strips(problem, device, recipe, CLP_ALONG_C, lanes, serial);
+        clp_prepare_strips(problem, device, recipe, CLP_ALONG_C, lanes, serial);
         return;
     }
     clp_prepare_cells(recipe, problem, device, &clp_kernel_reduce_cells, CLP_ALONG_C, lanes,
@@ -38,25 +39,12 @@ static void prepare_channels(const clp_problem *problem, const clpool_device *de
 
 static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,
                                  clp_recipe *recipe) {
-    prepare_channels(problem, device, recipe, CLP_CPU_LANES, true);
-}
-
-static void prepare_gpu_channels(const clp_problem *problem, const clpool_device *device,
-                                 clp_recipe *recipe) {
-    prepare_channels(problem, device, recipe, CLP_GPU_LANES, false);
+    clp_prepare_reducing_channels(problem, device, recipe, CLP_CPU_LANES, true);
 }
 
 static void prepare_cpu_rows(const clp_problem *problem, const clpool_device *device,
                              clp_recipe *recipe) {
-    prepare_strips(problem, device, recipe, CLP_ALONG_W, CLP_CPU_LANES, true);
-}
-
-static void prepare_gpu_rows(const clp_problem *problem, const clpool_device *device,
-                             clp_recipe *recipe) {
-    int lanes = CLP_GPU_LANES;
-    while (lanes > 1 && !clp_is_aligned(problem, CLP_ALONG_W, lanes, lanes))
-        lanes /= 2;
-    prepare_strips(problem, device, recipe, CLP_ALONG_W, lanes, false);
+    clp_prepare_strips(problem, device, recipe, CLP_ALONG_W, CLP_CPU_LANES, true);
 }
 
 /* Joining parts of a window needs to know which of two cells comes first. */
@@ -68,7 +56,7 @@ static const char *joining_obstacle(const clp_problem *problem) {
     return a->coding.window_local || row_major ? NULL : "indices are column-major";
 }
 
-static const char *spans_obstacle(const clp_problem *problem) {
+const char *clp_reducing_spans_obstacle(const clp_problem *problem) {
     const char *obstacle = clp_rows_obstacle(problem);
     if (!obstacle && problem->arguments.w.dilation > 1)
         return "rows are dilated";
@@ -95,25 +83,6 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
     clp_define_nan_rule(recipe, problem);
 }
 
-/* Where windows overlap much, neighbouring outputs already read neighbouring cells. */
-static const char *gpu_spans_drawback(const clp_problem *problem) {
-    const clp_pool_axis *w = &problem->arguments.w;
-    return w->input < 5 * w->output ? "windows start close together" : NULL;
-}
-
-static void prepare_gpu_spans(const clp_problem *problem, const clpool_device *device,
-                              clp_recipe *recipe) {
-    const clp_pool_arguments *a = &problem->arguments;
-    clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_teams, CLP_ALONG_W, 1, false);
-    int64_t cells = a->h.size * a->w.size, group = (int64_t)recipe->group_size;
-    int64_t team = clp_min(cells < 128 ? 8 : cells < 4096 ? 32 : group, group);
-    clp_define_conventions(recipe, problem);
-    clp_define_tiling(recipe, problem);
-    clp_define(recipe, "TEAM", team);
-    clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), false);
-    recipe->work_items = (size_t)clp_round_up(clp_pooled_elements(a) * team, group);
-}
-
 static void prepare_general(const clp_problem *problem, const clpool_device *device,
                             clp_recipe *recipe) {
     clp_prepare_cells(recipe, problem, device, &clp_kernel_reduce_cells, CLP_NO_LANES, 1,
@@ -136,29 +105,14 @@ static const char *picking_channels_obstacle(const clp_problem *problem) {
     return obstacle ? obstacle : clp_channels_obstacle(problem);
 }
 
-const clp_variant *const clp_reduce_variants[] = {
-    &clp_cpu_separable,
-    &(const clp_variant){"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle, NULL,
-                         prepare_cpu_channels},
-    &(const clp_variant){"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,
-                         prepare_cpu_rows},
-    &(const clp_variant){"cpu_spans", CLP_FOR_CPU, spans_obstacle, cpu_spans_drawback,
-                         prepare_cpu_spans},
-    &(const clp_variant){"gpu_channels", CLP_FOR_GPU, clp_aligned_channels_obstacle, NULL,
-                         prepare_gpu_channels},
-    &(const clp_variant){"gpu_rows", CLP_FOR_GPU, clp_unrolled_rows_obstacle, NULL,
-                         prepare_gpu_rows},
-    &(const clp_variant){"gpu_spans", CLP_FOR_GPU, spans_obstacle, gpu_spans_drawback,
-                         prepare_gpu_spans},
-    &(const clp_variant){"general", CLP_FOR_ANY, NULL, NULL, prepare_general},
-    NULL,
-};
-
-const clp_variant *const clp_gather_variants[] = {
-    &(const clp_variant){"cpu_channels", CLP_FOR_CPU, picking_channels_obstacle, NULL,
-                         prepare_cpu_channels},
-    &(const clp_variant){"cpu_rows", CLP_FOR_CPU, picking_rows_obstacle, NULL, prepare_cpu_rows},
-    &clp_cpu_gather,
-    &clp_general_gather,
-    NULL,
-};
+const clp_variant clp_cpu_reduce_channels = {"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle,
+                                             NULL, prepare_cpu_channels};
+const clp_variant clp_cpu_reduce_rows = {"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,
+                                         prepare_cpu_rows};
+const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, clp_reducing_spans_obstacle,
+                                          cpu_spans_drawback, prepare_cpu_spans};
+const clp_variant clp_general_reduce = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};
+const clp_variant clp_cpu_pick_channels = {"cpu_channels", CLP_FOR_CPU, picking_channels_obstacle,
+                                           NULL, prepare_cpu_channels};
+const clp_variant clp_cpu_pick_rows = {"cpu_rows", CLP_FOR_CPU, picking_rows_obstacle, NULL,
+                                       prepare_cpu_rows};

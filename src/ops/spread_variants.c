@@ -3,14 +3,15 @@
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/recipe.h"
+#include "ops/variant_lists.h"
 
 /* Tiles lie on the windows' grid, which padding shifts against the cells. */
 static int64_t tiles_along(const clp_pool_axis *axis, int64_t strides_per_tile) {
     return clp_ceil_div(axis->input + axis->pad % axis->stride, axis->stride * strides_per_tile);
 }
 
-static void prepare_tiles(const clp_problem *problem, const clpool_device *device,
-                          clp_recipe *recipe, clp_lane_axis along, int lanes, bool serial) {
+void clp_prepare_tiles(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
+                       clp_lane_axis along, int lanes, bool serial) {
     const clp_pool_arguments *a = &problem->arguments;
     /* Sizes that keep a tile in registers, and its stores of narrow types fit for streaming. */
     int64_t cells = along == CLP_ALONG_C && clpool_dtype_size(problem->dtype) < 4 ? 4 : 8;
@@ -27,10 +28,10 @@ static void prepare_tiles(const clp_problem *problem, const clpool_device *devic
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }
 
-static void prepare_channels(const clp_problem *problem, const clpool_device *device,
-                             clp_recipe *recipe, int lanes, bool serial) {
+void clp_prepare_spreading_channels(const clp_problem *problem, const clpool_device *device,
+                                    clp_recipe *recipe, int lanes, bool serial) {
     if (!clp_unrolling_obstacle(problem)) {
-        prepare_tiles(problem, device, recipe, CLP_ALONG_C, lanes, serial);
+        clp_prepare_tiles(problem, device, recipe, CLP_ALONG_C, lanes, serial);
         return;
     }
     clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_C, lanes,
@@ -42,37 +43,16 @@ static void prepare_channels(const clp_problem *problem, const clpool_device *de
 
 static void prepare_cpu_channels(const clp_problem *problem, const clpool_device *device,
                                  clp_recipe *recipe) {
-    prepare_channels(problem, device, recipe, CLP_CPU_LANES, true);
-}
-
-static void prepare_gpu_channels(const clp_problem *problem, const clpool_device *device,
-                                 clp_recipe *recipe) {
-    prepare_channels(problem, device, recipe, CLP_GPU_LANES, false);
+    clp_prepare_spreading_channels(problem, device, recipe, CLP_CPU_LANES, true);
 }
 
 static void prepare_cpu_rows(const clp_problem *problem, const clpool_device *device,
                              clp_recipe *recipe) {
-    prepare_tiles(problem, device, recipe, CLP_ALONG_W, CLP_CPU_LANES, true);
-}
-
-/* At stride 2, two lanes make four adjacent cells, which the kernel stores as one vector. */
-static void prepare_gpu_rows(const clp_problem *problem, const clpool_device *device,
-                             clp_recipe *recipe) {
-    int lanes = problem->arguments.w.stride == 2 ? 2 : CLP_GPU_LANES;
-    if (!clp_is_aligned(problem, CLP_ALONG_W, CLP_GPU_LANES, lanes))
-        lanes = 1;
-    prepare_tiles(problem, device, recipe, CLP_ALONG_W, lanes, false);
+    clp_prepare_tiles(problem, device, recipe, CLP_ALONG_W, CLP_CPU_LANES, true);
 }
 
 static const char *spans_obstacle(const clp_problem *problem) {
     return problem->arguments.w.dilation > 1 ? "rows are dilated" : clp_rows_obstacle(problem);
-}
-
-static const char *aligned_spans_obstacle(const clp_problem *problem) {
-    const char *obstacle = spans_obstacle(problem);
-    if (!obstacle && !clp_is_aligned(problem, CLP_ALONG_W, CLP_GPU_LANES, 1))
-        return "rows are not aligned in fours";
-    return obstacle;
 }
 
 static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *device,
@@ -87,13 +67,6 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
                                           ? &clp_kernel_spread_uneven
                                           : &clp_kernel_spread_cells;
     clp_prepare_cells(recipe, problem, device, source, CLP_ALONG_W, CLP_CPU_LANES, true);
-    clp_define_conventions(recipe, problem);
-}
-
-static void prepare_gpu_spans(const clp_problem *problem, const clpool_device *device,
-                              clp_recipe *recipe) {
-    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_ALONG_W, CLP_GPU_LANES,
-                      false);
     clp_define_conventions(recipe, problem);
 }
 
@@ -112,39 +85,10 @@ static const char *scatter_is_faster(const clp_problem *problem) {
                : NULL;
 }
 
-static const clp_variant cpu_channels = {"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle,
-                                         scatter_is_faster, prepare_cpu_channels};
-static const clp_variant cpu_rows = {"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,
-                                     prepare_cpu_rows};
-static const clp_variant cpu_spans = {"cpu_spans", CLP_FOR_CPU, spans_obstacle, scatter_is_faster,
-                                      prepare_cpu_spans};
-static const clp_variant gpu_channels = {"gpu_channels", CLP_FOR_GPU, clp_aligned_channels_obstacle,
-                                         NULL, prepare_gpu_channels};
-static const clp_variant gpu_rows = {"gpu_rows", CLP_FOR_GPU, clp_unrolled_rows_obstacle, NULL,
-                                     prepare_gpu_rows};
-static const clp_variant gpu_spans = {"gpu_spans", CLP_FOR_GPU, aligned_spans_obstacle, NULL,
-                                      prepare_gpu_spans};
-static const clp_variant general = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};
-
-const clp_variant *const clp_spread_variants[] = {
-    &clp_cpu_separable, &cpu_channels, &cpu_rows, &cpu_spans, &gpu_channels,
-    &gpu_rows,          &gpu_spans,    &general,  NULL,
-};
-
-const clp_variant *const clp_max_backward_variants[] = {
-    &cpu_channels, &cpu_rows, &cpu_spans, &clp_cpu_scatter, &gpu_channels, &gpu_rows,
-    &gpu_spans,    &general,  NULL,
-};
-
 /* A cell can gather only if no index outside its own windows can name it. */
 static const char *local_channels_obstacle(const clp_problem *problem) {
     const char *obstacle = clp_window_local_obstacle(problem);
     return obstacle ? obstacle : clp_channels_obstacle(problem);
-}
-
-static const char *local_aligned_channels_obstacle(const clp_problem *problem) {
-    const char *obstacle = clp_window_local_obstacle(problem);
-    return obstacle ? obstacle : clp_aligned_channels_obstacle(problem);
 }
 
 static const char *local_rows_obstacle(const clp_problem *problem) {
@@ -152,22 +96,14 @@ static const char *local_rows_obstacle(const clp_problem *problem) {
     return obstacle ? obstacle : clp_unrolled_rows_obstacle(problem);
 }
 
-static void prepare_gpu_cells(const clp_problem *problem, const clpool_device *device,
-                              clp_recipe *recipe) {
-    clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_NO_LANES, 1, false);
-}
-
-const clp_variant *const clp_unpool_variants[] = {
-    &(const clp_variant){"cpu_channels", CLP_FOR_CPU, local_channels_obstacle, scatter_is_faster,
-                         prepare_cpu_channels},
-    &(const clp_variant){"cpu_rows", CLP_FOR_CPU, local_rows_obstacle, NULL, prepare_cpu_rows},
-    &clp_cpu_scatter,
-    &(const clp_variant){"gpu_channels", CLP_FOR_GPU, local_aligned_channels_obstacle, NULL,
-                         prepare_gpu_channels},
-    &(const clp_variant){"gpu_rows", CLP_FOR_GPU, local_rows_obstacle, NULL, prepare_gpu_rows},
-    &(const clp_variant){"gpu_cells", CLP_FOR_GPU, clp_window_local_obstacle, NULL,
-                         prepare_gpu_cells},
-    &clp_gpu_scatter,
-    &clp_general_scatter,
-    NULL,
-};
+const clp_variant clp_cpu_spread_channels = {"cpu_channels", CLP_FOR_CPU, clp_channels_obstacle,
+                                             scatter_is_faster, prepare_cpu_channels};
+const clp_variant clp_cpu_spread_rows = {"cpu_rows", CLP_FOR_CPU, clp_unrolled_rows_obstacle, NULL,
+                                         prepare_cpu_rows};
+const clp_variant clp_cpu_spread_spans = {"cpu_spans", CLP_FOR_CPU, spans_obstacle,
+                                          scatter_is_faster, prepare_cpu_spans};
+const clp_variant clp_general_spread = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};
+const clp_variant clp_cpu_unpool_channels = {"cpu_channels", CLP_FOR_CPU, local_channels_obstacle,
+                                             scatter_is_faster, prepare_cpu_channels};
+const clp_variant clp_cpu_unpool_rows = {"cpu_rows", CLP_FOR_CPU, local_rows_obstacle, NULL,
+                                         prepare_cpu_rows};

@@ -1,0 +1,60 @@
+/* The order in which each kind of problem tries its variants. */
+#include "ops/variant_lists.h"
+
+/* clang-format off */
+const clp_variant *const clp_reduce_variants[] = {
+    &clp_cpu_separable,
+    &clp_cpu_reduce_channels,
+    &clp_cpu_reduce_rows,
+    &clp_cpu_reduce_spans,
+    &clp_gpu_reduce_channels,
+    &clp_gpu_reduce_rows,
+    &clp_gpu_reduce_spans,
+    &clp_general_reduce,
+    NULL,
+};
+
+const clp_variant *const clp_spread_variants[] = {
+    &clp_cpu_separable,
+    &clp_cpu_spread_channels,
+    &clp_cpu_spread_rows,
+    &clp_cpu_spread_spans,
+    &clp_gpu_spread_channels,
+    &clp_gpu_spread_rows,
+    &clp_gpu_spread_spans,
+    &clp_general_spread,
+    NULL,
+};
+
+const clp_variant *const clp_max_backward_variants[] = {
+    &clp_cpu_spread_channels,
+    &clp_cpu_spread_rows,
+    &clp_cpu_spread_spans,
+    &clp_cpu_scatter,
+    &clp_gpu_spread_channels,
+    &clp_gpu_spread_rows,
+    &clp_gpu_spread_spans,
+    &clp_general_spread,
+    NULL,
+};
+
+const clp_variant *const clp_unpool_variants[] = {
+    &clp_cpu_unpool_channels,
+    &clp_cpu_unpool_rows,
+    &clp_cpu_scatter,
+    &clp_gpu_unpool_channels,
+    &clp_gpu_unpool_rows,
+    &clp_gpu_unpool_cells,
+    &clp_gpu_scatter,
+    &clp_general_scatter,
+    NULL,
+};
+
+const clp_variant *const clp_gather_variants[] = {
+    &clp_cpu_pick_channels,
+    &clp_cpu_pick_rows,
+    &clp_cpu_gather,
+    &clp_general_gather,
+    NULL,
+};
+/* clang-format on */

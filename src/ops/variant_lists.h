@@ -1,0 +1,30 @@
+/* Every pooling variant, for variant_lists.c to put in order. */
+#ifndef CLP_OPS_VARIANT_LISTS_H
+#define CLP_OPS_VARIANT_LISTS_H
+
+#include "ops/recipe.h"
+
+extern const clp_variant clp_general_reduce, clp_general_spread;
+
+extern const clp_variant clp_cpu_reduce_channels, clp_cpu_reduce_rows, clp_cpu_reduce_spans;
+extern const clp_variant clp_cpu_spread_channels, clp_cpu_spread_rows, clp_cpu_spread_spans;
+extern const clp_variant clp_cpu_unpool_channels, clp_cpu_unpool_rows;
+extern const clp_variant clp_cpu_pick_channels, clp_cpu_pick_rows;
+
+extern const clp_variant clp_gpu_reduce_channels, clp_gpu_reduce_rows, clp_gpu_reduce_spans;
+extern const clp_variant clp_gpu_spread_channels, clp_gpu_spread_rows, clp_gpu_spread_spans;
+extern const clp_variant clp_gpu_unpool_channels, clp_gpu_unpool_rows, clp_gpu_unpool_cells;
+
+/* Parts of recipes that CPU and GPU variants share. */
+const char *clp_reducing_spans_obstacle(const clp_problem *problem);
+void clp_prepare_strips(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
+                        clp_lane_axis along, int lanes, bool serial);
+void clp_prepare_tiles(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
+                       clp_lane_axis along, int lanes, bool serial);
+void clp_prepare_reducing_channels(const clp_problem *problem, const clpool_device *device,
+                                   clp_recipe *recipe, int lanes, bool serial);
+void clp_prepare_spreading_channels(const clp_problem *problem, const clpool_device *device,
+                                    clp_recipe *recipe, int lanes, bool serial);
+int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe);
+
+#endif
