@@ -5,6 +5,7 @@
 #include <clpool/window.h>
 
 #include "common/arguments.h"
+#include "ops/knobs.h"
 
 /* A checked call's geometry. */
 typedef struct clp_pooling {
@@ -24,6 +25,7 @@ typedef struct clp_problem {
     int power_class;              /* 1, 2, or 0 for any other */
     bool small_coordinates;       /* positions and codes fit the 32-bit lanes of a vector */
     bool small_offsets;           /* and so do offsets and counts of elements */
+    clp_knobs knobs;              /* set by tuning */
 } clp_problem;
 
 /* `tensors` has an entry per slot, NULL where there is none. */

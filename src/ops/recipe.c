@@ -110,8 +110,10 @@ static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
 void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
                       const clp_kernel_source *source, clp_lane_axis along, int lanes,
                       bool serial) {
-    *recipe = (clp_recipe){
-        .source = source, .arguments = problem->arguments, .group_size = serial ? 1 : GROUP_SIZE};
+    *recipe =
+        (clp_recipe){.source = source, .arguments = problem->arguments, .knobs = problem->knobs};
+    recipe->group_size =
+        serial ? 1 : (size_t)clp_knob_or(&problem->knobs, CLP_KNOB_GROUP, GROUP_SIZE);
     while ((int64_t)recipe->group_size > device->max_work_group_size)
         recipe->group_size /= 2;
     clp_define(recipe, "FOLD", problem->fold);
@@ -175,8 +177,9 @@ void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
     int64_t elements =
         clp_is_full_size(problem->fold, SLOT_OUT) ? clp_full_elements(a) : clp_pooled_elements(a);
-    if (device->kind != CLPOOL_DEVICE_CPU || a->accumulate || !device->cache_bytes ||
-        elements * size <= device->cache_bytes / 2)
+    bool large = device->cache_bytes && elements * size > device->cache_bytes / 2;
+    if (device->kind != CLPOOL_DEVICE_CPU || a->accumulate ||
+        !clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large))
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
         a->streaming = CLP_CPU_LANES * size;
@@ -219,9 +222,8 @@ void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid gri
     memcpy(a->grid, channels_inner ? last : first, sizeof a->grid);
     a->channels_inner = channels_inner;
     int64_t blocks = a->batch * grid.c * grid.d * grid.h * grid.w;
-    a->share = recipe->group_size == 1
-                   ? clp_ceil_div(blocks, (int64_t)RUNS_PER_CORE * device->compute_units)
-                   : 1;
+    int64_t runs = clp_knob_or(&recipe->knobs, CLP_KNOB_RUNS, RUNS_PER_CORE);
+    a->share = recipe->group_size == 1 ? clp_ceil_div(blocks, runs * device->compute_units) : 1;
 
     recipe->work_items =
         (size_t)clp_round_up(clp_ceil_div(blocks, a->share), (int64_t)recipe->group_size);

@@ -14,7 +14,8 @@ static int64_t strip_height(const clp_pool_axis *h, clp_lane_axis along) {
 
 void clp_prepare_strips(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
                         clp_lane_axis along, int lanes, bool serial) {
-    int64_t strip = strip_height(&problem->arguments.h, along);
+    int64_t strip =
+        clp_knob_or(&problem->knobs, CLP_KNOB_STRIP, strip_height(&problem->arguments.h, along));
     clp_start_recipe(recipe, problem, device, &clp_kernel_reduce_strips, along, lanes, serial);
     clp_define_conventions(recipe, problem);
     clp_define_window(recipe, along, strip);

@@ -17,6 +17,7 @@ void clp_prepare_tiles(const clp_problem *problem, const clpool_device *device, 
     int64_t cells = along == CLP_ALONG_C && clpool_dtype_size(problem->dtype) < 4 ? 4 : 8;
     int64_t strip =
         clp_is_unit_axis(&a->h) ? 1 : clp_max(clp_min(cells / (a->h.stride * a->w.stride), 4), 1);
+    strip = clp_knob_or(&problem->knobs, CLP_KNOB_STRIP, strip);
     clp_start_recipe(recipe, problem, device, &clp_kernel_spread_tiles, along, lanes, serial);
     clp_define_conventions(recipe, problem);
     clp_define_window(recipe, along, strip);
