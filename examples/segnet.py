@@ -58,7 +58,8 @@ class SegNet(nn.Module):
         x, coarse_indices = self.pool(coarse)
         x = self.decode_coarse(self.unpool(self.middle(x), coarse_indices, coarse.shape))
         x = self.unpool(x, fine_indices, fine.shape)
-        return self.classify(self.decode_fine(self.cat([x, fine], 1)))
+        scores: Tensor = self.classify(self.decode_fine(self.cat([x, fine], 1)))
+        return scores
 
 
 def load_photographs() -> Tensor:

@@ -10,6 +10,9 @@ function(clpool_add_suite name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT CK_FORK=no TIMEOUT 1200)
 endfunction()
 
+# The system's own Python is the one that sees the distribution's pytest and other packages.
+find_program(CLPOOL_TEST_PYTHON python3 HINTS /usr/bin)
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)

@@ -8,7 +8,9 @@ build=$root/build
 # Debian's and Ubuntu's names.
 build_packages=(build-essential cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev
     libxxhash-dev libpng-dev libjpeg-dev libexif-dev check)
-test_packages=(python3-pytest python3-numpy python3-pil python3-png)
+test_packages=(python3-pytest python3-numpy python3-pil python3-png python3-matplotlib)
+# A simulated GPU, and AMD's and Intel's compilers.
+slow_test_packages=(oclgrind clang-15 rocm-device-libs intel-opencl-icd)
 
 # Newer releases supply some of these names through another package.
 installed_packages() {
@@ -48,6 +50,10 @@ install_build_packages() {
 
 install_test_packages() {
     install_packages "${build_packages[@]}" "${test_packages[@]}"
+}
+
+install_slow_test_packages() {
+    install_packages "${slow_test_packages[@]}"
 }
 
 # build_target TARGET [CMAKE_OPTION...]

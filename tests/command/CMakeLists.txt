@@ -2,9 +2,6 @@ if(NOT TARGET clpool_command)
   return()
 endif()
 
-# The system's own Python is the one that sees the distribution's pytest, NumPy, Pillow and PyPNG.
-find_program(CLPOOL_TEST_PYTHON python3 HINTS /usr/bin)
-
 add_library(idle_driver MODULE idle_driver.c)
 target_link_libraries(idle_driver PRIVATE OpenCL::OpenCL)
 
