@@ -33,7 +33,7 @@ def set_up(device: torch.device) -> str:
         raise Unsuited(f"PyTorch {torch.__version__} finds no CUDA device")
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    cudnn = torch.backends.cudnn.version()  # type: ignore[no-untyped-call, unused-ignore]
+    cudnn = torch.backends.cudnn.version()
     return f"PyTorch {torch.__version__}, cuDNN {cudnn}, {torch.cuda.get_device_name()}"
 
 
@@ -46,7 +46,7 @@ def milliseconds(run: Run, launches: int, device: torch.device) -> float:
         return 1e3 * (time.perf_counter() - began) / launches
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     # The GPU idles while the launches are queued, so that Python's time is not counted.
-    torch.cuda._sleep(HEAD_START_CYCLES * launches)  # type: ignore[no-untyped-call, unused-ignore]
+    torch.cuda._sleep(HEAD_START_CYCLES * launches)
     start.record()
     for _ in range(launches):
         run()
