@@ -17,6 +17,8 @@ ENVIRONMENT = {
     # PyTorch allocates its outputs. Unless freed memory is kept, page faults are most of its time.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(16 << 30),
+    # Cached scraps of aligned blocks would keep a freed block from fitting the same request again.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
     # Threads stay awake from one call to the next, but not through clpool's turn.
     "KMP_BLOCKTIME": "1",
     "GOMP_SPINCOUNT": "100000",

@@ -50,6 +50,7 @@ SETTINGS: Any = {
 # The window at which the other quantities are compared, or the nearest to it.
 USUAL_WINDOW = 3
 LONGEST_NAME = 40
+CLOSEST_TICKS = 1.45
 
 
 def grouped(timings: Iterable[Timing], key: Callable[[Timing], Key]) -> dict[Key, list[Timing]]:
@@ -101,9 +102,10 @@ def draw_curves(axes: Axes, timings: Timings, quantity: str, places: dict[str, f
     if quantity == "shape":
         number_log_axis(axes.xaxis)
         return
-    ticks: dict[float, str] = {}
-    for value, place in sorted(places.items(), key=lambda item: item[1], reverse=True):
-        if all(1.3 * place < taken for taken in ticks):
+    *others, last = sorted((place, value) for value, place in places.items())
+    ticks = dict([last])
+    for place, value in others:
+        if all(max(place / taken, taken / place) > CLOSEST_TICKS for taken in ticks):
             ticks[place] = value
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_xticks([], minor=True)
@@ -142,16 +144,17 @@ def sweep_figures(timings: Timings) -> Iterator[tuple[str, Figure]]:
     windows = positions(timings, "window")
     window = min(windows, key=lambda value: abs(windows[value] - USUAL_WINDOW))
     at_window = [timing for timing in timings if timing.window == window]
-    views: list[tuple[str, str, Callable[[Timing], tuple[str, str]]]] = [
-        ("stride", "stride", lambda t: (f"{t.dtype}-{t.shape}", f"{t.shape} {t.dtype}")),
-        ("type", "dtype", lambda t: (f"{t.shape}-s{t.stride}", f"{t.shape}, stride {t.stride}")),
-        ("size", "shape", lambda t: (f"{t.dtype}-s{t.stride}", f"{t.dtype}, stride {t.stride}")),
+    views: list[tuple[str, str, Callable[[Timing], str]]] = [
+        ("stride", "stride", lambda t: f"{t.shape} {t.dtype}"),
+        ("type", "dtype", lambda t: f"{t.shape}, stride {t.stride}"),
+        ("size", "shape", lambda t: f"{t.dtype}, stride {t.stride}"),
     ]
     for name, quantity, held in views:
-        for (suffix, title), group in grouped(at_window, held).items():
-            if len(positions(group, quantity)) > 1:
-                figure = small_multiples(group, quantity, f"{title}, window {window}")
-                yield f"{name}-{suffix}", figure
+        title, group = max(
+            grouped(at_window, held).items(), key=lambda item: len(positions(item[1], quantity))
+        )
+        if len(positions(group, quantity)) > 1:
+            yield name, small_multiples(group, quantity, f"{title}, window {window}")
 
 
 def rows_figure(timings: Timings, title: str) -> Figure:

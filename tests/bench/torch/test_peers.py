@@ -132,3 +132,20 @@ def test_without_cuda_there_are_no_peers_and_a_reason(monkeypatch):
     status, (ready, peers), _ = converse([f"open {USUAL}"], "--device", "cuda")
     assert (status, peers) == (0, "peers")
     assert "finds no CUDA device" in ready
+
+
+def test_timed_runs_recycle_their_outputs():
+    """Each would otherwise touch some 3000 new pages."""
+    line = [sys.executable, SCRIPTS / "peers.py", "--device", "cpu"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(line, **pipes) as server:
+
+        def page_faults_after(request):
+            print(request, file=server.stdin, flush=True)
+            assert not server.stdout.readline().startswith("error")
+            return int(Path(f"/proc/{server.pid}/stat").read_text().split()[9])
+
+        server.stdout.readline()
+        page_faults_after(f"open {USUAL} layout=nhwc channels=64 size=180x180")
+        before = page_faults_after("run 1 pytorch 1")
+        assert page_faults_after("run 1 pytorch 8") - before < 500
