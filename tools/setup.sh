@@ -7,7 +7,7 @@ build=$root/build
 
 # Debian's and Ubuntu's names.
 build_packages=(build-essential cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev
-    libxxhash-dev libpng-dev libjpeg-dev libexif-dev check)
+    libxxhash-dev libpng-dev libjpeg-dev libexif-dev libcsv-dev check)
 test_packages=(python3-pytest python3-numpy python3-pil python3-png python3-matplotlib)
 # A simulated GPU, and AMD's and Intel's compilers.
 slow_test_packages=(oclgrind clang-15 rocm-device-libs intel-opencl-icd)
