@@ -38,5 +38,7 @@ if(CLPOOL_BUILD_TOOLS)
 endif()
 if(CLPOOL_BUILD_TESTS)
   enable_testing()
+  # CTest reads this before any test, so that none picks up the user's own tuning.
+  file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake "set(ENV{CLPOOL_TUNING_FILE} off)\n")
   add_subdirectory(tests)
 endif()

@@ -21,6 +21,7 @@
 #include <clpool/runtime.h>
 #include <clpool/split.h>
 #include <clpool/tensor.h>
+#include <clpool/tuning.h>
 #include <clpool/variants.h>
 #include <clpool/window.h>
 

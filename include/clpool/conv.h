@@ -13,9 +13,9 @@
  *
  * Types are floating-point. x, y and their gradients have one; weights and bias may each have
  * another. Sums are float64 if any tensor of the call is, else float32, and are rounded to the
- * output's type once. They repeat bit for bit for one device, variant, shape and workspace limit.
- * Every tensor may have its own strides, and every call takes launch.accumulate. An empty batch
- * succeeds, with weight and bias gradients of zero.
+ * output's type once. They repeat bit for bit for one device, tuning, variant, shape and workspace
+ * limit. Every tensor may have its own strides, and every call takes launch.accumulate. An empty
+ * batch succeeds, with weight and bias gradients of zero.
  *
  * launch.variant may force a route by a permanent name: "clblast", matrix products over unfolded
  * windows, or "direct", the best of clpool's own kernels. */

@@ -5,8 +5,8 @@
  * Inputs come before outputs. All tensors of a call but the indices have one type, and each may
  * have its own strides. Gradients and Lp pooling need a floating-point type.
  *
- * Maxima, indices and unpooling are exact. Sums repeat bit for bit for one device, variant and
- * shape. An empty batch succeeds. */
+ * Maxima, indices and unpooling are exact. Sums repeat bit for bit for one device, tuning,
+ * variant and shape. An empty batch succeeds. */
 #ifndef CLPOOL_POOL_H
 #define CLPOOL_POOL_H
 

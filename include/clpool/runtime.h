@@ -41,7 +41,7 @@ CLPOOL_API clpool_status clpool_list_devices(clpool_device *devices, size_t capa
 typedef struct clpool_profile {
     const char *operation; /* the function's name without "clpool_" */
     const char *variant;
-    const char *details; /* type and shapes, and why each earlier variant was passed over */
+    const char *details; /* type and shapes, and what tuning chose or why others were not */
     double compile_ms;   /* building or loading its program; 0 if it was in memory */
     double kernel_ms;    /* NaN if nothing ran, or the queue lacks CL_QUEUE_PROFILING_ENABLE */
     double gigabytes_per_second; /* bytes over kernel_ms */
@@ -66,11 +66,15 @@ typedef struct clpool_options {
     clpool_profile_callback on_profile;
     void *profile_user_data;
     bool no_disk_cache;
-    bool reserved_flags[7];
+    bool no_tuning_file; /* neither read nor written */
+    bool reserved_flags[6];
     /* The most scratch memory that convolutions use; 0: 256 MiB. It is allocated as needed, and
      * kept. Calls that could overlap, but do not fit in it together, run one after the other. */
     int64_t workspace_limit_bytes;
-    int64_t reserved[15];
+    /* See tuning.h. NULL: $CLPOOL_TUNING_FILE, where "off" means none, else clpool/tuning.txt in
+     * $XDG_CONFIG_HOME, else in ~/.config. */
+    const char *tuning_file;
+    int64_t reserved[14];
 } clpool_options;
 
 /* A device, its queue, and the programs and plans made for it. */
@@ -104,7 +108,8 @@ typedef struct clpool_launch {
     bool accumulate;     /* add into the output: for gradients, averages and sums */
     bool compile_only;   /* check and compile, but run nothing; tensors need no buffers */
     bool reserved_flags[6];
-    int64_t reserved[8];
+    struct clpool_tuning *tuning; /* tune the call first, which blocks: see tuning.h */
+    int64_t reserved[7];
 } clpool_launch;
 
 CLPOOL_END_DECLS

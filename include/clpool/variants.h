@@ -1,7 +1,7 @@
 /* Kernel variants. Each operation takes the first of its variants that suits the device and the
- * tensors; clpool_launch.variant forces one, on any device. Variants come and go between releases,
- * so list them here. Only "general", which takes every valid call, and the routes that conv.h
- * names are permanent. */
+ * tensors, unless tuning has chosen another; clpool_launch.variant forces one, on any device.
+ * Variants come and go between releases, so list them here. Only "general", which takes every valid
+ * call, and the routes that conv.h names are permanent. */
 #ifndef CLPOOL_VARIANTS_H
 #define CLPOOL_VARIANTS_H
 

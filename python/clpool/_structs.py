@@ -114,9 +114,11 @@ class Options(Structure):
         ("on_profile", c_void_p),
         ("profile_user_data", c_void_p),
         ("no_disk_cache", c_bool),
-        ("reserved_flags", c_bool * 7),
+        ("no_tuning_file", c_bool),
+        ("reserved_flags", c_bool * 6),
         ("workspace_limit_bytes", c_int64),
-        ("reserved", c_int64 * 15),
+        ("tuning_file", c_char_p),
+        ("reserved", c_int64 * 14),
     )
 
 
@@ -130,7 +132,8 @@ class Launch(Structure):
         ("accumulate", c_bool),
         ("compile_only", c_bool),
         ("reserved_flags", c_bool * 6),
-        ("reserved", c_int64 * 8),
+        ("tuning", c_void_p),
+        ("reserved", c_int64 * 7),
     )
 
 

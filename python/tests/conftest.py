@@ -6,6 +6,8 @@ import textwrap
 import numpy as np
 import pytest
 
+os.environ["CLPOOL_TUNING_FILE"] = "off"
+
 
 @pytest.fixture
 def rng():

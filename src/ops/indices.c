@@ -140,11 +140,12 @@ static clpool_status check_indices(clpool_runtime *runtime, const clp_call *call
 
     clp_problem problem = clp_pose_problem(
         &pooling, FOLD_PICK, (const clpool_tensor *[SLOT_COUNT]){[SLOT_INDICES] = indices});
-    const clp_variant *variant;
-    CLP_TRY(
-        clp_choose_variant(check_variants, &problem, device, launch.variant, &variant, NULL, 0));
     clp_recipe recipe;
-    variant->prepare(&problem, device, &recipe);
+    const char *variant;
+    char details[1] = "";
+    CLP_TRY(clp_choose_variant(check_variants, &problem, device,
+                               &(clp_guide){.forced = launch.variant}, &recipe, &variant, details,
+                               sizeof details));
     finding findings[MAX_CHECKERS] = {0};
     CLP_TRY(search(runtime, &recipe, indices, launch, findings));
     for (size_t i = 0; i < recipe.work_items && !launch.compile_only; i++)

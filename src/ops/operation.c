@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/tensor.h"
+#include "ops/pool_tuning.h"
 
 typedef struct planned_step {
     clp_program *program;
@@ -34,13 +35,14 @@ typedef struct plan_key {
     const clp_operation *operation;
     clpool_window window;
     double power;
-    int64_t new_format, accumulate, forced, roles;
+    int64_t new_format, accumulate, forced, roles, tuning;
     char variant[32];
     clpool_tensor tensors[CLP_MAX_OPERANDS];
 } plan_key;
 
 /* Returns the bytes used, or 0 for a call that has no key and will be refused. */
-static size_t make_key(const clp_call *call, const clpool_launch *launch, plan_key *key) {
+static size_t make_key(clpool_runtime *runtime, const clp_call *call, const clpool_launch *launch,
+                       plan_key *key) {
     const char *variant = launch->variant ? launch->variant : "";
     if (!call->window || strlen(variant) >= sizeof key->variant)
         return 0;
@@ -51,6 +53,7 @@ static size_t make_key(const clp_call *call, const clpool_launch *launch, plan_k
     key->new_format = call->new_format;
     key->accumulate = launch->accumulate;
     key->forced = launch->variant != NULL;
+    key->tuning = clp_tuning_serial(runtime, call->trial);
     memcpy(key->variant, variant, strlen(variant) + 1);
     size_t count = 0;
     for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)
@@ -71,13 +74,12 @@ static int64_t value_bytes(const clpool_tensor *const *tensors) {
     return bytes;
 }
 
-static void describe_step(const clpool_tensor *const *tensors, const char *passed_over,
-                          findings *found) {
+static void describe_step(const clpool_tensor *const *tensors, findings *found) {
     const clpool_tensor *from = tensors[SLOT_IN] ? tensors[SLOT_IN] : tensors[SLOT_INDICES];
     const clpool_tensor *to = tensors[SLOT_OUT] ? tensors[SLOT_OUT] : tensors[SLOT_INDICES];
-    snprintf(found->details, sizeof found->details, "%s %s -> %s%s%s",
-             clpool_dtype_name(from->dtype), clp_shape_text(from->rank, from->shape).text,
-             clp_shape_text(to->rank, to->shape).text, *passed_over ? "; not " : "", passed_over);
+    snprintf(found->details, sizeof found->details, "%s %s -> %s", clpool_dtype_name(from->dtype),
+             clp_shape_text(from->rank, from->shape).text,
+             clp_shape_text(to->rank, to->shape).text);
 }
 
 /* Scratch is either the indices that a first step finds, or its pooled sums before rounding. */
@@ -94,7 +96,7 @@ static clpool_status describe_scratch(const clp_call *call, const clp_step *step
 }
 
 static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, const clp_step *step,
-                               clp_pooling pooling, const char *forced, plan *made,
+                               clp_pooling pooling, const clp_guide *guide, plan *made,
                                findings *found) {
     clpool_window window = *call->window;
     clpool_tensor scratch;
@@ -113,15 +115,14 @@ static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, co
     clp_problem problem = clp_pose_problem(&pooling, step->fold, tensors);
     problem.arguments.unrounded = step->slots[SLOT_OUT] == CLP_SCRATCH;
 
-    const clpool_device *device = clpool_runtime_device(runtime);
-    const clp_variant *variant;
-    char passed_over[320] = "";
-    CLP_TRY(clp_choose_variant(step->variants, &problem, device, forced, &variant, passed_over,
-                               sizeof passed_over));
+    found += made->count;
+    describe_step(tensors, found);
     clp_recipe recipe;
-    variant->prepare(&problem, device, &recipe);
-    planned_step *planned = &made->steps[made->count];
-    *planned = (planned_step){.variant = variant->name,
+    const char *variant;
+    CLP_TRY(clp_choose_variant(step->variants, &problem, clpool_runtime_device(runtime), guide,
+                               &recipe, &variant, found->details, sizeof found->details));
+    planned_step *planned = &made->steps[made->count++];
+    *planned = (planned_step){.variant = variant,
                               .arguments = recipe.arguments,
                               .work_items = recipe.work_items,
                               .group_size = recipe.group_size,
@@ -131,9 +132,11 @@ static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, co
         planned->slots[SLOT_GGX] = CLP_SCRATCH;
         made->scratch_bytes = recipe.scratch_floats * (int64_t)sizeof(float);
     }
-    found += made->count++;
-    describe_step(tensors, passed_over, found);
-    return clp_get_program(runtime, recipe.source, recipe.defines, &planned->program, &found->cost);
+    CLP_TRY(
+        clp_get_program(runtime, recipe.source, recipe.defines, &planned->program, &found->cost));
+    clp_note_launch(guide, planned->program, &planned->arguments, sizeof planned->arguments,
+                    (int64_t)planned->work_items, (int64_t)planned->group_size);
+    return CLPOOL_OK;
 }
 
 static clpool_status check_buffers(const clpool_runtime *runtime, const clp_call *call,
@@ -153,11 +156,14 @@ static clpool_status make_plan(clpool_runtime *runtime, const clp_call *call,
     clp_pooling pooling;
     CLP_TRY(clp_check_call(call, clpool_runtime_device(runtime), launch->accumulate, &pooling));
     CLP_TRY(check_buffers(runtime, call, launch));
+    clp_guide guide;
+    CLP_TRY(clp_find_guide(runtime, launch, call->trial, clp_write_pooling_key,
+                           &(clp_checked_call){call, &pooling}, &guide));
     *made = (plan){0};
     for (size_t i = 0; i < CLP_MAX_STEPS; i++) {
         const clp_step *step = &call->operation->steps[i];
         if (step->variants && (!step->only_for || call->tensors[step->only_for]))
-            CLP_TRY(plan_step(runtime, call, step, pooling, launch->variant, made, found));
+            CLP_TRY(plan_step(runtime, call, step, pooling, &guide, made, found));
     }
     return CLPOOL_OK;
 }
@@ -202,9 +208,11 @@ static clpool_status enqueue(clpool_runtime *runtime, const clp_call *call,
 static clpool_status run_call(clpool_runtime *runtime, const clp_call *call,
                               const clpool_launch *launch) {
     CLP_TRY(clp_check_launch(runtime, launch));
+    if (launch->tuning && !call->trial)
+        CLP_TRY(clp_tune_pooling(runtime, call, launch, run_call));
     plan_key key;
     plan made;
-    size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(call, launch, &key);
+    size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(runtime, call, launch, &key);
     if (key_size && clp_recall_plan(runtime, &key, key_size, &made, sizeof made)) {
         CLP_TRY(check_buffers(runtime, call, launch));
         return enqueue(runtime, call, launch, &made, NULL);
@@ -213,7 +221,7 @@ static clpool_status run_call(clpool_runtime *runtime, const clp_call *call,
     CLP_TRY(make_plan(runtime, call, launch, &made, found));
     if (key_size)
         clp_remember_plan(runtime, &key, key_size, &made, sizeof made);
-    return enqueue(runtime, call, launch, &made, found);
+    return clp_only_plans(call->trial) ? CLPOOL_OK : enqueue(runtime, call, launch, &made, found);
 }
 
 clpool_status clp_run_call(clpool_runtime *runtime, const clp_call *call,

@@ -48,6 +48,7 @@ typedef struct clp_call {
     const clpool_tensor *tensors[CLP_ROLE_COUNT];
     double power;
     clpool_index_format new_format;
+    clp_trial *trial; /* in tuning's own calls */
 } clp_call;
 
 const char *clp_role_name(clp_role role);

@@ -2,7 +2,7 @@
 #ifndef CLP_OPS_VARIANT_H
 #define CLP_OPS_VARIANT_H
 
-#include "ops/knobs.h"
+#include "ops/choice.h"
 #include "ops/problem.h"
 #include "runtime/launch.h"
 
@@ -44,10 +44,10 @@ extern const clp_variant *const clp_gather_variants[];
 extern const clp_variant clp_cpu_scatter, clp_gpu_scatter, clp_general_scatter;
 extern const clp_variant clp_cpu_gather, clp_general_gather, clp_cpu_separable;
 
-/* Takes the variant named `forced`, or with NULL the first that suits. Appends to `passed_over`
- * why the earlier ones did not. */
+/* Chooses as clp_choose() does, and makes the recipe. `chosen` is the variant's name. */
 clpool_status clp_choose_variant(const clp_variant *const *variants, const clp_problem *problem,
-                                 const clpool_device *device, const char *forced,
-                                 const clp_variant **chosen, char *passed_over, size_t size);
+                                 const clpool_device *device, const clp_guide *guide,
+                                 clp_recipe *recipe, const char **chosen, char *details,
+                                 size_t size);
 
 #endif

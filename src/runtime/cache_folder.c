@@ -48,12 +48,16 @@ const char *clp_locate_cache(const char *dir, char path[CLP_CACHE_PATH_SIZE]) {
                 : "none of CLPOOL_CACHE_DIR, XDG_CACHE_HOME and HOME is set";
 }
 
-void clp_make_cache_folder(const char *path) {
+void clp_make_parent_folders(const char *path) {
     char parent[CLP_CACHE_PATH_SIZE];
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
         mkdir(parent, S_IRWXU);
     }
+}
+
+void clp_make_cache_folder(const char *path) {
+    clp_make_parent_folders(path);
     mkdir(path, S_IRWXU);
 }
 

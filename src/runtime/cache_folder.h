@@ -17,7 +17,8 @@ enum {
 /* Resolves `dir` as clpool_cache_info() describes. On failure, empties `path` and returns why. */
 const char *clp_locate_cache(const char *dir, char path[CLP_CACHE_PATH_SIZE]);
 
-/* Makes the folder and its missing parents, as far as it can. */
+/* Each makes what is missing, as far as it can; the second, the folder itself too. */
+void clp_make_parent_folders(const char *path);
 void clp_make_cache_folder(const char *path);
 
 /* A descriptor of the folder, or -1 and errno: EPERM if it is not private to this user. Entries are

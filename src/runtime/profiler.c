@@ -28,8 +28,7 @@ struct clp_profiler {
 };
 
 clpool_status clp_create_profiler(const clpool_options *options, clp_profiler **profiler) {
-    const char *setting = clp_environment("CLPOOL_VERBOSE");
-    bool verbose = setting && strcmp(setting, "0") != 0;
+    bool verbose = clp_is_verbose();
     *profiler = NULL;
     if (!verbose && !options->on_profile)
         return CLPOOL_OK;

@@ -1,21 +1,15 @@
 #include "runtime/programs.h"
 
+#include "runtime/clock.h"
 #include "runtime/driver.h"
 #include "runtime/state.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 void clp_init_programs(clp_programs *programs, const clpool_options *options) {
     *programs = (clp_programs){.lock = PTHREAD_MUTEX_INITIALIZER};
     clp_init_disk_cache(&programs->cache, options);
-}
-
-static double now_ms(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
 /* Needs the lock. A new program is not built yet. NULL if memory ran out. */
@@ -38,10 +32,10 @@ static clp_program *find_or_add(clp_programs *programs, const clp_kernel_source 
 /* Needs the program's lock. After a failure there is no kernel, so the next caller tries again. */
 static clpool_status build(const clp_programs *programs, clp_program *program,
                            clp_build_cost *cost) {
-    double start = now_ms();
+    double start = clp_now_ms();
     CLP_TRY(clp_build_executable(&programs->compiler, &programs->cache, program->source,
                                  program->defines, &program->executable, &cost->compiled));
-    cost->milliseconds = now_ms() - start;
+    cost->milliseconds = clp_now_ms() - start;
     program->unsaved = cost->compiled && programs->cache.path[0];
     return CLPOOL_OK;
 }

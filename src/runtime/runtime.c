@@ -60,6 +60,7 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
     clp_init_programs(&runtime->programs, options);
     clp_init_plans(&runtime->plans);
     clp_init_workspace(&runtime->workspace, options);
+    clp_init_tuning(&runtime->tuning);
 
     clpool_status status = clp_create_profiler(options, &runtime->profiler);
     if (status == CLPOOL_OK)
@@ -67,6 +68,8 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
                                 : create_queue(runtime, options->device);
     if (status == CLPOOL_OK)
         status = clp_init_compiler(&runtime->programs.compiler, runtime->context, &runtime->device);
+    if (status == CLPOOL_OK)
+        status = clp_load_tuning(&runtime->tuning, options, &runtime->device);
     if (status == CLPOOL_OK)
         *result = runtime;
     else
@@ -86,6 +89,7 @@ void clpool_runtime_destroy(clpool_runtime *runtime) {
         clp_destroy_profiler(runtime->profiler);
     clp_release_gemm_programs(runtime);
     clp_destroy_workspace(&runtime->workspace);
+    clp_destroy_tuning(&runtime->tuning);
     clp_destroy_plans(&runtime->plans);
     clp_destroy_programs(&runtime->programs);
     if (runtime->queue)

@@ -6,6 +6,7 @@
 #include "runtime/profiler.h"
 #include "runtime/programs.h"
 #include "runtime/workspace.h"
+#include "tuning/table.h"
 
 struct clpool_runtime {
     clpool_device device;
@@ -14,6 +15,7 @@ struct clpool_runtime {
     clp_programs programs;
     clp_plans plans;
     clp_workspace workspace;
+    clp_tuning_table tuning;
     atomic_bool ran_gemm;
     clp_profiler *profiler; /* NULL unless someone asked for records */
 };

@@ -215,7 +215,7 @@ END_TEST
 
 START_TEST(bad_launch_settings_are_refused) {
     start_from(valid_case(_i));
-    REFUSES(staged.launch.reserved[7] = 1, INVALID_ARGUMENT, "reserved");
+    REFUSES(staged.launch.reserved[6] = 1, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.reserved_flags[5] = true, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.wait_count = 3, INVALID_ARGUMENT, "3");
     if (!signature()->accumulates)

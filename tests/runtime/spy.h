@@ -17,7 +17,8 @@ typedef struct driver_spy {
     bool refuse_binaries;
     const char *replacement_source;
     void (*before_compiling)(void);
-    bool kernels_fit_no_group; /* their work-group limit is 0 */
+    bool kernels_fit_no_group;             /* their work-group limit is 0 */
+    bool (*lets_launch)(cl_kernel kernel); /* if false, it reports success and never runs */
     const char *driver_version;
     const pretend_device *devices; /* the first platform's only ones; they can only be listed */
     cl_uint device_count;

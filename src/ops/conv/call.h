@@ -2,6 +2,7 @@
 #ifndef CLP_OPS_CONV_CALL_H
 #define CLP_OPS_CONV_CALL_H
 
+#include "ops/choice.h"
 #include "runtime/launch.h"
 
 #include <clpool/window.h>
@@ -39,11 +40,27 @@ typedef struct clp_conv_call {
     bool takes_transposed_sizes; /* in a forward pass too */
     size_t pass_count;
     clp_conv_pass passes[CLP_CONV_MAX_PASSES];
+    clp_trial *trial; /* in tuning's own calls */
 } clp_conv_call;
 
 /* Checks all that does not depend on the buffers, and fills in window->rank axes. */
 clpool_status clp_check_conv_pass(const clp_conv_call *call, const clp_conv_pass *pass,
                                   const clpool_device *device, clpool_axis *axes);
+
+typedef struct clp_checked_conv_pass {
+    const clp_conv_call *call;
+    const clp_conv_pass *pass;
+    const clpool_axis *axes;
+} clp_checked_conv_pass;
+
+clp_key_writer clp_write_conv_key; /* of a clp_checked_conv_pass */
+
+typedef clpool_status clp_conv_runner(clpool_runtime *runtime, const clp_conv_call *call,
+                                      const clpool_launch *launch);
+
+/* Tunes each pass as the operation that has only that one, and reports the last. */
+clpool_status clp_tune_conv(clpool_runtime *runtime, const clp_conv_call *call,
+                            const clpool_launch *launch, clp_conv_runner *run);
 
 /* Checks, plans or recalls the plan, and enqueues. */
 clpool_status clp_run_conv(clpool_runtime *runtime, const clp_conv_call *call,

@@ -20,6 +20,7 @@ typedef struct clp_conv_problem {
     clp_conv_arguments arguments;
     clpool_dtype sum_type;
     bool small_offsets; /* positions, offsets and counts of elements all fit in 30 bits */
+    clp_knobs knobs;    /* set by tuning */
 } clp_conv_problem;
 
 /* The operand behind a buffer other than the workspace. */

@@ -11,7 +11,7 @@
 typedef struct recipe_key {
     const char *name;
     clpool_window window;
-    int64_t direction, groups, accumulate, given;
+    int64_t direction, groups, accumulate, given, tuning;
     char variant[32];
     clpool_tensor tensors[CLP_CONV_ROLES];
 } recipe_key;
@@ -23,7 +23,7 @@ typedef struct planned_pass {
 } planned_pass;
 
 /* False for a call that has no key, and will be refused. */
-static bool make_key(const clp_conv_call *call, const clp_conv_pass *pass,
+static bool make_key(clpool_runtime *runtime, const clp_conv_call *call, const clp_conv_pass *pass,
                      const clpool_launch *launch, recipe_key *key) {
     const char *variant = launch->variant ? launch->variant : "(none)";
     if (!call->window || strlen(variant) >= sizeof key->variant)
@@ -34,6 +34,7 @@ static bool make_key(const clp_conv_call *call, const clp_conv_pass *pass,
     key->direction = pass->direction;
     key->groups = call->groups;
     key->accumulate = launch->accumulate;
+    key->tuning = clp_tuning_serial(runtime, call->trial);
     memcpy(key->variant, variant, strlen(variant) + 1);
     for (size_t role = 0; role < CLP_CONV_ROLES; role++)
         if (pass->operands[role].tensor) {
@@ -67,7 +68,7 @@ static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *cal
     planned->run = (clp_conv_run){.recipe = recipe};
     planned->details[0] = '\0';
     recipe_key key;
-    bool has_key = !clp_is_profiling(runtime) && make_key(call, pass, launch, &key);
+    bool has_key = !clp_is_profiling(runtime) && make_key(runtime, call, pass, launch, &key);
     if (has_key && clp_recall_plan(runtime, &key, sizeof key, recipe, sizeof *recipe))
         return CLPOOL_OK;
 
@@ -75,13 +76,18 @@ static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *cal
     CLP_TRY(clp_check_conv_pass(call, pass, clpool_runtime_device(runtime), axes));
     clp_conv_problem problem = clp_pose_conv(call, pass, axes, launch->accumulate);
     int64_t bytes = describe_pass(pass, planned->details, sizeof planned->details);
-    CLP_TRY(clp_choose_conv_variant(runtime, &problem, launch->variant, recipe, planned->details,
+    clp_guide guide;
+    CLP_TRY(clp_find_guide(runtime, launch, call->trial, clp_write_conv_key,
+                           &(clp_checked_conv_pass){call, pass, axes}, &guide));
+    CLP_TRY(clp_choose_conv_variant(runtime, &problem, guide, recipe, planned->details,
                                     sizeof planned->details));
     recipe->bytes = bytes;
     for (size_t i = 0; i < recipe->kernel_count; i++) {
         clp_conv_kernel *kernel = &recipe->kernels[i];
         CLP_TRY(clp_get_program(runtime, kernel->source, kernel->defines, &kernel->program,
                                 &planned->run.costs[i]));
+        clp_note_launch(&guide, kernel->program, &recipe->problem.arguments,
+                        sizeof recipe->problem.arguments, kernel->work_items, kernel->group_size);
     }
     if (has_key)
         clp_remember_plan(runtime, &key, sizeof key, recipe, sizeof *recipe);
@@ -89,7 +95,7 @@ static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *cal
 }
 
 static clpool_status check_buffers(const clpool_runtime *runtime, const clp_conv_call *call) {
-    clp_operand operands[CLP_CONV_MAX_PASSES * CLP_CONV_ROLES];
+    clp_operand operands[CLP_CONV_MAX_PASSES * CLP_CONV_ROLES] = {0};
     for (size_t i = 0; i < call->pass_count; i++)
         memcpy(operands + i * CLP_CONV_ROLES, call->passes[i].operands,
                sizeof call->passes[i].operands);
@@ -137,6 +143,8 @@ static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
 static clpool_status run_call(clpool_runtime *runtime, const clp_conv_call *call,
                               const clpool_launch *launch) {
     CLP_TRY(clp_check_launch(runtime, launch));
+    if (launch->tuning && !call->trial)
+        CLP_TRY(clp_tune_conv(runtime, call, launch, run_call));
     planned_pass planned[CLP_CONV_MAX_PASSES];
     size_t count = call->pass_count;
     int64_t workspace_bytes = 0;
@@ -150,6 +158,8 @@ static clpool_status run_call(clpool_runtime *runtime, const clp_conv_call *call
         CLP_TRY(check_buffers(runtime, call));
     for (size_t i = 0; i < count; i++)
         CLP_TRY(bind(call->name, &call->passes[i], launch, &planned[i]));
+    if (clp_only_plans(call->trial))
+        return CLPOOL_OK;
 
     clp_sequence sequence;
     CLP_TRY(clp_begin_sequence(runtime, launch, workspace_bytes, &sequence));

@@ -1,12 +1,9 @@
 #include "ops/conv/variant.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
-#include "core/error.h"
 #include "kernel_sources.h"
-#include "ops/catalog.h"
 
 /* Under this many terms a launch costs more than the work, so no new program is worth it. */
 enum {
@@ -25,11 +22,9 @@ static const clp_conv_variant general = {
     "general", CLP_CONV_GATHERS | CLP_CONV_SUMS, true, true, NULL, prepare_general};
 
 /* A name for the usual choice, without CLBlast. */
-static const clp_conv_variant direct = {.name = "direct",
-                                        .directions = CLP_CONV_GATHERS | CLP_CONV_SUMS};
+static const char direct[] = "direct";
 
 static const clp_conv_variant *const variants[] = {
-    &direct,
     &clp_conv_cpu_depthwise,
     &clp_conv_cpu_dots,
     &clp_conv_cpu_tiles,
@@ -39,15 +34,18 @@ static const clp_conv_variant *const variants[] = {
     &general,
 };
 
-static bool serves(const clp_conv_variant *variant, clp_conv_direction direction) {
-    return variant->directions >> direction & 1;
+static const clp_conv_variant *variant_at(clp_conv_direction direction, size_t position) {
+    for (size_t i = 0; i < CLP_COUNT(variants); i++)
+        if (variants[i]->directions >> direction & 1 && position-- == 0)
+            return variants[i];
+    return NULL;
 }
 
 const char *clp_conv_variant_name(clp_conv_direction direction, size_t position) {
-    for (size_t i = 0; i < CLP_COUNT(variants); i++)
-        if (serves(variants[i], direction) && position-- == 0)
-            return variants[i]->name;
-    return NULL;
+    if (position == 0)
+        return direct;
+    const clp_conv_variant *variant = variant_at(direction, position - 1);
+    return variant ? variant->name : NULL;
 }
 
 static double count_terms(const clp_conv_arguments *a) {
@@ -66,44 +64,42 @@ static const char *prepare(const clp_conv_variant *variant, const clpool_runtime
     return !obstacle && recipe->workspace_elements > limit ? CLP_CONV_NO_ROOM : obstacle;
 }
 
-static clpool_status force(const clpool_runtime *runtime, const clp_conv_problem *problem,
-                           const char *forced, clp_conv_recipe *recipe) {
-    for (size_t i = 0; i < CLP_COUNT(variants); i++) {
-        if (!serves(variants[i], problem->direction) || strcmp(variants[i]->name, forced) != 0)
-            continue;
-        /* With nothing to sum, every variant leaves the result to the general kernel. */
-        bool idle = count_terms(&problem->arguments) == 0;
-        const char *obstacle = prepare(idle ? &general : variants[i], runtime, problem, recipe);
-        if (obstacle)
-            return CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s", forced,
-                            obstacle);
-        return CLPOOL_OK;
-    }
-    CLP_TRY(clp_check_variant_name(forced));
-    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\"", forced);
+typedef struct choosing {
+    const clpool_runtime *runtime;
+    clp_conv_problem problem;
+    bool without_clblast;
+    clp_conv_recipe *recipe;
+} choosing;
+
+static const char *name_at(void *context, size_t position, bool *at_home) {
+    const choosing *c = context;
+    const clp_conv_variant *variant = variant_at(c->problem.direction, position);
+    if (!variant)
+        return NULL;
+    bool on_cpu = clpool_runtime_device(c->runtime)->kind == CLPOOL_DEVICE_CPU;
+    *at_home = (on_cpu ? variant->for_cpus : variant->for_gpus) &&
+               !(c->without_clblast && variant == &clp_conv_clblast);
+    return variant->name;
+}
+
+static const char *prepare_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
+    choosing *c = context;
+    const clp_conv_variant *variant = variant_at(c->problem.direction, position);
+    double terms = count_terms(&c->problem.arguments);
+    c->problem.knobs = *knobs;
+    if (picky && variant != &general && terms < FEW_TERMS)
+        return "the layer is small";
+    const char *drawback = picky && variant->drawback ? variant->drawback(&c->problem) : NULL;
+    /* With nothing to sum, every variant leaves the result to the general kernel. */
+    return drawback ? drawback
+                    : prepare(terms == 0 ? &general : variant, c->runtime, &c->problem, c->recipe);
 }
 
 clpool_status clp_choose_conv_variant(const clpool_runtime *runtime,
-                                      const clp_conv_problem *problem, const char *forced,
-                                      clp_conv_recipe *recipe, char *passed_over, size_t size) {
-    if (forced && strcmp(forced, direct.name) != 0)
-        return force(runtime, problem, forced, recipe);
-    bool on_cpu = clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
-    bool small = count_terms(&problem->arguments) < FEW_TERMS;
-    for (const clp_conv_variant *const *next = variants; *next != &general; next++) {
-        const clp_conv_variant *variant = *next;
-        if (!serves(variant, problem->direction) ||
-            !(on_cpu ? variant->for_cpus : variant->for_gpus) ||
-            (forced && variant == &clp_conv_clblast))
-            continue;
-        const char *reason = small ? "the layer is small" : NULL;
-        if (!reason && variant->drawback)
-            reason = variant->drawback(problem);
-        if (!reason && !(reason = prepare(variant, runtime, problem, recipe)))
-            return CLPOOL_OK;
-        size_t used = strlen(passed_over);
-        snprintf(passed_over + used, size - used, "; not %s: %s", variant->name, reason);
-    }
-    prepare(&general, runtime, problem, recipe);
-    return CLPOOL_OK;
+                                      const clp_conv_problem *problem, clp_guide guide,
+                                      clp_conv_recipe *recipe, char *details, size_t size) {
+    choosing c = {runtime, *problem, guide.forced && strcmp(guide.forced, direct) == 0, recipe};
+    if (c.without_clblast)
+        guide.forced = NULL;
+    return clp_choose(&(clp_menu){&c, name_at, prepare_at}, &guide, details, size);
 }

@@ -24,10 +24,9 @@ extern const clp_conv_variant clp_conv_gpu_depthwise, clp_conv_gpu_split, clp_co
 
 const char *clp_conv_variant_name(clp_conv_direction direction, size_t position);
 
-/* Makes the recipe of the variant named `forced`, or with NULL of the first that suits. Appends to
- * `passed_over` why the earlier ones did not. */
+/* Chooses as clp_choose() does, and makes the recipe. */
 clpool_status clp_choose_conv_variant(const clpool_runtime *runtime,
-                                      const clp_conv_problem *problem, const char *forced,
-                                      clp_conv_recipe *recipe, char *passed_over, size_t size);
+                                      const clp_conv_problem *problem, clp_guide guide,
+                                      clp_conv_recipe *recipe, char *details, size_t size);
 
 #endif

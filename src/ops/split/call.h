@@ -4,6 +4,8 @@
 
 #include <clpool/split.h>
 
+#include "ops/choice.h"
+
 typedef struct clp_split_operation {
     const char *name, *whole_name, *parts_name;
     bool joins, accumulates;
@@ -13,6 +15,7 @@ typedef struct clp_split_call {
     const clp_split_operation *operation;
     const clpool_partition *partition;
     const clpool_tensor *whole, *parts;
+    clp_trial *trial; /* in tuning's own calls */
 } clp_split_call;
 
 typedef struct clp_part_name {
@@ -36,6 +39,12 @@ clpool_status clp_check_partition(const clpool_partition *partition, const char 
 /* Checks the rest, apart from the buffers. */
 clpool_status clp_check_split(const clp_split_call *call, const clpool_device *device,
                               bool accumulate);
+
+clp_key_writer clp_write_split_key; /* of a clp_split_call */
+
+/* For a call whose partition has been checked. */
+clpool_status clp_tune_split(clpool_runtime *runtime, const clp_split_call *call,
+                             const clpool_launch *launch);
 
 /* Checks, plans or recalls the plan, and enqueues. */
 clpool_status clp_run_split(clpool_runtime *runtime, const clp_split_call *call,

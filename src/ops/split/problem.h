@@ -18,6 +18,7 @@ typedef struct clp_split_problem {
     clpool_dtype dtype;
     bool adds, small_offsets;
     bool cuts_batch; /* the caller's axis is the first */
+    clp_knobs knobs; /* set by tuning */
 } clp_split_problem;
 
 /* How far through a call's parts the launches so far have come. Starts as {0}. */

@@ -33,7 +33,7 @@ typedef struct step_use {
 /* All that a plan depends on. Only the call's own tensors count, the whole first. */
 typedef struct plan_key {
     const clp_split_operation *operation;
-    int64_t axis, accumulate;
+    int64_t axis, accumulate, tuning;
     uint64_t dropped;
     char variant[32];
     clpool_tensor tensors[1 + MOST_PARTS_REMEMBERED];
@@ -50,7 +50,8 @@ typedef struct workspace {
 } workspace;
 
 /* Returns the bytes used, or 0 for a call that has no key. */
-static size_t make_key(const clp_split_call *call, const clpool_launch *launch, plan_key *key) {
+static size_t make_key(clpool_runtime *runtime, const clp_split_call *call,
+                       const clpool_launch *launch, plan_key *key) {
     int count = call->partition->count;
     if (!call->whole || count > MOST_PARTS_REMEMBERED)
         return 0;
@@ -61,6 +62,7 @@ static size_t make_key(const clp_split_call *call, const clpool_launch *launch, 
     key->operation = call->operation;
     key->axis = call->partition->axis;
     key->accumulate = launch->accumulate;
+    key->tuning = clp_tuning_serial(runtime, call->trial);
     for (int i = 0; i <= count; i++) {
         key->tensors[i] = i ? call->parts[i - 1] : *call->whole;
         key->tensors[i].buffer = NULL;
@@ -86,12 +88,19 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_spli
 static clpool_status make_plan(clpool_runtime *runtime, const clp_split_call *call,
                                const clpool_launch *launch, const workspace *w) {
     CLP_TRY(clp_check_variant_name(launch->variant));
+    clp_guide guide;
+    CLP_TRY(clp_find_guide(runtime, launch, call->trial, clp_write_split_key, call, &guide));
     clp_split_cursor cursor = {0};
     clp_split_problem problem;
     for (size_t i = 0; clp_pose_split(call, launch->accumulate, &cursor, &problem); i++) {
+        step_use *use = &w->uses[i];
+        snprintf(use->details, sizeof use->details, "%s %s, %d parts on axis %d",
+                 clpool_dtype_name(problem.dtype),
+                 clp_shape_text(call->whole->rank, call->whole->shape).text, call->partition->count,
+                 call->partition->axis);
         clp_split_recipe recipe;
-        CLP_TRY(
-            clp_prepare_split(&problem, clpool_runtime_device(runtime), launch->variant, &recipe));
+        CLP_TRY(clp_prepare_split(&problem, clpool_runtime_device(runtime), &guide, &recipe,
+                                  use->details, sizeof use->details));
         step *made = &w->steps[i];
         *made = (step){.variant = recipe.variant,
                        .arguments = recipe.arguments,
@@ -99,12 +108,10 @@ static clpool_status make_plan(clpool_runtime *runtime, const clp_split_call *ca
                        .group_size = recipe.group_size,
                        .bytes = problem.bytes};
         memcpy(made->parts, problem.parts, sizeof made->parts);
-        snprintf(w->uses[i].details, sizeof w->uses[i].details, "%s %s, %d parts on axis %d%s",
-                 clpool_dtype_name(problem.dtype),
-                 clp_shape_text(call->whole->rank, call->whole->shape).text, call->partition->count,
-                 call->partition->axis, recipe.passed_over);
-        CLP_TRY(clp_get_program(runtime, recipe.source, recipe.defines, &made->program,
-                                &w->uses[i].cost));
+        CLP_TRY(
+            clp_get_program(runtime, recipe.source, recipe.defines, &made->program, &use->cost));
+        clp_note_launch(&guide, made->program, &made->arguments, sizeof made->arguments,
+                        (int64_t)made->work_items, (int64_t)made->group_size);
     }
     return CLPOOL_OK;
 }
@@ -140,7 +147,7 @@ static clpool_status enqueue(clpool_runtime *runtime, const clp_split_call *call
 static clpool_status run_in(clpool_runtime *runtime, const clp_split_call *call,
                             const clpool_launch *launch, const workspace *w) {
     plan_key key;
-    size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(call, launch, &key);
+    size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(runtime, call, launch, &key);
     size_t plan_size = w->capacity * sizeof *w->steps;
     bool recalled = key_size && clp_recall_plan(runtime, &key, key_size, w->steps, plan_size);
     if (!recalled)
@@ -150,13 +157,15 @@ static clpool_status run_in(clpool_runtime *runtime, const clp_split_call *call,
         CLP_TRY(make_plan(runtime, call, launch, w));
     if (!recalled && key_size)
         clp_remember_plan(runtime, &key, key_size, w->steps, plan_size);
-    return enqueue(runtime, call, launch, w);
+    return clp_only_plans(call->trial) ? CLPOOL_OK : enqueue(runtime, call, launch, w);
 }
 
 clpool_status clp_run_split(clpool_runtime *runtime, const clp_split_call *call,
                             const clpool_launch *launch) {
     CLP_TRY(clp_check_launch(runtime, launch));
     CLP_TRY(clp_check_partition(call->partition, call->operation->parts_name, call->parts));
+    if (launch->tuning && !call->trial)
+        CLP_TRY(clp_tune_split(runtime, call, launch));
     size_t parts = (size_t)call->partition->count;
     size_t steps = (size_t)clp_ceil_div(call->partition->count, CLP_SPLIT_PIECES);
     workspace w = {.capacity = steps,

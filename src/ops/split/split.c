@@ -33,7 +33,7 @@ static clpool_status run(int which, clpool_runtime *runtime, const clpool_partit
                          const clpool_tensor *whole, const clpool_tensor *parts,
                          const clpool_launch *launch) {
     static const clpool_launch defaults = {0};
-    clp_split_call call = {&operations[which], partition, whole, parts};
+    clp_split_call call = {&operations[which], partition, whole, parts, NULL};
     return clp_blame(call.operation->name,
                      clp_run_split(runtime, &call, launch ? launch : &defaults));
 }

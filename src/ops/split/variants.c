@@ -1,10 +1,6 @@
 #include "ops/split/variants.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "core/arithmetic.h"
-#include "core/error.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"
 #include "ops/defines.h"
@@ -225,52 +221,49 @@ const char *clp_split_variant_name(size_t position) {
     return position < CLP_COUNT(variants) ? variants[position].name : NULL;
 }
 
-static clpool_status force(const problem *p, const char *name, const variant **chosen) {
-    for (*chosen = variants; *chosen < variants + CLP_COUNT(variants); ++*chosen) {
-        if (strcmp((*chosen)->name, name) != 0)
-            continue;
-        const char *obstacle = (*chosen)->obstacle ? (*chosen)->obstacle(p) : NULL;
-        return obstacle ? CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s",
-                                   name, obstacle)
-                        : CLPOOL_OK;
-    }
-    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\"", name);
+typedef struct choosing {
+    problem posed;
+    const clpool_device *device;
+    recipe *made;
+} choosing;
+
+static const char *name_at(void *context, size_t position, bool *at_home) {
+    bool cpu = ((const choosing *)context)->device->kind == CLPOOL_DEVICE_CPU;
+    *at_home = position >= CLP_COUNT(variants) - 1 || variants[position].for_cpu == cpu;
+    return clp_split_variant_name(position);
 }
 
-static const variant *choose(const problem *p, bool cpu, recipe *r) {
-    const variant *each = variants;
-    for (; each < variants + CLP_COUNT(variants) - 1; each++) {
-        if (each->for_cpu != cpu)
-            continue;
-        const char *reason = each->obstacle ? each->obstacle(p) : NULL;
-        if (!reason && !(each->drawback && (reason = each->drawback(p))))
-            break;
-        size_t used = strlen(r->passed_over);
-        snprintf(r->passed_over + used, sizeof r->passed_over - used, "; %s%s: %s",
-                 used ? "" : "not ", each->name, reason);
-    }
-    return each;
-}
-
-clpool_status clp_prepare_split(const problem *p, const clpool_device *device, const char *forced,
-                                recipe *r) {
-    bool cpu = device->kind == CLPOOL_DEVICE_CPU;
-    *r = (recipe){.arguments = p->arguments};
-    const variant *chosen = NULL;
-    if (forced)
-        CLP_TRY(force(p, forced, &chosen));
-    else
-        chosen = choose(p, cpu, r);
-    r->variant = chosen->name;
-    r->group_size = chosen->for_cpu ? 1 : (size_t)clp_min(GPU_GROUP, device->max_work_group_size);
-    r->arguments.streams =
-        p->bytes >
-        (device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE);
+static void prepare(const variant *chosen, const problem *p, const clpool_device *device,
+                    recipe *r) {
+    bool on_cpu = device->kind == CLPOOL_DEVICE_CPU && chosen->for_cpu;
+    int64_t group = clp_knob_or(&p->knobs, CLP_KNOB_GROUP, GPU_GROUP);
+    int64_t cache =
+        device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;
+    *r = (recipe){.variant = chosen->name, .arguments = p->arguments};
+    r->group_size = chosen->for_cpu ? 1 : (size_t)clp_min(group, device->max_work_group_size);
+    r->arguments.streams = on_cpu && clp_knob_or(&p->knobs, CLP_KNOB_STREAMING, p->bytes > cache);
     line_up(&r->arguments, 1);
     define(r, "DTYPE", kernel_type(p));
     define(r, "ADDS", p->adds);
     define(r, "WIDE_VALUES", 0);
-    define(r, "ON_CPU", cpu && chosen->for_cpu);
+    define(r, "ON_CPU", on_cpu);
     chosen->prepare(r, p);
-    return CLPOOL_OK;
+}
+
+static const char *prepare_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
+    choosing *c = context;
+    const variant *each = &variants[position];
+    c->posed.knobs = *knobs;
+    const char *reason = each->obstacle ? each->obstacle(&c->posed) : NULL;
+    if (!reason && picky && each->drawback)
+        reason = each->drawback(&c->posed);
+    if (!reason)
+        prepare(each, &c->posed, c->device, c->made);
+    return reason;
+}
+
+clpool_status clp_prepare_split(const problem *p, const clpool_device *device,
+                                const clp_guide *guide, recipe *r, char *details, size_t size) {
+    choosing c = {*p, device, r};
+    return clp_choose(&(clp_menu){&c, name_at, prepare_at}, guide, details, size);
 }

@@ -9,7 +9,6 @@ typedef struct clp_split_recipe {
     const char *variant;
     const clp_kernel_source *source;
     char defines[320];
-    char passed_over[320]; /* why the earlier variants were */
     clp_split_arguments arguments;
     size_t work_items, group_size;
 } clp_split_recipe;
@@ -17,8 +16,9 @@ typedef struct clp_split_recipe {
 /* NULL past the last. */
 const char *clp_split_variant_name(size_t position);
 
-/* Takes the variant named `forced`, or with NULL the first that suits. */
+/* Chooses as clp_choose() does, and makes the recipe. */
 clpool_status clp_prepare_split(const clp_split_problem *problem, const clpool_device *device,
-                                const char *forced, clp_split_recipe *recipe);
+                                const clp_guide *guide, clp_split_recipe *recipe, char *details,
+                                size_t size);
 
 #endif

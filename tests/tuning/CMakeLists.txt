@@ -1,0 +1,6 @@
+foreach(topic file search)
+  clpool_add_suite(tuning_${topic} ${topic}.c tuned.c)
+  target_link_libraries(test_tuning_${topic} PRIVATE runtime_fixture)
+  target_compile_definitions(test_tuning_${topic} PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(tuning_${topic} PROPERTIES TIMEOUT 300)
+endforeach()
