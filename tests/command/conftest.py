@@ -60,6 +60,7 @@ def clpool(tmp_path, monkeypatch):
     command = Command()
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CLPOOL_VERBOSE", raising=False)
+    monkeypatch.setenv("CLPOOL_TUNING_FILE", "off")
     return command
 
 

@@ -41,6 +41,7 @@ static bool read_flags(int argc, char **argv, arguments *args) {
                                      args->flags[i]->value ? required_argument : no_argument, NULL,
                                      FIRST_FLAG_CODE + i};
     const char *letters = find_flag(args, "output") < 0 ? ":h" : ":ho:";
+    optind = 0; /* a command may parse lines of its own */
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (code == ':')
             return FAIL_USAGE("%s needs a value", argv[optind - 1]);

@@ -30,11 +30,9 @@ static bool is_chosen(const arguments *args, const builtin *row) {
 }
 
 static bool read_settings(const arguments *args, settings *chosen) {
-    static const char *const dtypes[] = {"float32", "float64", "float16", "bfloat16", NULL};
-    static const char *const layouts[] = {"nchw", "nhwc", "column-major", NULL};
     int64_t seed = 0;
-    bool ok = flag_choice(args, "dtype", dtypes, &chosen->dtype) &&
-              flag_choice(args, "layout", layouts, &chosen->layout) &&
+    bool ok = flag_choice(args, "dtype", float_type_names, &chosen->dtype) &&
+              flag_choice(args, "layout", layout_names, &chosen->layout) &&
               flag_integer(args, "seed", &seed);
     chosen->options.seed = (uint64_t)seed;
     chosen->options.exhaustive = flag_text(args, "exhaustive");

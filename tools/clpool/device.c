@@ -1,10 +1,13 @@
 #include "device.h"
 
 const flag device_flags[] = {
-    {"device", "DEVICE", "a number from 'clpool devices', gpu, cpu, or part of a name"},
+    DEVICE_FLAG,
     {"variant", "NAME", "use this kernel variant; 'clpool selftest --list' names them"},
     {0},
 };
+
+const char *const float_type_names[] = {"float32", "float64", "float16", "bfloat16", NULL};
+const char *const layout_names[] = {"nchw", "nhwc", "column-major", NULL};
 
 bool open_device(const arguments *args, clpool_options options, clpool_runtime **runtime) {
     options.device = flag_text(args, "device");

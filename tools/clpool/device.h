@@ -5,7 +5,13 @@
 #include "array.h"
 #include "command.h"
 
+#define DEVICE_FLAG                                                                                \
+    { "device", "DEVICE", "a number from 'clpool devices', gpu, cpu, or part of a name" }
+
 extern const flag device_flags[]; /* --device and --variant */
+
+/* For --dtype and --layout, in the order of the library's enumerations. */
+extern const char *const float_type_names[], *const layout_names[];
 
 /* `options` is for anything but the choice of device. */
 bool open_device(const arguments *args, clpool_options options, clpool_runtime **runtime);

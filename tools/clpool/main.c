@@ -10,7 +10,7 @@ extern const command max_pool_command, avg_pool_command, sum_pool_command, lp_po
     adaptive_max_pool_command, adaptive_avg_pool_command, global_max_pool_command,
     global_avg_pool_command, max_unpool_command, convert_indices_command, split_command,
     concat_command, shape_command, demo_command, devices_command, selftest_command, check_command,
-    cache_command;
+    cache_command, tune_command;
 
 static const command *const commands[] = {
     &max_pool_command,
@@ -30,6 +30,7 @@ static const command *const commands[] = {
     &devices_command,
     &selftest_command,
     &check_command,
+    &tune_command,
     &cache_command,
 };
 
@@ -50,6 +51,7 @@ static void print_help(void) {
          "Environment:\n"
          "  CLPOOL_DEVICE      the device to use when there is no --device\n"
          "  CLPOOL_CACHE_DIR   where compiled programs are kept\n"
+         "  CLPOOL_TUNING_FILE where tuning is kept, or off\n"
          "  CLPOOL_VERBOSE=1   print each kernel's variant, time and GB/s\n\n"
          "Examples:\n"
          "  clpool max-pool photo.jpg -o small.png --kernel 2 --indices where.npy\n"

@@ -1,0 +1,252 @@
+/* The tune command: has the library tune each call of some layers, and saves what it finds. */
+#include "device.h"
+#include "tune_layers.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+extern const command tune_command;
+
+static const flag tune_flags[] = {
+    {"filter", "TEXT", "only the built-in layers whose name contains this"},
+    {"list", NULL, "name the built-in layers, and run nothing"},
+    {"batch", "N", "their batch size (default: 8 on a CPU, else 32)"},
+    {"dtype", "TYPE", "float32 (default), float64, float16 or bfloat16"},
+    {"layout", "ORDER", "nchw, nhwc or column-major (default: the first two)"},
+    {"time-limit", "SECONDS", "stop after about this long, keeping what was found (default: 600)"},
+    {"file", "PATH", "the tuning file, in place of the usual one"},
+    DEVICE_FLAG,
+    {0},
+};
+
+typedef struct common_layer {
+    const char *name, *kind, *sample, *flags;
+} common_layer;
+
+/* Training keeps window-local indices, unless it unpools. */
+#define LOCAL " --index-format window"
+
+static const common_layer common_layers[] = {
+    {"resnet-stem", "max-pool", "64x112x112", "--kernel 3 --stride 2 --pad 1" LOCAL},
+    {"resnet-global", "adaptive-avg-pool", "2048x7x7", "--size 1"},
+    {"vgg-pool1", "max-pool", "64x224x224", "--kernel 2" LOCAL},
+    {"vgg-pool2", "max-pool", "128x112x112", "--kernel 2" LOCAL},
+    {"vgg-pool3", "max-pool", "256x56x56", "--kernel 2" LOCAL},
+    {"yolo-sppf", "max-pool", "512x20x20", "--kernel 5 --stride 1 --pad 2" LOCAL},
+    {"densenet-avg", "avg-pool", "128x56x56", "--kernel 2"},
+    {"inception-avg", "avg-pool", "288x35x35", "--kernel 3 --stride 1 --pad 1"},
+    {"segnet-unpool", "max-unpool", "128x180x240", "--kernel 2"},
+    {"unet-concat", "concat", "256x128x128", "--sizes 128,128"},
+    {"resnet-conv1", "conv", "3x224x224", "--filters 64 --kernel 7 --stride 2 --pad 3"},
+    {"resnet-conv2", "conv", "64x56x56", "--filters 64 --kernel 3 --pad 1"},
+    {"resnet-conv4", "conv", "256x14x14", "--filters 256 --kernel 3 --pad 1"},
+    {"mobilenet-conv", "conv", "144x56x56", "--filters 144 --groups 144 --kernel 3 --pad 1"},
+};
+
+enum {
+    DEFAULT_TIME_LIMIT = 600,
+    CPU_BATCH = 8,
+    GPU_BATCH = 32,
+    MAX_WORDS = 16,
+};
+
+typedef struct tuner {
+    const arguments *args;
+    clpool_runtime *runtime;
+    clpool_tuning_file file;
+    int dtype, first_layout, last_layout;
+    int64_t batch;
+    double time_limit, start;
+    int layers, layers_done, calls, winners, rejected;
+    bool timed_out;
+} tuner;
+
+static double now(void) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static bool is_chosen(const arguments *args, const common_layer *row) {
+    const char *filter = flag_text(args, "filter");
+    return !filter || strstr(row->name, filter);
+}
+
+static void print_result(const char *name, const char *layout, const char *call,
+                         const clpool_tuning *found) {
+    printf("%-17s %-6s %-21s %-14s ", name, layout, call, found->default_variant);
+    if (isnan(found->default_ms))
+        printf("%9s", "WRONG");
+    else
+        printf("%9.3f", found->default_ms);
+    if (*found->winner)
+        printf(" %5.2fx %s", found->default_ms / found->tuned_ms, found->winner);
+    else
+        printf(" %6s the default stays", "");
+    if (found->rejected)
+        printf("; %d of %d were WRONG", found->rejected, found->candidates);
+    puts(found->timed_out ? "; cut short" : "");
+    fflush(stdout);
+}
+
+static void show_progress(const tuner *t, const char *name, const char *call) {
+    if (isatty(STDERR_FILENO) && call)
+        fprintf(stderr, "\r\033[K[%d/%d, %.0f s] %s: %s", t->layers_done + 1, t->layers,
+                now() - t->start, name, call);
+    else if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+}
+
+/* Saves at once, so that an interruption loses one call's work at most. */
+static bool tune_call(tuner *t, const char *name, int layout, const layer *made,
+                      const layer_call *call) {
+    clpool_tuning found = {.time_limit_seconds = t->start + t->time_limit - now()};
+    if ((t->timed_out = found.time_limit_seconds <= 0))
+        return true;
+    show_progress(t, name, call->name);
+    bool ok = succeeded(call->enqueue(made, &(clpool_launch){.tuning = &found})) &&
+              succeeded(clpool_finish(t->runtime)) && succeeded(clpool_save_tuning(t->runtime));
+    show_progress(t, name, NULL);
+    if (!ok)
+        return false;
+    print_result(name, layout_names[layout], call->name, &found);
+    t->calls++;
+    t->winners += *found.winner != '\0';
+    t->rejected += found.rejected;
+    t->timed_out = found.timed_out;
+    return true;
+}
+
+static bool tune_layer(tuner *t, const char *name, const arguments *args) {
+    bool ok = true;
+    for (int layout = t->first_layout; ok && !t->timed_out && layout <= t->last_layout; layout++) {
+        layer made;
+        ok = describe_layer(args, t->dtype, layout, &made) && fill_layer(t->runtime, &made);
+        for (int i = 0; ok && !t->timed_out && made.kind->calls[i].name; i++)
+            ok = tune_call(t, name, layout, &made, &made.kind->calls[i]);
+        release_layer(&made);
+        t->layers_done++;
+    }
+    return ok;
+}
+
+/* A built-in layer is the command line that would tune it. */
+static bool tune_common_layer(tuner *t, const common_layer *row) {
+    char line[256], *words[MAX_WORDS + 1] = {0};
+    int count = 0;
+    snprintf(line, sizeof line, "tune %s %" PRId64 "x%s %s", row->kind, t->batch, row->sample,
+             row->flags);
+    for (char *word = strtok(line, " "); word && count < MAX_WORDS; word = strtok(NULL, " "))
+        words[count++] = word;
+    arguments args;
+    return parse_arguments(&tune_command, count, words, &args) && tune_layer(t, row->name, &args);
+}
+
+/* Each way to run has flags that mean nothing to the other. */
+static bool check_flags(const arguments *args) {
+    for (int i = 0; i < args->flag_count; i++) {
+        const char *name = args->flags[i]->name;
+        bool own = false;
+        for (const flag *each = tune_flags; each->name; each++)
+            own |= each == args->flags[i];
+        bool for_common = find_choice(name, (const char *[]){"filter", "list", "batch", NULL}) >= 0;
+        if (args->values[i] && (args->operand_count ? for_common : !own))
+            return FAIL_USAGE("--%s %s LAYER and SHAPE", name,
+                              own ? "cannot be used with" : "needs");
+    }
+    return true;
+}
+
+static bool read_settings(const arguments *args, tuner *t) {
+    int layout = -1;
+    layer checked;
+    if (!check_flags(args) || !flag_choice(args, "dtype", float_type_names, &t->dtype) ||
+        !flag_choice(args, "layout", layout_names, &layout) ||
+        !flag_sizes(args, "batch", 1, 1, &t->batch) ||
+        !flag_real(args, "time-limit", &t->time_limit) ||
+        (args->operand_count && !describe_layer(args, t->dtype, CLPOOL_CHANNELS_FIRST, &checked)))
+        return false;
+    t->first_layout = layout < 0 ? CLPOOL_CHANNELS_FIRST : layout;
+    t->last_layout = layout < 0 ? CLPOOL_CHANNELS_LAST : layout;
+    for (size_t i = 0; i < COUNT_OF(common_layers); i++)
+        t->layers += args->operand_count ? i == 0 : is_chosen(args, &common_layers[i]);
+    t->layers *= t->last_layout - t->first_layout + 1;
+    return (t->time_limit > 0 ||
+            FAIL_USAGE("--time-limit is %s, but must be above 0", flag_text(args, "time-limit"))) &&
+           (t->layers > 0 || FAIL_USAGE("no built-in layer's name contains '%s'; see --list",
+                                        flag_text(args, "filter")));
+}
+
+/* Saving nothing shows that the file can be written, before any time is spent. */
+static bool begin(tuner *t) {
+    clpool_options options = {.tuning_file = flag_text(t->args, "file")};
+    if (!open_device(t->args, options, &t->runtime) ||
+        !succeeded(clpool_tuning_info(t->runtime, &t->file)) ||
+        !succeeded(clpool_save_tuning(t->runtime)))
+        return false;
+    if (t->file.unreadable_lines)
+        note("%s has %" PRId64 " unreadable lines, which are kept", t->file.path,
+             t->file.unreadable_lines);
+    const clpool_device *device = clpool_runtime_device(t->runtime);
+    if (t->batch == 0)
+        t->batch = device->kind == CLPOOL_DEVICE_CPU ? CPU_BATCH : GPU_BATCH;
+    printf("%s (%s, driver %s), %s\n%-17s %-6s %-21s %-14s %9s %6s %s\n", device->name,
+           device->platform, device->driver_version, clpool_dtype_name(t->dtype), "layer", "layout",
+           "call", "default", "ms", "gain", "winner");
+    t->start = now();
+    return true;
+}
+
+static bool tune_all(tuner *t) {
+    bool ok = !t->args->operand_count || tune_layer(t, t->args->operands[0], t->args);
+    for (size_t i = 0; ok && !t->args->operand_count && i < COUNT_OF(common_layers); i++)
+        if (is_chosen(t->args, &common_layers[i]))
+            ok = tune_common_layer(t, &common_layers[i]);
+    if (!ok)
+        return false;
+    printf("%d of %d calls got faster. Saved in %s\n", t->winners, t->calls, t->file.path);
+    if (t->timed_out)
+        note("the time limit of %g s ended the tuning early", t->time_limit);
+    return t->rejected == 0 ||
+           FAIL("%d candidates disagreed with the general variant, and were not stored; "
+                "run 'clpool selftest' to check the driver",
+                t->rejected);
+}
+
+static bool list_layers(const arguments *args) {
+    for (const common_layer *row = common_layers; row < common_layers + COUNT_OF(common_layers);
+         row++)
+        if (is_chosen(args, row))
+            printf("%-15s %s Nx%s %s\n", row->name, row->kind, row->sample, row->flags);
+    return true;
+}
+
+static bool run(const arguments *args) {
+    tuner t = {.args = args, .time_limit = DEFAULT_TIME_LIMIT};
+    bool ok = read_settings(args, &t) &&
+              (flag_text(args, "list") ? list_layers(args) : begin(&t) && tune_all(&t));
+    clpool_runtime_destroy(t.runtime);
+    return ok;
+}
+
+const command tune_command = {
+    .name = "tune",
+    .summary = "Find and store the fastest kernels for this device",
+    .usage = "[LAYER SHAPE] [FLAGS]",
+    .details =
+        "Tunes a built-in set of common layers, or one of yours, forward and backward. LAYER is\n"
+        "max-pool, avg-pool, either with adaptive- or global- in front, max-unpool, conv, split\n"
+        "or concat. SHAPE is its full-size side, as NxCxHxW. Every program that uses clpool then\n"
+        "gets the winners, from $CLPOOL_TUNING_FILE, else $XDG_CONFIG_HOME/clpool/tuning.txt,\n"
+        "else ~/.config/clpool/tuning.txt. Keep the device otherwise idle.\n",
+    .examples = "  clpool tune --filter resnet --time-limit 120\n"
+                "  clpool tune max-pool 32x64x112x112 --kernel 3 --stride 2 --pad 1 --layout nhwc\n"
+                "  clpool tune conv 8x64x56x56 --filters 128 --kernel 3 --pad 1 --dtype float16\n",
+    .optional_operands = 2,
+    .flags = {tune_flags, layer_flags, window_flags, sliding_flags, index_format_flags},
+    .run = run,
+};
