@@ -133,7 +133,7 @@ static clpool_status check_indices(clpool_runtime *runtime, const clp_call *call
     clp_pooling pooling;
     CLP_TRY(clp_check_call(call, device, launch.accumulate, &pooling));
     if (!launch.compile_only)
-        CLP_TRY(clp_check_buffers(runtime, &(clp_operand){"indices", indices, false}, 1));
+        CLP_TRY(clp_check_buffers(runtime, &(clp_operand){"indices", indices, false}, 1, NULL));
     int64_t count = clpool_tensor_elements(indices);
     if (count == 0)
         return clp_run(runtime, NULL, 0, &launch);

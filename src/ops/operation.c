@@ -20,6 +20,7 @@ typedef struct planned_step {
 
 typedef struct plan {
     int64_t scratch_bytes;
+    bool misaligned; /* it is for buffers that are */
     size_t count;
     planned_step steps[CLP_MAX_STEPS];
 } plan;
@@ -35,7 +36,7 @@ typedef struct plan_key {
     const clp_operation *operation;
     clpool_window window;
     double power;
-    int64_t new_format, accumulate, forced, roles, tuning;
+    int64_t new_format, accumulate, forced, roles, tuning, misaligned;
     char variant[32];
     clpool_tensor tensors[CLP_MAX_OPERANDS];
 } plan_key;
@@ -114,6 +115,7 @@ static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, co
     pooling.window = &window;
     clp_problem problem = clp_pose_problem(&pooling, step->fold, tensors);
     problem.arguments.unrounded = step->slots[SLOT_OUT] == CLP_SCRATCH;
+    problem.misaligned_buffer = made->misaligned;
 
     found += made->count;
     describe_step(tensors, found);
@@ -136,11 +138,18 @@ static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, co
         clp_get_program(runtime, recipe.source, recipe.defines, &planned->program, &found->cost));
     clp_note_launch(guide, planned->program, &planned->arguments, sizeof planned->arguments,
                     (int64_t)planned->work_items, (int64_t)planned->group_size);
+    if (recipe.second_work_items) {
+        made->steps[made->count] = *planned;
+        made->steps[made->count].bytes = 0;
+        made->steps[made->count++].work_items = recipe.second_work_items;
+        found[1] = (findings){.details = "second level"};
+    }
     return CLPOOL_OK;
 }
 
 static clpool_status check_buffers(const clpool_runtime *runtime, const clp_call *call,
-                                   const clpool_launch *launch) {
+                                   const clpool_launch *launch, bool *misaligned) {
+    *misaligned = false;
     const clp_operation *operation = call->operation;
     clp_operand operands[CLP_MAX_OPERANDS];
     size_t count = 0;
@@ -148,18 +157,19 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_call
         if (call->tensors[role] && !(operation->shape_only & CLP_ROLE(role)))
             operands[count++] = (clp_operand){clp_role_name(role), call->tensors[role],
                                               operation->outputs & CLP_ROLE(role)};
-    return launch->compile_only ? CLPOOL_OK : clp_check_buffers(runtime, operands, count);
+    return launch->compile_only ? CLPOOL_OK
+                                : clp_check_buffers(runtime, operands, count, misaligned);
 }
 
 static clpool_status make_plan(clpool_runtime *runtime, const clp_call *call,
                                const clpool_launch *launch, plan *made, findings *found) {
     clp_pooling pooling;
     CLP_TRY(clp_check_call(call, clpool_runtime_device(runtime), launch->accumulate, &pooling));
-    CLP_TRY(check_buffers(runtime, call, launch));
+    *made = (plan){0};
+    CLP_TRY(check_buffers(runtime, call, launch, &made->misaligned));
     clp_guide guide;
     CLP_TRY(clp_find_guide(runtime, launch, call->trial, clp_write_pooling_key,
                            &(clp_checked_call){call, &pooling}, &guide));
-    *made = (plan){0};
     for (size_t i = 0; i < CLP_MAX_STEPS; i++) {
         const clp_step *step = &call->operation->steps[i];
         if (step->variants && (!step->only_for || call->tensors[step->only_for]))
@@ -213,12 +223,18 @@ static clpool_status run_call(clpool_runtime *runtime, const clp_call *call,
     plan_key key;
     plan made;
     size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(runtime, call, launch, &key);
-    if (key_size && clp_recall_plan(runtime, &key, key_size, &made, sizeof made)) {
-        CLP_TRY(check_buffers(runtime, call, launch));
-        return enqueue(runtime, call, launch, &made, NULL);
+    /* Buffers can be checked only for a call known to be valid, so both of its plans are tried. */
+    for (key.misaligned = 0; key_size && key.misaligned < 2; key.misaligned++) {
+        if (!clp_recall_plan(runtime, &key, key_size, &made, sizeof made))
+            continue;
+        bool misaligned;
+        CLP_TRY(check_buffers(runtime, call, launch, &misaligned));
+        if (misaligned == made.misaligned)
+            return enqueue(runtime, call, launch, &made, NULL);
     }
     findings found[CLP_MAX_STEPS];
     CLP_TRY(make_plan(runtime, call, launch, &made, found));
+    key.misaligned = made.misaligned;
     if (key_size)
         clp_remember_plan(runtime, &key, key_size, &made, sizeof made);
     return clp_only_plans(call->trial) ? CLPOOL_OK : enqueue(runtime, call, launch, &made, found);

@@ -25,6 +25,7 @@ typedef struct clp_problem {
     int power_class;              /* 1, 2, or 0 for any other */
     bool small_coordinates;       /* positions and codes fit the 32-bit lanes of a vector */
     bool small_offsets;           /* and so do offsets and counts of elements */
+    bool misaligned_buffer;       /* one starts off a multiple of 16 bytes */
     clp_knobs knobs;              /* set by tuning */
 } clp_problem;
 

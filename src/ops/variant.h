@@ -12,8 +12,9 @@ typedef struct clp_recipe {
     char defines[640];
     clp_pool_arguments arguments;
     size_t work_items, group_size;
-    int64_t scratch_floats; /* for the ggx slot */
-    clp_knobs knobs;        /* the problem's */
+    size_t second_work_items; /* if not 0, a second launch; for one-step operations */
+    int64_t scratch_floats;   /* for the ggx slot */
+    clp_knobs knobs;          /* the problem's */
 } clp_recipe;
 
 typedef enum clp_audience {

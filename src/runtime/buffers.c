@@ -115,12 +115,17 @@ static clpool_status check_operands(const clpool_runtime *runtime, const clp_ope
 }
 
 clpool_status clp_check_buffers(const clpool_runtime *runtime, const clp_operand *operands,
-                                size_t count) {
+                                size_t count, bool *misaligned) {
     place few[16];
     place *places = count <= CLP_COUNT(few) ? few : calloc(count, sizeof *places);
     if (!places)
         return CLP_OUT_OF_HOST_MEMORY();
     clpool_status status = check_operands(runtime, operands, count, places);
+    int64_t addresses = 0;
+    for (size_t i = 0; i < count && status == CLPOOL_OK; i++)
+        addresses |= places[i].address;
+    if (misaligned)
+        *misaligned = addresses % sizeof(cl_float4) != 0;
     if (places != few)
         free(places);
     return status;

@@ -38,9 +38,9 @@ clpool_status clp_check_launch(const clpool_runtime *runtime, const clpool_launc
 
 /* Checks that each tensor with elements has a buffer of this context, which holds it and allows the
  * access, and that no output overlaps another operand, through sub-buffers or wrapped memory too.
- */
+ * `misaligned` may be NULL; it tells whether some buffer starts off a multiple of 16 bytes. */
 clpool_status clp_check_buffers(const clpool_runtime *runtime, const clp_operand *operands,
-                                size_t count);
+                                size_t count, bool *misaligned);
 
 /* One launch of a kernel whose arguments are `buffer_count` buffers, then one struct by value. */
 typedef struct clp_dispatch {

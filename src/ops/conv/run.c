@@ -99,7 +99,7 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_conv
     for (size_t i = 0; i < call->pass_count; i++)
         memcpy(operands + i * CLP_CONV_ROLES, call->passes[i].operands,
                sizeof call->passes[i].operands);
-    return clp_check_buffers(runtime, operands, call->pass_count * CLP_CONV_ROLES);
+    return clp_check_buffers(runtime, operands, call->pass_count * CLP_CONV_ROLES, NULL);
 }
 
 /* Fills in the run but for the workspace, and checks each of its kernels. */

@@ -82,7 +82,7 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_spli
             w->operands[count++] =
                 (clp_operand){w->names[i].text, &call->parts[i], !operation->joins};
     }
-    return launch->compile_only ? CLPOOL_OK : clp_check_buffers(runtime, w->operands, count);
+    return launch->compile_only ? CLPOOL_OK : clp_check_buffers(runtime, w->operands, count, NULL);
 }
 
 static clpool_status make_plan(clpool_runtime *runtime, const clp_split_call *call,
