@@ -133,24 +133,85 @@ int64_t ref_cell_at(const ref_geometry *geometry, int64_t output, int64_t slot) 
 }
 
 int64_t ref_slot_of(const ref_geometry *geometry, int64_t output, int64_t cell) {
+    if (cell < 0 || cell >= geometry->cells)
+        return REF_NO_CELL;
     span spans[CLPOOL_MAX_WINDOW_RANK];
     window_spans(geometry, output, spans);
-    for (int64_t slot = 0; cell != REF_NO_CELL && slot < geometry->slots; slot++)
-        if (cell_under(geometry, spans, slot) == cell)
-            return slot;
-    return REF_NO_CELL;
+    int64_t slot = 0;
+    int64_t weight = 1;
+    for (int a = geometry->window.rank - 1; a >= 0; a--) {
+        const ref_axis *axis = &geometry->axes[a];
+        int64_t coordinate = cell % axis->input, tap = 0;
+        while (tap < spans[a].taps && spans[a].start + tap * axis->dilation != coordinate)
+            tap++;
+        if (tap == spans[a].taps)
+            return REF_NO_CELL;
+        slot += tap * weight;
+        weight *= axis->size;
+        cell /= axis->input;
+    }
+    return slot;
+}
+
+static span without_padding(span along, const ref_axis *axis) {
+    for (; along.taps > 0 && along.start < 0; along.taps--)
+        along.start += axis->dilation;
+    while (along.taps > 0 && along.start + (along.taps - 1) * axis->dilation >= axis->input)
+        along.taps--;
+    return along;
 }
 
 int64_t ref_window_cells(const ref_geometry *geometry, int64_t output, int64_t *cells) {
     span spans[CLPOOL_MAX_WINDOW_RANK];
     window_spans(geometry, output, spans);
-    int64_t count = 0;
-    for (int64_t slot = 0; slot < geometry->slots; slot++) {
-        int64_t cell = cell_under(geometry, spans, slot);
-        if (cell != REF_NO_CELL)
-            cells[count++] = cell;
+    int64_t count = 1;
+    /* Each axis turns every entry into a run of them, from the back so that none is overwritten. */
+    for (int a = 0; a < geometry->window.rank; a++) {
+        const ref_axis axis = geometry->axes[a];
+        span real = without_padding(spans[a], &axis);
+        for (int64_t i = count - 1; i >= 0; i--) {
+            int64_t cell = (a == 0 ? 0 : cells[i] * axis.input) + real.start;
+            for (int64_t tap = 0; tap < real.taps; tap++)
+                cells[i * real.taps + tap] = cell + tap * axis.dilation;
+        }
+        count *= real.taps;
     }
     return count;
+}
+
+static int64_t first_cell_of_row(const ref_geometry *geometry, int64_t row) {
+    int64_t rows = geometry->axes[0].input;
+    return row <= 0 ? 0 : row >= rows ? geometry->cells : row * (geometry->cells / rows);
+}
+
+/* The cells from the first row that this row of windows reaches to the last. */
+static ref_range reach_of(const ref_geometry *geometry, int64_t row) {
+    const ref_axis *axis = &geometry->axes[0];
+    span down = span_of(&geometry->window, axis, row);
+    int64_t last = down.start + (down.taps - 1) * axis->dilation;
+    return (ref_range){first_cell_of_row(geometry, down.start),
+                       first_cell_of_row(geometry, last + 1)};
+}
+
+ref_band ref_whole_plane(const ref_geometry *geometry) {
+    return (ref_band){{0, geometry->outputs}, {0, geometry->cells}, {0, geometry->cells}};
+}
+
+ref_band ref_band_of(const ref_geometry *geometry, ref_range rows) {
+    int64_t height = geometry->axes[0].output, width = geometry->outputs / height;
+    ref_band band = ref_whole_plane(geometry);
+    band.outputs = (ref_range){rows.first * width, rows.end * width};
+    if (rows.first > 0) {
+        band.settled.first = reach_of(geometry, rows.first - 1).end;
+        int64_t first = reach_of(geometry, rows.first).first;
+        band.cells.first = first < band.settled.first ? first : band.settled.first;
+    }
+    if (rows.end < height) {
+        band.settled.end = reach_of(geometry, rows.end).first;
+        int64_t end = reach_of(geometry, rows.end - 1).end;
+        band.cells.end = end > band.settled.end ? end : band.settled.end;
+    }
+    return band;
 }
 
 int64_t ref_count_slots(const ref_geometry *geometry, int64_t output, clpool_divisor_rule rule) {

@@ -19,6 +19,17 @@ typedef struct ref_geometry {
     int64_t cells, outputs, slots;
 } ref_geometry;
 
+typedef struct ref_range {
+    int64_t first, end;
+} ref_range;
+
+/* Some adjacent rows of windows, a row being one position on the outermost pooled axis. */
+typedef struct ref_band {
+    ref_range outputs;
+    ref_range cells;   /* all that they reach, and the settled ones */
+    ref_range settled; /* the cells that no other window reaches */
+} ref_band;
+
 /* `output_size` is NULL but for unpooling, where the pooled size need not follow from the other.
  * An axis too short for a window gets an output of 0, whatever the empty rule. */
 ref_geometry ref_lay_window(const clpool_window *window, const int64_t *input_size,
@@ -35,6 +46,9 @@ int64_t ref_slot_of(const ref_geometry *geometry, int64_t output, int64_t cell);
 
 /* Lists the window's real cells in row-major order, in room for `slots`, and counts them. */
 int64_t ref_window_cells(const ref_geometry *geometry, int64_t output, int64_t *cells);
+
+ref_band ref_whole_plane(const ref_geometry *geometry);
+ref_band ref_band_of(const ref_geometry *geometry, ref_range rows);
 
 /* How many of the window's slots the rule counts. */
 int64_t ref_count_slots(const ref_geometry *geometry, int64_t output, clpool_divisor_rule rule);

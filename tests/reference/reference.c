@@ -119,7 +119,7 @@ static void *allocate(int64_t count, size_t size) {
     return memory;
 }
 
-static void compute_plane(ref_plane *plane, int64_t number) {
+static void compute_band(ref_plane *plane, int64_t number, const ref_band *band) {
     const ref_call *call = plane->call;
     const ref_geometry *geometry = plane->geometry;
     plane->indexing = ref_indexing_of(call, geometry, REF_INDICES, number);
@@ -128,23 +128,26 @@ static void compute_plane(ref_plane *plane, int64_t number) {
     ref_result start = {.signed_zero = call->operation == REF_MAX_UNPOOL};
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
         int64_t length = plane_length(geometry, role);
-        for (int64_t i = 0; plane->in[role] && i < length; i++)
+        ref_range range = ref_is_full_size(role) ? band->cells : band->outputs;
+        for (int64_t i = range.first; plane->in[role] && i < range.end; i++)
             plane->in[role][i] = ref_get(&call->tensors[role], number * length + i);
-        for (int64_t i = 0; plane->out[role] && i < length; i++)
+        for (int64_t i = range.first; plane->out[role] && i < range.end; i++)
             plane->out[role][i] = start;
     }
-    for (plane->output = 0; plane->output < geometry->outputs; plane->output++) {
+    for (plane->output = band->outputs.first; plane->output < band->outputs.end; plane->output++) {
         plane->cell_count = ref_window_cells(geometry, plane->output, plane->cells);
         operations[call->operation].step(plane);
     }
 }
 
-static bool visit_plane(const ref_plane *plane, ref_visitor visitor, void *context) {
+static bool visit_band(const ref_plane *plane, const ref_band *band, ref_visitor visitor,
+                       void *context) {
     const ref_call *call = plane->call;
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
         const clpool_tensor *view = &call->tensors[role].view;
         int64_t length = plane_length(plane->geometry, role);
-        for (int64_t i = 0; plane->out[role] && view->rank > 0 && i < length; i++) {
+        ref_range range = ref_is_full_size(role) ? band->settled : band->outputs;
+        for (int64_t i = range.first; plane->out[role] && view->rank > 0 && i < range.end; i++) {
             int64_t element = plane->indexing.plane * length + i;
             ref_result *result = &plane->out[role][i];
             if (call->before[role])
@@ -157,36 +160,44 @@ static bool visit_plane(const ref_plane *plane, ref_visitor visitor, void *conte
     return true;
 }
 
-bool ref_visit(const ref_call *call, int64_t plane_step, ref_visitor visitor, void *context) {
+static ref_plane open_plane(const ref_call *call, const ref_geometry *geometry) {
     const ref_signature *signature = ref_signature_of(call->operation);
-    ref_geometry geometry = ref_geometry_of(call);
     ref_plane plane = {.call = call,
-                       .geometry = &geometry,
+                       .geometry = geometry,
                        .dtype = first_view(call, REF_X)->dtype,
-                       .cells = allocate(geometry.slots, sizeof(int64_t))};
+                       .cells = allocate(geometry->slots, sizeof(int64_t))};
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
         if (signature->inputs & REF_BIT(role))
-            plane.in[role] = allocate(plane_length(&geometry, role), sizeof(ref_value));
+            plane.in[role] = allocate(plane_length(geometry, role), sizeof(ref_value));
         if (signature->outputs & REF_BIT(role))
-            plane.out[role] = allocate(plane_length(&geometry, role), sizeof(ref_result));
+            plane.out[role] = allocate(plane_length(geometry, role), sizeof(ref_result));
     }
     plane.source = plane.in[operations[call->operation].source];
     plane.target = plane.out[operations[call->operation].target];
+    return plane;
+}
 
+static void close_plane(const ref_plane *plane) {
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+        free(plane->in[role]);
+        free(plane->out[role]);
+    }
+    free(plane->cells);
+}
+
+bool ref_visit(const ref_call *call, int64_t plane_step, ref_visitor visitor, void *context) {
+    ref_geometry geometry = ref_geometry_of(call);
+    ref_band whole = ref_whole_plane(&geometry);
+    ref_plane plane = open_plane(call, &geometry);
     bool going = true;
-    int64_t planes = signature->outputs ? count_planes(call) : 0;
+    int64_t planes = ref_signature_of(call->operation)->outputs ? count_planes(call) : 0;
     for (int64_t number = 0; going && number < planes; number++) {
         if (number % plane_step != 0 && number != planes - 1)
             continue;
-        compute_plane(&plane, number);
-        going = visit_plane(&plane, visitor, context);
+        compute_band(&plane, number, &whole);
+        going = visit_band(&plane, &whole, visitor, context);
     }
-
-    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
-        free(plane.in[role]);
-        free(plane.out[role]);
-    }
-    free(plane.cells);
+    close_plane(&plane);
     return going;
 }
 
@@ -223,6 +234,18 @@ static bool compare(const ref_call *call, ref_role role, int64_t element, const 
 bool ref_verify(const ref_call *call, int64_t plane_step, char message[REF_MESSAGE_SIZE]) {
     message[0] = '\0';
     return ref_visit(call, plane_step, compare, message);
+}
+
+bool ref_verify_rows(const ref_call *call, int64_t number, ref_range rows,
+                     char message[REF_MESSAGE_SIZE]) {
+    ref_geometry geometry = ref_geometry_of(call);
+    ref_band band = ref_band_of(&geometry, rows);
+    ref_plane plane = open_plane(call, &geometry);
+    message[0] = '\0';
+    compute_band(&plane, number, &band);
+    bool right = visit_band(&plane, &band, compare, message);
+    close_plane(&plane);
+    return right;
 }
 
 static bool store(const ref_call *call, ref_role role, int64_t element, const ref_result *result,

@@ -95,6 +95,11 @@ bool ref_visit(const ref_call *call, int64_t plane_step, ref_visitor visitor, vo
 /* Compares those planes with the call's outputs, and describes the first wrong element. */
 bool ref_verify(const ref_call *call, int64_t plane_step, char message[REF_MESSAGE_SIZE]);
 
+/* Likewise for some rows of windows in plane `number`, and for the cells that only they reach.
+ * Indices must lie in their own windows. */
+bool ref_verify_rows(const ref_call *call, int64_t number, ref_range rows,
+                     char message[REF_MESSAGE_SIZE]);
+
 /* Writes the expected values to the call's outputs. */
 void ref_compute(const ref_call *call);
 

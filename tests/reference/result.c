@@ -7,20 +7,6 @@ ref_result ref_exactly(ref_value value) {
     return (ref_result){.value = value, .signed_zero = true};
 }
 
-void ref_add(ref_result *sum, ref_value term) {
-    sum->value.real += term.real;
-    sum->value.integer = (int64_t)((uint64_t)sum->value.integer + (uint64_t)term.integer);
-    sum->terms++;
-    sum->magnitude += fabs(term.real);
-    sum->fractional |= term.real != floor(term.real);
-}
-
-void ref_add_scaled(ref_result *sum, double term, double error) {
-    ref_add(sum, ref_real(term));
-    sum->error += error;
-    sum->scaled = true;
-}
-
 double ref_error(const ref_result *sum) {
     return (double)(sum->terms + 2) * sum->magnitude + sum->error;
 }

@@ -5,6 +5,8 @@
 
 #include "reference/elements.h"
 
+#include <math.h>
+
 /* All zero is an empty sum. */
 typedef struct ref_result {
     ref_value value;
@@ -21,10 +23,21 @@ typedef struct ref_result {
 ref_result ref_exactly(ref_value value);
 
 /* Integers wrap around. */
-void ref_add(ref_result *sum, ref_value term);
+static inline void ref_add(ref_result *sum, ref_value term) {
+    sum->value.real += term.real;
+    sum->value.integer = (int64_t)((uint64_t)sum->value.integer + (uint64_t)term.integer);
+    sum->terms++;
+    sum->magnitude += fabs(term.real);
+    if (!sum->fractional)
+        sum->fractional = term.real != floor(term.real);
+}
 
 /* Adds a term that was computed, with an error beyond one division's. */
-void ref_add_scaled(ref_result *sum, double term, double error);
+static inline void ref_add_scaled(ref_result *sum, double term, double error) {
+    ref_add(sum, (ref_value){.real = term});
+    sum->error += error;
+    sum->scaled = true;
+}
 
 /* The error of a sum of n terms: (n + 2) * sum(|terms|), plus the terms' own. */
 double ref_error(const ref_result *sum);

@@ -23,17 +23,19 @@ static int64_t truncated_quotient(int64_t total, int64_t divisor) {
 }
 
 void ref_average(const ref_plane *plane) {
-    ref_result *result = &plane->target[plane->output];
+    ref_result result = plane->target[plane->output];
     int64_t divisor = divisor_of(plane);
     bool is_float = ref_is_float(plane->dtype);
     for (int64_t i = 0; i < plane->cell_count; i++)
-        add_divided(result, plane->source[plane->cells[i]], is_float ? divisor : 1);
+        add_divided(&result, plane->source[plane->cells[i]], is_float ? divisor : 1);
     if (!is_float && plane->cell_count > 0)
-        result->value = ref_integer(truncated_quotient(result->value.integer, divisor));
+        result.value = ref_integer(truncated_quotient(result.value.integer, divisor));
+    plane->target[plane->output] = result;
 }
 
 void ref_spread(const ref_plane *plane) {
     int64_t divisor = divisor_of(plane);
+    ref_value term = plane->source[plane->output];
     for (int64_t i = 0; i < plane->cell_count; i++)
-        add_divided(&plane->target[plane->cells[i]], plane->source[plane->output], divisor);
+        add_divided(&plane->target[plane->cells[i]], term, divisor);
 }
