@@ -32,6 +32,13 @@ void *must_allocate(size_t bytes) {
     return memory;
 }
 
+void *must_resize(void *memory, size_t bytes) {
+    memory = realloc(memory, bytes);
+    if (!memory)
+        die("cannot allocate %zu bytes", bytes);
+    return memory;
+}
+
 double now_ms(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conv_peer.h"
 #include "job.h"
-#include "mirror.h"
+#include "tensors.h"
 
 enum {
     PASSES = CONV_GW + 1,
@@ -15,12 +14,9 @@ enum {
 typedef struct state {
     clpool_runtime *runtime;
     const workload *row;
-    clpool_launch launch;
     conv_layer inputs;
     conv_layer passes[PASSES]; /* the inputs, with a result of its own in one place */
     double terms;
-    conv_peer *peer;
-    bool has_peer;
 } state;
 
 static bool takes(const char *op) {
@@ -48,8 +44,8 @@ static conv_layer describe_layer(clpool_runtime *runtime, const workload *row, c
                        window->size[1], window->size[2]};
     layer.x.view = workload_input(runtime, row, how->dtype, how->layout);
     layer.w.view = clpool_tensor_dense(NULL, how->dtype, how->layout, window->rank + 2, shape);
-    must(clpool_describe_convolved(window, layer.groups, &layer.x.view, &layer.w.view,
-                                   &layer.y.view));
+    must_suit(row, clpool_describe_convolved(window, layer.groups, &layer.x.view, &layer.w.view,
+                                             &layer.y.view));
     for (int i = 0; i < window->rank; i++) {
         layer.stride[2 - window->rank + i] = window->stride[i] ? window->stride[i] : 1;
         layer.pad_low[2 - window->rank + i] = window->pad_low[i];
@@ -60,51 +56,48 @@ static conv_layer describe_layer(clpool_runtime *runtime, const workload *row, c
 static job open_job(clpool_runtime *runtime, const workload *row, const setting *how) {
     static const char *const names[PASSES] = {"forward", "input", "weights"};
     state *s = must_allocate(sizeof *s);
-    *s = (state){
-        runtime, row, {.variant = how->variant}, .inputs = describe_layer(runtime, row, how)};
-    s->has_peer = BENCH_HAS_ONEDNN && how->dtype == CLPOOL_FLOAT32 &&
-                  clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
+    *s = (state){runtime, row, .inputs = describe_layer(runtime, row, how)};
     const clpool_tensor *w = &s->inputs.w.view;
     s->terms = (double)clpool_tensor_elements(&s->inputs.y.view) *
                (double)clpool_tensor_elements(w) / (double)w->shape[0];
     int64_t bytes = 0;
     for (int which = 0; which < PASSES; which++) {
         ref_tensor *input = result_of(&s->inputs, which);
-        *input = open_mirror(runtime, input->view);
-        fill_with_noise(runtime, input, (uint64_t)which + 1);
-        bytes += clpool_tensor_bytes(&input->view);
+        *input = open_tensor(runtime, input->view, row->offset);
+        fill_with_noise(runtime, input, which);
+        bytes += payload_of(&input->view);
     }
     job work = {.state = s};
     for (int which = 0; which < PASSES; which++) {
         s->passes[which] = s->inputs;
         ref_tensor *result = result_of(&s->passes[which], which);
-        *result = open_mirror(runtime, result->view);
-        int64_t written = clpool_tensor_bytes(&result->view);
-        work.passes[which] = (pass){names[which], bytes - written, written, 2 * s->terms,
-                                    s->has_peer ? "onednn" : NULL};
+        *result = open_tensor(runtime, result->view, row->offset);
+        int64_t written = payload_of(&result->view);
+        work.passes[which] = (pass){names[which], bytes - written, written, .flops = 2 * s->terms};
     }
     return work;
 }
 
-static clpool_status launch_pass(const state *s, int which) {
+static clpool_status launch(void *opaque, const attempt *call, clpool_runtime *runtime) {
+    const state *s = opaque;
+    const clpool_launch forced = {.variant = call->variant};
+    int which = call->pass;
     const conv_layer *layer = &s->passes[which];
     const clpool_window *window = &s->row->window;
     const clpool_tensor *x = &layer->x.view, *y = &layer->y.view, *w = &layer->w.view;
     if (which == CONV_Y)
-        return clpool_conv(s->runtime, window, layer->groups, x, w, NULL, y, &s->launch);
+        return clpool_conv(runtime, window, layer->groups, x, w, NULL, y, &forced);
     if (which == CONV_GX)
-        return clpool_conv_input_backward(s->runtime, window, layer->groups, y, w, NULL, x,
-                                          &s->launch);
-    return clpool_conv_weights_backward(s->runtime, window, layer->groups, x, y, w, &s->launch);
+        return clpool_conv_input_backward(runtime, window, layer->groups, y, w, NULL, x, &forced);
+    return clpool_conv_weights_backward(runtime, window, layer->groups, x, y, w, &forced);
 }
 
 /* Checks elements scattered over the result, from the last one. */
-static void check_result(const state *s, int which, const char *maker) {
-    const ref_tensor *result = conv_output(&s->passes[which], (conv_result)which);
+static void check_result(const state *s, const conv_layer *layer, int which, const char *maker) {
+    const ref_tensor *result = conv_output(layer, (conv_result)which);
     int64_t count = ref_element_count(&result->view), element = count - 1;
     for (int64_t i = 0; i < 16 + (int64_t)(VERIFIED_TERMS * (double)count / s->terms); i++) {
-        conv_expectation expected =
-            conv_expect(&s->passes[which], (conv_result)which, element, 0, false);
+        conv_expectation expected = conv_expect(layer, (conv_result)which, element, 0, false);
         double found = ref_get(result, element).real;
         if (!conv_meets(expected, found))
             die("%s: %s gives %g for element %" PRId64 " of pass %d, not %g", s->row->name, maker,
@@ -113,48 +106,50 @@ static void check_result(const state *s, int which, const char *maker) {
     }
 }
 
-static bool verify(void *opaque, int which) {
-    state *s = opaque;
-    const ref_tensor *result = result_of(&s->passes[which], which);
-    poison(s->runtime, result);
-    if (!suits(launch_pass(s, which), &s->launch))
-        return false;
-    download(s->runtime, result);
-    check_result(s, which, "clpool");
-#if BENCH_HAS_ONEDNN
-    if (s->has_peer) {
-        close_conv_peer(s->peer);
-        poison(s->runtime, result);
-        s->peer = open_conv_peer(&s->passes[which], s->row->window.pad_high, (conv_result)which);
-        check_result(s, which, "oneDNN");
-    }
-#endif
-    return true;
+static void for_each_tensor(const state *s, conv_layer *layer,
+                            void (*act)(clpool_runtime *, ref_tensor *)) {
+    for (int which = 0; which < PASSES; which++)
+        act(s->runtime, result_of(layer, which));
 }
 
-static void enqueue(void *opaque, int which) {
-    must(launch_pass(opaque, which));
+static onednn *prepare(void *opaque, int which, bool with_peer) {
+    state *s = opaque;
+    if (!with_peer)
+        return NULL;
+    conv_layer *layer = &s->passes[which];
+    for_each_tensor(s, layer, map_tensor);
+    onednn *peer = open_onednn_conv(layer, s->row->window.pad_high, (conv_result)which);
+    if (peer) {
+        conv_layer theirs = *layer;
+        result_of(&theirs, which)->data = onednn_result(peer);
+        check_result(s, &theirs, which, "oneDNN");
+    }
+    for_each_tensor(s, layer, unmap_tensor);
+    return peer;
+}
+
+static void clear(void *opaque, const attempt *call) {
+    state *s = opaque;
+    poison(s->runtime, result_of(&s->passes[call->pass], call->pass));
+}
+
+static void check(void *opaque, const attempt *call, const onednn *peer) {
+    (void)peer; /* it sums in another order, and has met the reference already */
+    state *s = opaque;
+    conv_layer *layer = &s->passes[call->pass];
+    for_each_tensor(s, layer, map_tensor);
+    check_written(s->row->name, result_of(layer, call->pass));
+    check_result(s, layer, call->pass, "clpool");
+    for_each_tensor(s, layer, unmap_tensor);
 }
 
 static void close_job(void *opaque) {
     state *s = opaque;
     for (int which = 0; which < PASSES; which++) {
-        close_mirror(result_of(&s->inputs, which));
-        close_mirror(result_of(&s->passes[which], which));
+        clpool_release(&result_of(&s->inputs, which)->view);
+        clpool_release(&result_of(&s->passes[which], which)->view);
     }
-#if BENCH_HAS_ONEDNN
-    close_conv_peer(s->peer);
-#endif
     free(s);
 }
 
-#if BENCH_HAS_ONEDNN
-static void run_peer(void *opaque, int which) {
-    (void)which;
-    run_conv_peer(((state *)opaque)->peer);
-}
-#else
-#define run_peer NULL
-#endif
-
-const family conv_family = {takes, open_job, verify, enqueue, run_peer, close_job};
+const family conv_family = {takes, open_job, prepare, clear, launch, check, close_job};

@@ -18,9 +18,15 @@ const family *family_of(const workload *row) {
     die("workload %s: unknown op \"%s\"", row->name, row->op);
 }
 
-bool suits(clpool_status status, const clpool_launch *launch) {
-    if (status == CLPOOL_UNSUPPORTED && launch->variant)
-        return false;
-    must(status);
-    return true;
+void must_suit(const workload *row, clpool_status status) {
+    if (status != CLPOOL_OK)
+        die("workload %s: %s", row->name, clpool_last_error());
+}
+
+clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row, clpool_dtype dtype,
+                             clpool_layout layout) {
+    bool cpu = clpool_runtime_device(runtime)->kind == CLPOOL_DEVICE_CPU;
+    int64_t shape[] = {cpu ? row->batch_cpu : row->batch_gpu, row->channels, row->size[0],
+                       row->size[1], row->size[2]};
+    return clpool_tensor_dense(NULL, dtype, layout, row->window.rank + 2, shape);
 }

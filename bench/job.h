@@ -3,30 +3,32 @@
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 
+#include "bench.h"
+#include "onednn.h"
 #include "workloads.h"
 
 typedef enum index_mode {
     WINDOW_INDICES,
     PLANE_INDICES,
-    NO_INDICES
+    NO_INDICES,
+    INDEX_MODES
 } index_mode;
 
 typedef struct setting {
     clpool_layout layout;
     clpool_dtype dtype;
-    index_mode indices;
-    const char *variant; /* forced, or NULL */
+    unsigned index_modes; /* a bit for each that will be attempted */
 } setting;
 
 enum {
-    MAX_PASSES = 8
+    MAX_PASSES = 3
 };
 
 typedef struct pass {
     const char *name;
     int64_t bytes_read, bytes_written;
-    double flops;     /* set if arithmetic bounds it: it is then rated in GFLOP/s */
-    const char *peer; /* what run_peer() runs, or NULL */
+    double flops; /* set if arithmetic bounds it: it is then rated in GFLOP/s */
+    bool needs_indices;
 } pass;
 
 /* A workload's tensors, ready for its passes, which end at the first without a name. */
@@ -36,20 +38,35 @@ typedef struct job {
     bool uses_indices;
 } job;
 
-/* Each pass is verified and then timed, in order. `which` is its position. */
+/* One way to run a pass. */
+typedef struct attempt {
+    int pass; /* its position */
+    index_mode indices;
+    const char *variant; /* forced, or NULL */
+} attempt;
+
+/* A pass is prepared. Each attempt at it is then cleared, launched and checked, and all are timed.
+ */
 typedef struct family {
     bool (*takes)(const char *op);
     job (*open)(clpool_runtime *runtime, const workload *row, const setting *how);
-    /* Runs the pass and dies if it is wrong. Returns false if it does not suit the setting. */
-    bool (*verify)(void *state, int which);
-    void (*enqueue)(void *state, int which);
-    void (*run_peer)(void *state, int which); /* on the host, to its end; may be NULL */
+    /* Fills the inputs. Returns oneDNN's equivalent on the same ones, if asked for, or NULL. */
+    onednn *(*prepare)(void *state, int which, bool with_peer);
+    void (*clear)(void *state, const attempt *call); /* poisons the outputs */
+    /* `runtime` shares its queue with the job's. */
+    clpool_status (*launch)(void *state, const attempt *call, clpool_runtime *runtime);
+    /* Dies if an output is wrong. `peer` is what prepare() returned. */
+    void (*check)(void *state, const attempt *call, const onednn *peer);
     void (*close)(void *state);
 } family;
 
 const family *family_of(const workload *row);
 
-/* For verify(): false if a forced variant does not apply. Dies on any other failure. */
-bool suits(clpool_status status, const clpool_launch *launch);
+/* The row's input without a buffer, with the batch that suits the device. */
+clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row, clpool_dtype dtype,
+                             clpool_layout layout);
+
+/* As must(), but names the row. */
+void must_suit(const workload *row, clpool_status status);
 
 #endif

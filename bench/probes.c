@@ -1,5 +1,8 @@
 #include "probes.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 extern const char bench_probes_cl[];
 
 probes open_probes(clpool_runtime *runtime) {
@@ -34,32 +37,46 @@ void close_probes(probes *all) {
         clReleaseKernel(all->kernels[i]);
     clpool_release(&all->from);
     clpool_release(&all->to);
+    free(all->host);
 }
 
 int64_t size_probes(probes *all, int64_t bytes) {
     int64_t unit = (int64_t)(all->item_bytes * all->group_size);
     bytes = (bytes + unit - 1) / unit * unit;
-    if (all->from.buffer && all->from.shape[0] == bytes)
+    if (bytes <= all->from.shape[0])
         return bytes;
+    all->host = must_resize(all->host, (size_t)bytes);
+    memset(all->host, 0x3f, (size_t)bytes); /* positive floats */
     clpool_tensor *tensors[] = {&all->from, &all->to};
     for (cl_uint i = 0; i < 2; i++) {
         clpool_release(tensors[i]);
         *tensors[i] = clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 1, &bytes);
         must(clpool_allocate(all->runtime, tensors[i]));
-        const float one = 1;
-        must_cl(clEnqueueFillBuffer(clpool_runtime_queue(all->runtime), tensors[i]->buffer, &one,
-                                    sizeof one, 0, (size_t)bytes, 0, NULL, NULL),
-                "clEnqueueFillBuffer");
+        must(clpool_upload(all->runtime, tensors[i], all->host, NULL));
         for (int which = 0; which < PROBE_COUNT; which++)
             must_cl(clSetKernelArg(all->kernels[which], i, sizeof(cl_mem), &tensors[i]->buffer),
                     "clSetKernelArg");
     }
+    /* Some drivers compile on the first launch. */
+    for (probe which = 0; which < PROBE_COUNT; which++)
+        enqueue_probe(all, which, bytes);
+    must(clpool_finish(all->runtime));
     return bytes;
 }
 
-void enqueue_probe(const probes *all, probe which) {
-    size_t items = (size_t)all->from.shape[0] / all->item_bytes;
+void enqueue_probe(const probes *all, probe which, int64_t bytes) {
+    size_t items = (size_t)bytes / all->item_bytes;
     must_cl(clEnqueueNDRangeKernel(clpool_runtime_queue(all->runtime), all->kernels[which], 1, NULL,
                                    &items, &all->group_size, 0, NULL, NULL),
             "clEnqueueNDRangeKernel");
+}
+
+transfer_times time_transfers(const probes *all, int64_t bytes) {
+    clpool_tensor part = all->from;
+    part.shape[0] = bytes;
+    double start = now_ms();
+    must(clpool_upload(all->runtime, &part, all->host, NULL));
+    double uploaded = now_ms();
+    must(clpool_download(all->runtime, &part, all->host, NULL));
+    return (transfer_times){uploaded - start, now_ms() - uploaded};
 }

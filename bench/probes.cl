@@ -17,7 +17,7 @@ kernel void streaming_copy(global const VECTOR *from, global VECTOR *to) {
     EACH_VECTOR(i) STREAM(from[i], to + i);
 }
 
-/* The store never happens, as the buffer holds ones, but keeps the loads alive. */
+/* The store never happens, as the buffer holds positive numbers, but keeps the loads alive. */
 kernel void plain_read(global const VECTOR *from, global VECTOR *to) {
     VECTOR sum = 0;
     EACH_VECTOR(i) sum += from[i];

@@ -17,15 +17,23 @@ typedef struct probes {
     clpool_runtime *runtime;
     cl_kernel kernels[PROBE_COUNT];
     clpool_tensor from, to;
+    void *host; /* as large as either */
     size_t item_bytes, group_size;
 } probes;
 
 probes open_probes(clpool_runtime *runtime);
 void close_probes(probes *all);
 
-/* Gives the probes two buffers of about `bytes` each, and returns their exact size. */
+/* Makes room to read `bytes` and write as many, and returns them rounded up to what a probe takes.
+ */
 int64_t size_probes(probes *all, int64_t bytes);
 
-void enqueue_probe(const probes *all, probe which);
+void enqueue_probe(const probes *all, probe which, int64_t bytes);
+
+typedef struct transfer_times {
+    double upload_ms, download_ms;
+} transfer_times;
+
+transfer_times time_transfers(const probes *all, int64_t bytes);
 
 #endif

@@ -2,21 +2,20 @@
  * "keep=0,2", for one part a channel with the others dropped. With ",turned" after it, the parts
  * have the other layout. */
 #include "job.h"
-#include "mirror.h"
+#include "tensors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_PARTS = 16,
+    MOST_PARTS = ONEDNN_MOST_OPERANDS - 1,
     VERIFIED_STEP = 101
 };
 
 typedef struct splitting {
     const char *name;
     clpool_runtime *runtime;
-    clpool_launch launch;
     bool concatenates;
     clpool_partition partition;
     bool dropped[MOST_PARTS];
@@ -59,7 +58,6 @@ static job open_split(clpool_runtime *runtime, const workload *row, const settin
     splitting *work = must_allocate(sizeof *work);
     *work = (splitting){.name = row->name,
                         .runtime = runtime,
-                        .launch = {.variant = how->variant},
                         .concatenates = strcmp(row->op, "concat") == 0,
                         .partition = {.axis = 1, .dropped = work->dropped}};
     int64_t sizes[MOST_PARTS] = {0}, kept = 0;
@@ -74,15 +72,15 @@ static job open_split(clpool_runtime *runtime, const workload *row, const settin
         work->views[i] = clpool_tensor_dense(NULL, part.dtype, parts_layout, part.rank, part.shape);
         if (work->dropped[i])
             continue;
-        work->parts[i] = open_mirror(runtime, work->views[i]);
+        work->parts[i] = open_tensor(runtime, work->views[i], row->offset);
         work->views[i] = work->parts[i].view;
-        kept += clpool_tensor_bytes(&work->views[i]);
+        kept += payload_of(&work->views[i]);
     }
-    work->whole = open_mirror(
-        runtime, clpool_tensor_dense(NULL, whole.dtype, how->layout, whole.rank, whole.shape));
-    /* A split need not read dropped planes, but cannot skip dropped channels that are interleaved.
-     */
-    int64_t all = clpool_tensor_bytes(&work->whole.view);
+    work->whole = open_tensor(
+        runtime, clpool_tensor_dense(NULL, whole.dtype, how->layout, whole.rank, whole.shape),
+        row->offset);
+    /* A split need not read dropped planes, but cannot skip interleaved channels. */
+    int64_t all = payload_of(&work->whole.view);
     job made = {.state = work};
     for (int which = 0; which < 2; which++)
         made.passes[which] = (pass){
@@ -94,23 +92,22 @@ static job open_split(clpool_runtime *runtime, const workload *row, const settin
 
 static void close_split(void *state) {
     splitting *work = state;
-    close_mirror(&work->whole);
+    clpool_release(&work->whole.view);
     for (int i = 0; i < work->partition.count; i++)
-        close_mirror(&work->parts[i]);
+        clpool_release(&work->parts[i].view);
     free(work);
 }
 
-static clpool_status try_pass(const splitting *work, int which) {
+static clpool_status launch(void *state, const attempt *call, clpool_runtime *runtime) {
+    const splitting *work = state;
+    const clpool_launch forced = {.variant = call->variant};
+    int which = call->pass;
     const clpool_tensor *whole = &work->whole.view;
     if (joins(work, which))
-        return (which ? clpool_split_backward : clpool_concat)(work->runtime, &work->partition,
-                                                               work->views, whole, &work->launch);
-    return (which ? clpool_concat_backward : clpool_split)(work->runtime, &work->partition, whole,
-                                                           work->views, &work->launch);
-}
-
-static void enqueue(void *state, int which) {
-    must(try_pass(state, which));
+        return (which ? clpool_split_backward : clpool_concat)(runtime, &work->partition,
+                                                               work->views, whole, &forced);
+    return (which ? clpool_concat_backward : clpool_split)(runtime, &work->partition, whole,
+                                                           work->views, &forced);
 }
 
 static void compare_part(const splitting *work, int part, int64_t first_channel) {
@@ -128,28 +125,58 @@ static void compare_part(const splitting *work, int part, int64_t first_channel)
     }
 }
 
-static bool verify(void *state, int which) {
-    splitting *work = state;
-    int count = work->partition.count;
-    for (int i = 0; i <= count; i++) {
-        const ref_tensor *tensor = i < count ? &work->parts[i] : &work->whole;
-        if (tensor->data && joins(work, which) == (i < count))
-            fill_with_noise(work->runtime, tensor, (uint64_t)i);
-        else if (tensor->data)
-            poison(work->runtime, tensor);
-    }
-    if (!suits(try_pass(work, which), &work->launch))
-        return false;
-    download(work->runtime, &work->whole);
-    int64_t channel = 0;
-    for (int i = 0; i < count; channel += work->views[i++].shape[1]) {
+/* Acts on the whole, or on each part that is kept. */
+static void for_side(splitting *work, bool whole, void (*act)(clpool_runtime *, ref_tensor *)) {
+    if (whole)
+        act(work->runtime, &work->whole);
+    for (int i = 0; !whole && i < work->partition.count; i++)
         if (!work->dropped[i])
-            download(work->runtime, &work->parts[i]);
-        if (!work->dropped[i] || joins(work, which))
-            compare_part(work, i, channel);
-    }
-    return true;
+            act(work->runtime, &work->parts[i]);
 }
 
-const family split_family = {
-    .takes = takes, .open = open_split, .verify = verify, .enqueue = enqueue, .close = close_split};
+static void for_all(splitting *work, void (*act)(clpool_runtime *, ref_tensor *)) {
+    for_side(work, true, act);
+    for_side(work, false, act);
+}
+
+static onednn *prepare(void *state, int which, bool with_peer) {
+    splitting *work = state;
+    bool all_kept = true;
+    if (!joins(work, which))
+        fill_with_noise(work->runtime, &work->whole, 0);
+    for (int i = 0; joins(work, which) && i < work->partition.count; i++)
+        if (work->dropped[i])
+            all_kept = false;
+        else
+            fill_with_noise(work->runtime, &work->parts[i], i);
+    if (!with_peer || !joins(work, which) || !all_kept)
+        return NULL;
+    for_all(work, map_tensor);
+    onednn *peer = open_onednn_concat(work->parts, work->partition.count, &work->whole);
+    for_all(work, unmap_tensor);
+    return peer;
+}
+
+static void clear(void *state, const attempt *call) {
+    for_side(state, joins(state, call->pass), poison);
+}
+
+static void check(void *state, const attempt *call, const onednn *peer) {
+    splitting *work = state;
+    bool joined = joins(work, call->pass);
+    for_all(work, map_tensor);
+    int64_t channel = 0;
+    for (int i = 0; i < work->partition.count; channel += work->views[i++].shape[1]) {
+        if (!work->dropped[i] && !joined)
+            check_written(work->name, &work->parts[i]);
+        if (!work->dropped[i] || joined)
+            compare_part(work, i, channel);
+    }
+    if (joined)
+        check_written(work->name, &work->whole);
+    if (peer)
+        check_agreement(work->name, &work->whole, onednn_result(peer));
+    for_all(work, unmap_tensor);
+}
+
+const family split_family = {takes, open_split, prepare, clear, launch, check, close_split};

@@ -1,0 +1,138 @@
+#include "cells.h"
+
+#include <csv.h>
+#include <iconv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct table {
+    row_reader *read_row;
+    void *context;
+    char *error;
+    bool failed;
+    size_t line;
+    char *cells[MOST_CELLS]; /* of the row so far; NULL where it is empty */
+    size_t cell_count;
+} table;
+
+bool fail_at(size_t line, char error[WORKLOAD_ERROR_SIZE], const char *format, ...) {
+    int length = snprintf(error, WORKLOAD_ERROR_SIZE, "line %zu: ", line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error + length, (size_t)(WORKLOAD_ERROR_SIZE - length), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* With its ending, which may be any system's. */
+static size_t line_length(const char *text) {
+    size_t length = strcspn(text, "\r\n");
+    length += text[length] == '\r';
+    return length + (text[length] == '\n');
+}
+
+static size_t last_line_of(const char *text) {
+    size_t line = 1;
+    for (; *text; text++)
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    return line;
+}
+
+/* Returns UTF-8, for free(), or NULL. UTF-16 starts with its byte order mark. */
+static char *decode(const unsigned char *bytes, size_t size, char *error) {
+    bool wide = size >= 2 && bytes[0] >= 0xfe && bytes[0] + bytes[1] == 0xfe + 0xff;
+    iconv_t converter = iconv_open("UTF-8", wide ? "UTF-16" : "UTF-8");
+    if ((intptr_t)converter == -1) {
+        fail_at(1, error, "this system cannot convert the file's encoding");
+        return NULL;
+    }
+    size_t room = 2 * size;
+    char *text = calloc(room + 1, 1), *from = (char *)bytes, *to = text;
+    if (!text) {
+        fail_at(1, error, "out of memory");
+    } else if ((size > 0 && iconv(converter, &from, &size, &to, &room) == (size_t)-1) ||
+               strlen(text) != (size_t)(to - text)) {
+        fail_at(last_line_of(text), error,
+                "this is not text in UTF-8 or UTF-16; save the table as \"CSV UTF-8\"");
+        free(text);
+        text = NULL;
+    }
+    iconv_close(converter);
+    return text;
+}
+
+static void add_cell(void *text, size_t length, void *context) {
+    table *t = context;
+    size_t column = t->cell_count++;
+    const char *start = text;
+    /* Spreadsheets keep spaces, inside quotes. */
+    for (; length > 0 && *start == ' '; length--)
+        start++;
+    while (length > 0 && start[length - 1] == ' ')
+        length--;
+    if (length == 0 || t->failed)
+        return;
+    if (column >= MOST_CELLS)
+        t->failed = !fail_at(t->line, t->error, "there are more than %d columns", MOST_CELLS);
+    else if (!(t->cells[column] = strndup(start, length)))
+        t->failed = !fail_at(t->line, t->error, "out of memory");
+}
+
+static void end_row(int terminator, void *context) {
+    (void)terminator;
+    table *t = context;
+    table_row row = {.line = t->line};
+    bool empty = true;
+    for (size_t i = 0; i < MOST_CELLS; i++) {
+        row.cells[i] = t->cells[i] ? t->cells[i] : "";
+        empty &= !t->cells[i];
+    }
+    if (!empty && !t->failed)
+        t->failed = !t->read_row(&row, t->context);
+    for (size_t i = 0; i < MOST_CELLS; i++) {
+        free(t->cells[i]);
+        t->cells[i] = NULL;
+    }
+    t->cell_count = 0;
+}
+
+/* The default would take tabs too. */
+static int is_space(unsigned char character) {
+    return character == ' ';
+}
+
+static void split_text(const char *text, table *t) {
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT_FINI);
+    csv_set_space_func(&parser, is_space);
+    /* The heading's names have none of these, so the first one divides the cells. */
+    const char *divider = strpbrk(text, "\t,;");
+    csv_set_delim(&parser, divider ? (unsigned char)*divider : '\t');
+    /* One line at a time, so that a row knows the line that it starts on. */
+    for (size_t line = 1, length; *text && !t->failed; text += length, line++) {
+        length = line_length(text);
+        if (t->cell_count == 0 && !parser.quoted)
+            t->line = line;
+        if (csv_parse(&parser, text, length, add_cell, end_row, t) != length)
+            t->failed = !fail_at(line, t->error, "%s", csv_strerror(csv_error(&parser)));
+    }
+    if (csv_fini(&parser, add_cell, end_row, t) != 0 && !t->failed)
+        t->failed = !fail_at(t->line, t->error, "a quotation mark is never closed");
+    end_row(0, t);
+    csv_free(&parser);
+}
+
+bool read_table(const void *bytes, size_t size, row_reader *read_row, void *context,
+                char error[WORKLOAD_ERROR_SIZE]) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *text = decode(bytes, size, error);
+    if (!text)
+        return false;
+    table t = {.read_row = read_row, .context = context, .error = error};
+    size_t mark = strlen(byte_order_mark);
+    split_text(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), &t);
+    free(text);
+    return !t.failed;
+}

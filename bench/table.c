@@ -1,0 +1,45 @@
+#include "table.h"
+
+#include <unistd.h>
+
+void print_heading(const session *run) {
+    const clpool_device *device = clpool_runtime_device(run->runtime);
+    printf("%s, %d compute units, %s %s\n", device->name, device->compute_units, device->platform,
+           device->driver_version);
+    if (run->on_cpu && wants_peer(run->chosen, "onednn") && onednn_version())
+        printf("peer: oneDNN %s\n", onednn_version());
+    if (run->peers.process)
+        printf("peer: %s\n", run->peers.versions);
+    printf("%-22s %-8s %-6s %-8s %-7s %-16s %8s %6s %7s %6s %7s %7s %8s  %s\n", "workload", "pass",
+           "layout", "dtype", "indices", "variant", "ms", "spread", "floor", "GB/s", "of copy",
+           "compile", "transfer", "against peers");
+}
+
+void print_result(const result *measured) {
+    char variant[VARIANT_NAME_SIZE + 1];
+    snprintf(variant, sizeof variant, "%s%s", measured->call.variant ? "=" : "", measured->variant);
+    printf("%-22s %-8s %-6s %-8s %-7s %-16s %8.3f %5.0f%% %7.3f ", measured->row->name,
+           measured->timed.name, layout_names[measured->layout], dtype_names[measured->dtype],
+           measured->uses_indices ? index_names[measured->call.indices] : "-", variant,
+           measured->ms, 100 * measured->spread, measured->floor_ms);
+    if (measured->timed.flops > 0)
+        printf("%6.1f GFLOP/s", measured->timed.flops / measured->ms / 1e6);
+    else
+        printf("%6.1f %6.0f%%", gigabytes_per_second(measured),
+               100 * measured->copy_ms / measured->ms);
+    printf(" %7.0f %8.1f", measured->compile_ms, measured->transfer_ms);
+    for (int i = 0; i < measured->peer_count; i++)
+        printf("  %.2fx %s", measured->peers[i].ms / measured->ms, measured->peers[i].name);
+    putchar('\n');
+}
+
+void show_progress(const char *task, size_t done, size_t total) {
+    fflush(stdout);
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "[%zu/%zu] %s\r", done + 1, total, task);
+}
+
+void clear_progress(void) {
+    if (isatty(STDERR_FILENO))
+        fputs("\033[K", stderr);
+}
