@@ -49,22 +49,18 @@ INLINE int source_of(int vector, int lane) {
 
 /* Compilers find one instruction for two inputs but not for more, so pairs are shuffled on their
  * own and then blended. */
-INLINE values woven(const values *in, int vector) {
-    values result = VALUES(0);
+INLINE stored_lanes woven(const stored_lanes *in, int vector) {
+    stored_lanes result = 0;
     UNROLL
     for (int pair = 0; pair < CHANNELS; pair += 2) {
-        value_lanes low = {in[pair]}, high = {in[MIN(pair + 1, CHANNELS - 1)]}, taken;
-        union {
-            ints all;
-            LANE_INT lane[LANES];
-        } wanted;
+        stored_array low = {in[pair]}, high = {in[MIN(pair + 1, CHANNELS - 1)]}, taken, wanted;
         UNROLL
         for (int i = 0; i < LANES; i++) {
             int at = source_of(vector, i) - pair * LANES;
-            wanted.lane[i] = at >= 0 ? -1 : 0;
+            wanted.lane[i] = at >= 0;
             taken.lane[i] = at & LANES ? high.lane[at & (LANES - 1)] : low.lane[at & (LANES - 1)];
         }
-        result = wanted.all ? taken.all : result;
+        result = wanted.all != (stored_lanes)0 ? taken.all : result;
     }
     return result;
 }
@@ -101,14 +97,14 @@ INLINE void add_kept(global stored *to, stored_lanes v, int vector) {
 INLINE void move_vectors(global stored *const *to, global stored *const *from, offset rows,
                          bool streams) {
     for (offset row = 0; row + LANES <= rows; row += LANES) {
-        values in[CHANNELS];
+        stored_lanes in[CHANNELS];
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
             in[c] =
-                has_memory(FROM, c) ? widen(get_lanes(vector_at(from, FROM, c, row))) : VALUES(0);
+                has_memory(FROM, c) ? get_lanes(vector_at(from, FROM, c, row)) : (stored_lanes)0;
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            stored_lanes out = narrow(woven(in, c));
+            stored_lanes out = woven(in, c);
             if (has_memory(TO, c) && ADDS)
                 add_kept(vector_at(to, TO, c, row), out, c);
             else if (has_memory(TO, c))
@@ -144,4 +140,5 @@ SPLIT_KERNEL move_woven(SPLIT_PARAMETERS) {
                 put_one(element_at(to, TO, c, row),
                         IS_KEPT(c) ? *element_at(from, FROM, c, row) : 0);
     }
+    finish_streams(streams);
 }

@@ -6,8 +6,9 @@
 
 #define CLP_SPLIT_PIECES 8
 #define CLP_SPLIT_AXES 8
-#define CLP_NO_PIECE 15    /* in the tables of move_woven */
-#define CLP_SQUARE_SIDE 32 /* of a work-group's tile in move_squares */
+#define CLP_NO_PIECE 15         /* in the tables of move_woven */
+#define CLP_SQUARE_SIDE 32      /* of a work-group's tile in move_squares */
+#define CLP_MAX_STAGED_ROW 2048 /* bytes, in move_staged */
 
 /* A part that a launch moves, or with no buffer, fills in with zeros. It has the coordinates
  * [start, start + size) of the cut axis. The offsets are those of its own first element. */

@@ -6,6 +6,9 @@
 #include "../common/types.h"
 #include "arguments.h"
 
+#define LINE_BYTES 64
+#define PREFETCH_BYTES 8192
+
 #define SPLIT_PARAMETERS                                                                           \
     global stored *whole, global stored *part0, global stored *part1, global stored *part2,        \
         global stored *part3, global stored *part4, global stored *part5, global stored *part6,    \
@@ -16,6 +19,7 @@
 #if CLANG_VECTORS
 #define SPLIT_KERNEL kernel __attribute__((min_vector_width(512))) void
 typedef stored_lanes __attribute__((aligned(sizeof(stored)))) loose_lanes;
+typedef uint16 __attribute__((aligned(1))) loose_line;
 #else
 #define SPLIT_KERNEL kernel void
 #endif
@@ -53,6 +57,20 @@ INLINE void set_lanes(global stored *to, stored_lanes v, bool streams) {
         *(global stored_lanes *)to = v;
     else
         LANES_OF(vstore)(v, 0, to);
+#endif
+}
+
+/* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
+INLINE void finish_streams(bool streams) {
+#if CLANG_VECTORS && defined(__x86_64__)
+    if (streams)
+        __builtin_ia32_sfence();
+#endif
+}
+
+INLINE void fetch(global const void *from, long bytes_on) {
+#if CLANG_VECTORS
+    __builtin_prefetch((const char *)((size_t)from + bytes_on), 0, 2);
 #endif
 }
 

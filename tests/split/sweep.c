@@ -7,6 +7,7 @@
 enum {
     CASES = 250,
     WOVEN_CASES = 25,
+    STAGED_CASES = 100,
     FEWEST_CASES = 20
 };
 
@@ -122,7 +123,30 @@ static void sweep(const char *variant, int number) {
         split_case test = draw_case((uint64_t)number * CASES + (uint64_t)i, kind, variant);
         ran += try_split_case(test) && clpool_tensor_elements(&test.whole) > 0;
     }
-    ck_assert_msg(ran >= FEWEST_CASES, "%s took only %d cases", variant, ran);
+    ck_assert_msg(ran >= FEWEST_CASES || strstr(variant, "staged"), "%s took only %d cases",
+                  variant, ran);
+}
+
+/* Few random cases are regular enough for the staged variant, which never adds. */
+static void sweep_staged(const char *variant, int number) {
+    for (uint64_t seed = 0; seed < STAGED_CASES && !arithmetics[number].adds; seed++) {
+        random_source source = random_from(seed, 0);
+        int64_t n_h_w[] = {2, random_between(&source, 2, seed % 8 ? 5 : 90), 13};
+        int64_t sizes[CLPOOL_MAX_RANK + 1], count = random_between(&source, 1, seed % 4 ? 3 : 8);
+        for (int k = 0; k <= count; k++)
+            sizes[k] =
+                k == count ? -1 : random_between(&source, 2, one_in(&source, 2) ? 4 : 250 / count);
+        split_case test = channel_case((operation)random_between(&source, 0, 3),
+                                       arithmetics[number].dtype, NHWC, NHWC, n_h_w, sizes);
+        test.seed = seed;
+        test.launch.variant = variant;
+        test.whole.offset = random_between(&source, 0, 5);
+        for (int k = 0; k < count; k++) {
+            test.parts[k].offset = random_between(&source, 0, 5);
+            test.dropped[k] = one_in(&source, 5);
+        }
+        ck_assert_msg(try_split_case(test), "%s", clpool_last_error());
+    }
 }
 
 static split_case pattern_case(const pattern *of, const int64_t *n_h_w) {
@@ -157,8 +181,11 @@ START_TEST(variant_matches_the_reference) {
     bool woven = strstr(variant, "woven");
     int quick = woven ? QUICK_PATTERNS : QUICK_ARITHMETICS;
     int end = !slow ? quick : woven ? COUNT(patterns) : COUNT(arithmetics);
-    for (int number = slow ? quick : 0; number < end; number++)
+    for (int number = slow ? quick : 0; number < end; number++) {
         (woven ? sweep_pattern : sweep)(variant, number);
+        if (strstr(variant, "staged"))
+            sweep_staged(variant, number);
+    }
 }
 END_TEST
 
@@ -172,6 +199,9 @@ START_TEST(tensors_larger_than_the_cache_match_the_reference) {
         {{SPLIT, {CLPOOL_FLOAT32, false}, NHWC, NHWC, {64, 32, -1}, 0}, {3, 128, 128}},
         {{CONCAT, {CLPOOL_FLOAT32, false}, NHWC, NCHW, {64, 32, -1}, 0}, {3, 128, 128}},
         {{SPLIT, {CLPOOL_FLOAT32, false}, NHWC, NHWC, {1, 1, 1, -1}, 2}, {9, 512, 512}},
+        {{SPLIT, {CLPOOL_FLOAT32, false}, NHWC, NHWC, {3, 64, 17, -1}, 0}, {3, 131, 133}},
+        {{CONCAT, {CLPOOL_FLOAT32, false}, NHWC, NHWC, {17, 67, -1}, 0}, {3, 131, 133}},
+        {{CONCAT, {CLPOOL_UINT8, false}, NHWC, NCHW, {128, 64, -1}, 0}, {6, 128, 130}},
     };
     ck_assert(try_split_case(pattern_case(&cases[_i].what, cases[_i].n_h_w)));
 }
@@ -220,6 +250,6 @@ int main(int argc, char **argv) {
             tcase_add_loop_test(tests, offsets_pass_32_bits, i, i + 1);
     }
     if (!*mode)
-        tcase_add_loop_test(tests, tensors_larger_than_the_cache_match_the_reference, 0, 4);
+        tcase_add_loop_test(tests, tensors_larger_than_the_cache_match_the_reference, 0, 7);
     return run_tests("split sweep", tests);
 }

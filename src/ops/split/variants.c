@@ -9,7 +9,9 @@ enum {
     CPU_LANES = 16,
     GPU_LANES = 4,
     GPU_GROUP = 256,
+    LINE_BYTES = 64,
     TILE_BYTES = 64 << 10,
+    STREAMED_TILE_BYTES = 256 << 10, /* each ends by waiting for its stores */
     TURNED_TILE_BYTES = 512 << 10,
     TURNED_COLUMNS = 2048,
     MAX_WOVEN_CHANNELS = 8,       /* shuffles, and the time to compile them, grow with the square */
@@ -28,6 +30,10 @@ static void define(recipe *r, const char *name, int64_t value) {
 
 static int64_t element_size(const problem *p) {
     return (int64_t)clpool_dtype_size(p->dtype);
+}
+
+static int64_t tile_elements(const recipe *r, const problem *p) {
+    return (r->arguments.streams ? STREAMED_TILE_BYTES : TILE_BYTES) / element_size(p);
 }
 
 /* Types of one size share a program, unless they are added as floats. */
@@ -137,7 +143,7 @@ static void weave(recipe *r, const problem *p, int64_t lanes, int64_t rows) {
 }
 
 static void prepare_cpu_woven(recipe *r, const problem *p) {
-    weave(r, p, CPU_LANES, clp_round_up(TILE_BYTES / element_size(p) / p->length, 4 * CPU_LANES));
+    weave(r, p, CPU_LANES, clp_round_up(tile_elements(r, p) / p->length, 4 * CPU_LANES));
 }
 
 static void prepare_gpu_woven(recipe *r, const problem *p) {
@@ -176,7 +182,7 @@ static void prepare_gpu_transposed(recipe *r, const problem *p) {
 /* Runs: whole vectors wherever columns are contiguous. */
 
 static void prepare_cpu_runs(recipe *r, const problem *p) {
-    int64_t tile = TILE_BYTES / element_size(p), columns = clp_min(r->arguments.shape[0], tile);
+    int64_t tile = tile_elements(r, p), columns = clp_min(r->arguments.shape[0], tile);
     define(r, "TURNS", 0);
     cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
 }
@@ -186,6 +192,41 @@ static const char *runs_obstacle(const problem *p) {
     for (int k = 0; k < p->arguments.count; k++)
         contiguous &= p->parts[k] == CLP_ZEROS || p->arguments.pieces[k].strides[0] == 1;
     return contiguous ? NULL : "the runs are not contiguous";
+}
+
+static const char *staging_obstacle(const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    if (p->adds)
+        return "it adds";
+    if (a->axis != 0 || p->length * element_size(p) > CLP_MAX_STAGED_ROW)
+        return "the runs are long";
+    bool regular = a->joins ? a->whole_strides[1] == p->length : a->whole_strides[1] > 0;
+    int64_t covered = 0;
+    for (int k = 0; k < a->count; k++) {
+        const clp_piece *piece = &a->pieces[k];
+        covered += piece->size;
+        regular &= p->parts[k] == CLP_ZEROS ||
+                   (a->joins ? piece->strides[1] > 0 : piece->strides[1] == piece->size);
+    }
+    return regular && (!a->joins || covered == p->length) ? runs_obstacle(p)
+                                                          : "an output has gaps between its rows";
+}
+
+static const char *staging_drawback(const problem *p) {
+    const clp_split_arguments *a = &p->arguments;
+    int64_t line = LINE_BYTES / element_size(p), edges = 0;
+    if (p->bytes <= LARGEST_CACHE)
+        return "the tensor may stay in the cache";
+    if (p->length < line)
+        return "a row is under a cache line";
+    for (int k = 0; k < a->count; k++)
+        edges |= a->pieces[k].whole_offset | a->pieces[k].size;
+    return a->joins && edges % line == 0 ? "the parts' rows are whole cache lines" : NULL;
+}
+
+static void prepare_cpu_staged(recipe *r, const problem *p) {
+    int64_t columns = r->arguments.shape[0];
+    cover(r, p, &clp_kernel_move_staged, CPU_LANES, columns, tile_elements(r, p) / columns);
 }
 
 static void prepare_gpu_runs(recipe *r, const problem *p) {
@@ -210,6 +251,7 @@ typedef struct variant {
 static const variant variants[] = {
     {"cpu_woven", true, prepare_cpu_woven, weaving_obstacle, weaving_drawback},
     {"cpu_transposed", true, prepare_cpu_transposed, turning_obstacle, NULL},
+    {"cpu_staged", true, prepare_cpu_staged, staging_obstacle, staging_drawback},
     {"cpu_runs", true, prepare_cpu_runs, NULL, NULL},
     {"gpu_woven", false, prepare_gpu_woven, weaving_obstacle, weaving_drawback},
     {"gpu_transposed", false, prepare_gpu_transposed, turning_obstacle, NULL},
