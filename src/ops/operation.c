@@ -215,11 +215,11 @@ static clpool_status enqueue(clpool_runtime *runtime, const clp_call *call,
     return status;
 }
 
-static clpool_status run_call(clpool_runtime *runtime, const clp_call *call,
-                              const clpool_launch *launch) {
+clpool_status clp_enqueue_call(clpool_runtime *runtime, const clp_call *call,
+                               const clpool_launch *launch) {
     CLP_TRY(clp_check_launch(runtime, launch));
     if (launch->tuning && !call->trial)
-        CLP_TRY(clp_tune_pooling(runtime, call, launch, run_call));
+        CLP_TRY(clp_tune_pooling(runtime, call, launch));
     plan_key key;
     plan made;
     size_t key_size = clp_is_profiling(runtime) ? 0 : make_key(runtime, call, launch, &key);
@@ -243,5 +243,6 @@ static clpool_status run_call(clpool_runtime *runtime, const clp_call *call,
 clpool_status clp_run_call(clpool_runtime *runtime, const clp_call *call,
                            const clpool_launch *launch) {
     static const clpool_launch defaults = {0};
-    return clp_blame(call->operation->name, run_call(runtime, call, launch ? launch : &defaults));
+    return clp_blame(call->operation->name,
+                     clp_enqueue_call(runtime, call, launch ? launch : &defaults));
 }

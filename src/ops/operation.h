@@ -61,4 +61,8 @@ clpool_status clp_check_call(const clp_call *call, const clpool_device *device, 
 clpool_status clp_run_call(clpool_runtime *runtime, const clp_call *call,
                            const clpool_launch *launch);
 
+/* The same, but `launch` is not NULL, and an error does not name the operation. */
+clpool_status clp_enqueue_call(clpool_runtime *runtime, const clp_call *call,
+                               const clpool_launch *launch);
+
 #endif

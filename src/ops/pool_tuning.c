@@ -23,16 +23,10 @@ int64_t clp_write_pooling_key(FILE *key, const void *checked_call) {
     return checked->pooling->batch;
 }
 
-typedef struct private_call {
-    clp_call call;
-    clp_pooling_runner *run;
-} private_call;
-
 static clpool_status run_trial(clpool_runtime *runtime, void *call, clp_trial *trial,
                                const clpool_launch *launch) {
-    private_call *own = call;
-    own->call.trial = trial;
-    return own->run(runtime, &own->call, launch);
+    ((clp_call *)call)->trial = trial;
+    return clp_enqueue_call(runtime, call, launch);
 }
 
 static bool only_selects(const clp_operation *operation) {
@@ -41,14 +35,14 @@ static bool only_selects(const clp_operation *operation) {
 }
 
 clpool_status clp_tune_pooling(clpool_runtime *runtime, const clp_call *call,
-                               const clpool_launch *launch, clp_pooling_runner *run) {
-    private_call own = {*call, run};
+                               const clpool_launch *launch) {
+    clp_call own = *call;
     clpool_tensor copies[CLP_ROLE_COUNT], *outputs[CLP_ROLE_COUNT];
     size_t count = 0;
     for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)
         if (call->tensors[role] && call->operation->outputs & CLP_ROLE(role)) {
             copies[role] = *call->tensors[role];
-            own.call.tensors[role] = outputs[count++] = &copies[role];
+            own.tensors[role] = outputs[count++] = &copies[role];
         }
     bool exact = only_selects(call->operation) && !launch->accumulate;
     return clp_tune(runtime,

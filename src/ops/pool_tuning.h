@@ -11,10 +11,7 @@ typedef struct clp_checked_call {
 
 clp_key_writer clp_write_pooling_key; /* of a clp_checked_call */
 
-typedef clpool_status clp_pooling_runner(clpool_runtime *runtime, const clp_call *call,
-                                         const clpool_launch *launch);
-
 clpool_status clp_tune_pooling(clpool_runtime *runtime, const clp_call *call,
-                               const clpool_launch *launch, clp_pooling_runner *run);
+                               const clpool_launch *launch);
 
 #endif

@@ -60,12 +60,16 @@ static clpool_status read_open(int file, clp_tuning_contents *contents) {
     if (!S_ISREG(info.st_mode) || info.st_size > MAX_FILE_BYTES)
         return CLP_FAIL(CLPOOL_IO_ERROR, "it is not a regular file of at most 64 MiB");
     size_t size = (size_t)info.st_size;
-    if (!(contents->bytes = malloc(size + 1)))
+    char *bytes = contents->bytes = malloc(size + 1);
+    if (!bytes)
         return CLP_OUT_OF_HOST_MEMORY();
     for (ssize_t got = 1; got > 0 && contents->size < size; contents->size += (size_t)got)
-        if ((got = read(file, contents->bytes + contents->size, size - contents->size)) < 0)
+        if ((got = read(file, bytes + contents->size, size - contents->size)) < 0)
             return system_failure();
-    return clp_parse_tuning(contents->bytes, contents->size, &contents->parsed);
+    clp_parsed_tuning parsed;
+    clpool_status status = clp_parse_tuning(bytes, contents->size, &parsed);
+    contents->parsed = parsed;
+    return status;
 }
 
 static clpool_status read_path(const char *path, clp_tuning_contents *contents) {

@@ -129,7 +129,7 @@ static void merge(FILE *file, const clp_tuning_contents *old, void *context) {
         kept = entry->line.start + entry->line.length;
     }
     fwrite(kept, 1, (size_t)(end - kept), file);
-    if (kept < end && end[-1] != '\n')
+    if (kept < end && old->size && old->bytes[old->size - 1] != '\n')
         fputs(newline, file);
     if (!old->parsed.has_header)
         clp_write_tuning_header(file, newline);

@@ -55,15 +55,16 @@ typedef struct clp_checked_conv_pass {
 
 clp_key_writer clp_write_conv_key; /* of a clp_checked_conv_pass */
 
-typedef clpool_status clp_conv_runner(clpool_runtime *runtime, const clp_conv_call *call,
-                                      const clpool_launch *launch);
-
 /* Tunes each pass as the operation that has only that one, and reports the last. */
 clpool_status clp_tune_conv(clpool_runtime *runtime, const clp_conv_call *call,
-                            const clpool_launch *launch, clp_conv_runner *run);
+                            const clpool_launch *launch);
 
 /* Checks, plans or recalls the plan, and enqueues. */
 clpool_status clp_run_conv(clpool_runtime *runtime, const clp_conv_call *call,
                            const clpool_launch *launch);
+
+/* The same, but `launch` is not NULL, and an error does not name the operation. */
+clpool_status clp_enqueue_conv(clpool_runtime *runtime, const clp_conv_call *call,
+                               const clpool_launch *launch);
 
 #endif

@@ -140,11 +140,11 @@ static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
     return CLPOOL_OK;
 }
 
-static clpool_status run_call(clpool_runtime *runtime, const clp_conv_call *call,
-                              const clpool_launch *launch) {
+clpool_status clp_enqueue_conv(clpool_runtime *runtime, const clp_conv_call *call,
+                               const clpool_launch *launch) {
     CLP_TRY(clp_check_launch(runtime, launch));
     if (launch->tuning && !call->trial)
-        CLP_TRY(clp_tune_conv(runtime, call, launch, run_call));
+        CLP_TRY(clp_tune_conv(runtime, call, launch));
     planned_pass planned[CLP_CONV_MAX_PASSES];
     size_t count = call->pass_count;
     int64_t workspace_bytes = 0;
@@ -171,5 +171,6 @@ static clpool_status run_call(clpool_runtime *runtime, const clp_conv_call *call
 
 clpool_status clp_run_conv(clpool_runtime *runtime, const clp_conv_call *call,
                            const clpool_launch *launch) {
-    return clp_blame(call->name, run_call(runtime, call, launch ? launch : &(clpool_launch){0}));
+    return clp_blame(call->name,
+                     clp_enqueue_conv(runtime, call, launch ? launch : &(clpool_launch){0}));
 }

@@ -26,25 +26,19 @@ int64_t clp_write_conv_key(FILE *key, const void *checked_pass) {
     return batched ? y->shape[0] : 1;
 }
 
-typedef struct private_call {
-    clp_conv_call call;
-    clp_conv_runner *run;
-} private_call;
-
 static clpool_status run_trial(clpool_runtime *runtime, void *call, clp_trial *trial,
                                const clpool_launch *launch) {
-    private_call *own = call;
-    own->call.trial = trial;
-    return own->run(runtime, &own->call, launch);
+    ((clp_conv_call *)call)->trial = trial;
+    return clp_enqueue_conv(runtime, call, launch);
 }
 
 clpool_status clp_tune_conv(clpool_runtime *runtime, const clp_conv_call *call,
-                            const clpool_launch *launch, clp_conv_runner *run) {
+                            const clpool_launch *launch) {
     for (size_t i = 0; i < call->pass_count; i++) {
-        private_call own = {*call, run};
-        clp_conv_pass *pass = own.call.passes;
+        clp_conv_call own = *call;
+        clp_conv_pass *pass = own.passes;
         clpool_tensor result, *outputs[] = {&result};
-        own.call.pass_count = 1;
+        own.pass_count = 1;
         *pass = call->passes[i];
         for (clp_operand *each = pass->operands; each < pass->operands + CLP_CONV_ROLES; each++)
             if (each->written && each->tensor) {
