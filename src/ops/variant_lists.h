@@ -11,9 +11,10 @@ extern const clp_variant clp_cpu_spread_channels, clp_cpu_spread_rows, clp_cpu_s
 extern const clp_variant clp_cpu_unpool_channels, clp_cpu_unpool_rows;
 extern const clp_variant clp_cpu_pick_channels, clp_cpu_pick_rows;
 
-extern const clp_variant clp_gpu_reduce_channels, clp_gpu_reduce_rows, clp_gpu_reduce_spans;
-extern const clp_variant clp_gpu_spread_channels, clp_gpu_spread_rows, clp_gpu_spread_spans;
-extern const clp_variant clp_gpu_unpool_channels, clp_gpu_unpool_rows, clp_gpu_unpool_cells;
+extern const clp_variant clp_gpu_channels, clp_gpu_rows, clp_gpu_reduce_spans, clp_gpu_spread_spans;
+extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_local_spans;
+extern const clp_variant clp_gpu_separable, clp_gpu_separable_scatter;
+extern const clp_variant clp_gpu_cells, clp_gpu_gather;
 
 /* Parts of recipes that CPU and GPU variants share. */
 const char *clp_reducing_spans_obstacle(const clp_problem *problem);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    GPU_VECTOR = 4
+    GPU_VECTOR = 8
 };
 
 typedef enum size_class {
@@ -100,39 +100,59 @@ static void avoid_unrolling(random_source *source, test_case *test) {
 
 /* Strides become multiples of a vector, and offsets multiples of `alignment` and of no more. */
 static void align(test_case *test, int alignment) {
+    bool whole = alignment > 2;
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
         arrangement *how = &test->arrangements[role];
-        how->offset = how->offset * GPU_VECTOR + alignment % GPU_VECTOR;
-        how->unguarded &= alignment == GPU_VECTOR;
+        how->offset = how->offset * GPU_VECTOR + (whole ? 0 : alignment);
+        how->unguarded &= whole;
         for (int axis = 0; axis < AXIS_LIMIT && alignment > 1; axis++)
             how->gaps[axis] *= GPU_VECTOR;
     }
 }
 
+/* Windows wide enough for the widest vectors, which tile only if they are global. */
+static void widen_spans(random_source *source, test_case *test) {
+    int last = test->window.rank - 1;
+    int64_t outputs = random_between(source, 2, 5);
+    test->full[last] += 2 * GPU_VECTOR * (test->window.placement == CLPOOL_ADAPTIVE ? outputs : 1);
+    if (test->window.placement == CLPOOL_ADAPTIVE) {
+        test->window.adaptive_output[last] = outputs;
+        test->full[last] = round_up(test->full[last], outputs) + 1;
+    }
+    memset(test->pooled, 0, sizeof test->pooled);
+}
+
+/* GPU kernels have a program for each left padding, width of vector, and shape of block. */
+static void suit_gpu_variant(random_source *source, test_case *test, const recipe *program,
+                             axis_order order) {
+    const char *kind = kind_of(test->variant);
+    int multiple = program->alignment > 1 ? GPU_VECTOR : 1;
+    if (strstr("scatter gather cells", kind))
+        return;
+    if (order == ORDER_NHWC)
+        test->channels = round_up(test->channels % 32 + 2 * GPU_VECTOR, multiple);
+    else if (test->window.rank == 1)
+        test->channels++;
+    if (strcmp(kind, "spans") == 0)
+        widen_spans(source, test);
+    else
+        fix_rows(test, program, order == ORDER_NHWC ? 1 : multiple);
+    align(test, program->alignment);
+}
+
 /* Bends a random case so that the variant takes it, and with the recipe's program. */
 static void suit_variant(random_source *source, test_case *test, const recipe *program) {
     const char *kind = kind_of(test->variant);
-    bool on_gpu = strncmp(test->variant, "gpu", 3) == 0;
     int last = test->window.rank - 1;
     if (strcmp(kind, "rows") == 0) {
-        fix_rows(test, program, on_gpu && program->alignment > 1 ? GPU_VECTOR : 1);
-        if (on_gpu)
-            align(test, program->alignment);
+        fix_rows(test, program, 1);
     } else if (strcmp(kind, "channels") == 0) {
         avoid_unrolling(source, test);
-        if (on_gpu && !one_in(source, 8)) {
-            test->channels = round_up(test->channels, GPU_VECTOR);
-            align(test, GPU_VECTOR);
-        }
     } else if (strcmp(kind, "separable") == 0 && test->channels * test->full[0] < 200 &&
                one_in(source, 3)) {
         /* Rows that take several tiles. */
         test->full[last] += random_between(source, 600, 1200) / (test->channels > 3 ? 8 : 1);
         memset(test->pooled, 0, sizeof test->pooled);
-    } else if (strcmp(kind, "spans") == 0 && on_gpu && one_in(source, 2)) {
-        test->full[last] = round_up(test->full[last], GPU_VECTOR);
-        memset(test->pooled, 0, sizeof test->pooled);
-        align(test, GPU_VECTOR);
     }
 }
 
@@ -180,6 +200,9 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
     if (operation == REF_MAX_POOL && ref_is_float(test.dtype) && seed % SEEDS_PER_RECIPE == 0)
         sizes = NAN_LANES;
     axis_order order = order_for(&source, variant);
+    /* Each layout is a program, so a recipe has just one. */
+    if (strcmp(variant, "gpu_spans") == 0 && seed / SEEDS_PER_RECIPE % 2)
+        order = ORDER_NHWC;
     draw_sizes(&source, &test, sizes, order);
     if (sizes == TIDY || sizes == NAN_LANES) {
         place_as_usual(&source, &test, program);
@@ -192,7 +215,9 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
         else
             draw_contiguous_arrangements(&source, &test, order);
     }
-    if (sizes != NAN_LANES || strcmp(kind_of(variant), "separable") != 0)
+    if (strncmp(variant, "gpu", 3) == 0)
+        suit_gpu_variant(&source, &test, program, order);
+    else if (sizes != NAN_LANES || strcmp(kind_of(variant), "separable") != 0)
         suit_variant(&source, &test, program);
     draw_settings(&source, &test);
     if (sizes == NAN_LANES)

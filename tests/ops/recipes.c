@@ -27,7 +27,7 @@ static const recipe recipes[] = {
     {QUICK, SMALL,       SQUARE(2, 2, 0),          TYPE(FLOAT16, FIRST),       PLANE(INT64),  0, 1},
     {QUICK, "spans",     ADAPTIVE(2),              TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
     {QUICK, "spans",     GLOBAL(2),                TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
-    {QUICK, "spans",     OBLONG(3, 20, 2, 9, 1, 0), TYPE(FLOAT32, LAST),       PLANE(INT64),  2, 1},
+    {QUICK, "spans",     OBLONG(3, 20, 2, 9, 1, 0), TYPE(FLOAT32, LAST),       LOCAL(UINT8),  2, 1},
     {QUICK, "separable", SQUARE(9, 1, 4),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
 
     {SLOW,  SMALL,       SQUARE(2, 2, 0),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  0, 4},

@@ -4,9 +4,11 @@
 
 static clpool_runtime *runtime;
 static long launches, programs;
+static char last_variant[64];
 
 static void count_launch(const clpool_profile *profile, void *user_data) {
     (void)user_data;
+    snprintf(last_variant, sizeof last_variant, "%s", profile->variant);
     launches++;
     programs += profile->compiled;
 }
@@ -17,6 +19,11 @@ clpool_runtime *test_runtime(void) {
     if (!runtime)
         ck_assert_ok(clpool_runtime_create(&options, &runtime));
     return runtime;
+}
+
+const char *last_test_variant(void) {
+    ck_assert_ok(clpool_finish(test_runtime()));
+    return last_variant;
 }
 
 static void close_runtime(void) {

@@ -8,6 +8,9 @@
 
 clpool_runtime *test_runtime(void);
 
+/* The variant of the launch that the runtime reported last. */
+const char *last_test_variant(void);
+
 /* An empty group of tests. After the last one it destroys the runtime, and prints how many programs
  * were compiled, which is what a cold run's time depends on. */
 TCase *device_tests(void);

@@ -1,0 +1,29 @@
+/* A work-item copies the cells that TURNS indices name, with all of their loads in flight at once.
+ */
+#include "common/decode.h"
+#include "gpu/blocks.h"
+#include "gpu/packets.h"
+
+POOL_KERNEL(gpu_gather) {
+    call k = OPEN_CALL();
+    offset first = (offset)get_group_id(0) * TURNS * GROUP_SIZE + (offset)get_local_id(0);
+    place to[TURNS];
+    long named[TURNS];
+    stored cells[TURNS];
+    UNROLL
+    for (int i = 0; i < TURNS; i++) {
+        to[i] = block_numbered(&arguments, first + i * GROUP_SIZE);
+        named[i] = to[i].n < (offset)arguments.batch ? index_at(&k, to[i]) : -1;
+    }
+    UNROLL
+    for (int i = 0; i < TURNS; i++) {
+        place cell;
+        cells[i] = find_cell(&k, to[i], named[i], &cell) ? k.in.data[locate(&k.in, cell)] : 0;
+    }
+    UNROLL
+    for (int i = 0; i < TURNS; i++) {
+        VALUE result = widen(cells[i]);
+        if (to[i].n < (offset)arguments.batch)
+            store_vector(&k, to[i], &result);
+    }
+}

@@ -1,0 +1,166 @@
+/* A team of `share` work-items makes one output, in CHANNELS channels. They take the packets of its
+ * window in turn, TURNS at a time, and join their parts in local memory. The window is a run-time
+ * value, with `tile_width` packets to a row at most. If MASKED, rows start or end inside packets.
+ * ONE_ROW says that planes have no other.
+ *
+ * Where outputs are too few to fill the device, `bands` teams share each window and leave their
+ * parts in scratch. A second launch, with one team to a window, joins those. */
+#include "gpu/blocks.h"
+#include "gpu/parts.h"
+
+typedef struct {
+    part channel[CHANNELS];
+} parts;
+
+/* Parts of a window that are interleaved, so that only their codes say which came first. */
+INLINE part join_mixed(const call *k, part one, part other) {
+    fold f = start_fold(k, 0);
+    f.value = one.value, f.code = one.code;
+    join_folds(k, &f, other.value, other.code);
+    part joined = {f.value, f.code};
+    return joined;
+}
+
+typedef struct {
+    packet cells;
+    offset at;  /* the element that the packet starts at */
+    offset row; /* counted from the window's first real one */
+    offset
+        skip; /* the real columns that lie before the packet; negative if it starts before them */
+    bool wanted;
+} piece;
+
+INLINE piece read_piece(const call *k, place corner, offset height, offset width, offset number,
+                        clp_word per_row) {
+    offset along = (ONE_ROW ? number : take_digit(&number, per_row)) * IN_COLUMNS;
+    number = ONE_ROW ? 0 : number;
+    offset row =
+        locate(&k->in, moved(corner, corner.d, corner.h + number * k->h.dilation, corner.w));
+    offset skip = along - (MASKED ? row & (IN_VECTOR - 1) : 0);
+    piece p = {filled_packet(0, 4), row + skip * k->w.dilation * k->in.strides.w, number, skip,
+               number < height && skip < width};
+    if (p.wanted && (!MASKED || p.at + IN_VECTOR <= k->in.end))
+        read_packet(&p.cells, (global const uchar *)(k->in.data + p.at), IN_VECTOR * STORED_BYTES);
+    return p;
+}
+
+/* The tensor's last packet may be cut short by its buffer's end. */
+INLINE void read_cut_piece(const call *k, piece *p) {
+    UNROLL
+    for (int e = 0; e < IN_VECTOR - 1; e++)
+        if (p->at + e < k->in.end)
+            put_bits(&p->cells, e, STORED_BYTES, TO_BITS(STORED_BYTES, k->in.data[p->at + e]));
+}
+
+INLINE VALUE weighted(const call *k, VALUE v, place cell, place output) {
+    fold f = start_fold(k, 0);
+    f.y = comparable(k, value_at(&k->y, output));
+    fold_cell(k, &f, v, value_at(&k->x, cell), 0);
+    return f.value;
+}
+
+INLINE void fold_piece(const call *k, parts *sum, piece *read, place p, place corner, offset width,
+                       offset code) {
+    if (MASKED && RARELY(read->at + IN_VECTOR > k->in.end))
+        read_cut_piece(k, read);
+    code += code_of(k, 0, read->row, read->skip);
+    place first = moved(corner, corner.d, corner.h + read->row * k->h.dilation,
+                        corner.w + read->skip * k->w.dilation);
+    uint real =
+        MASKED ? ~(UINT_MAX << MIN(width - read->skip, IN_VECTOR)) & UINT_MAX << MAX(-read->skip, 0)
+               : UINT_MAX;
+    UNROLL
+    for (int e = 0; e < IN_VECTOR; e++) {
+        part cell = cell_part(k, value_in(&read->cells, e), code + e % IN_COLUMNS * k->w.code);
+        if (!(real & 1 << e))
+            continue;
+        if (COMPARES_WITH_Y)
+            cell.value = weighted(k, cell.value, element_of(first, e), element_of(p, e % CHANNELS));
+        sum->channel[e % CHANNELS] = join(k, sum->channel[e % CHANNELS], cell);
+    }
+}
+
+INLINE void fold_share(const call *k, parts *sum, place p, offset first, offset step,
+                       clp_word per_row) {
+    box b = box_at(k, p);
+    offset height = b.h.real.end - b.h.real.first, width = b.w.real.end - b.w.real.first;
+    offset pieces = width > 0 ? height * number_in(per_row) : 0;
+    for (offset d = b.d.real.first; d < b.d.real.end; d++) {
+        place corner = cell_of(k, p, &b, d, b.h.real.first, b.w.real.first);
+        ROLLED
+        for (offset number = first; number < pieces; number += TURNS * step) {
+            piece read[TURNS];
+            UNROLL
+            for (int i = 0; i < TURNS; i++)
+                read[i] = read_piece(k, corner, height, width, number + i * step, per_row);
+            UNROLL
+            for (int i = 0; i < TURNS; i++)
+                if (read[i].wanted)
+                    fold_piece(k, sum, &read[i], p, corner, width,
+                               code_of(k, d, b.h.real.first, b.w.real.first));
+        }
+    }
+}
+
+POOL_KERNEL(gpu_reduce_teams) {
+    local VALUE shared_values[CHANNELS][GROUP_SIZE];
+    local offset shared_codes[CHANNELS][GROUP_SIZE];
+    call k = OPEN_CALL();
+    k.w.dilation = ALONG_W ? 1 : k.w.dilation;
+    if (ONE_ROW)
+        k.h = (axis){1, 1, 1, 1, 1, 0, 0, 1, 0};
+    /* Neighbouring work-items read neighbouring packets: of one window, or of the next channels. */
+    int item = get_local_id(0), size = arguments.share, bands = arguments.bands;
+    int shift = 31 - clz(size), teams = GROUP_SIZE >> shift;
+    int member = ALONG_W ? item & (size - 1) : (item << shift) / GROUP_SIZE;
+    int team = ALONG_W ? item >> shift : item & (teams - 1), apart = ALONG_W ? 1 : teams;
+    offset band = get_group_id(0), groups = number_in(arguments.tile_height);
+    offset number = take_digit(&band, arguments.tile_height) * teams + team;
+    bool leaves_parts = (offset)get_num_groups(0) > groups;
+    global part *left = (global part *)ggx + number * bands * CHANNELS;
+    place p = block_numbered(&arguments, number);
+    p.c *= CHANNELS, p.h = ONE_ROW ? 0 : p.h;
+    bool busy = p.n < (offset)arguments.batch;
+
+    parts sum;
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        sum.channel[c] = empty_part();
+    if (busy && (bands == 1 || leaves_parts)) {
+        fold_share(&k, &sum, p, band * size + member, bands * size, arguments.tile_width);
+    } else if (busy) {
+        ROLLED
+        for (int i = member; i < bands; i += size) {
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++)
+                sum.channel[c] = join_mixed(&k, sum.channel[c], left[i * CHANNELS + c]);
+        }
+    }
+
+    for (int rest = size / 2; rest > 0; rest /= 2) {
+        if (member >= rest && member < 2 * rest) {
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++) {
+                shared_values[c][item] = sum.channel[c].value;
+                if (FOLD == FOLD_MAX)
+                    shared_codes[c][item] = sum.channel[c].code;
+            }
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (member < rest) {
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++) {
+                part other = {shared_values[c][item + rest * apart],
+                              FOLD == FOLD_MAX ? shared_codes[c][item + rest * apart] : 0};
+                sum.channel[c] = join_mixed(&k, sum.channel[c], other);
+            }
+        }
+    }
+    if (busy && member == 0 && leaves_parts) {
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            left[band * CHANNELS + c] = sum.channel[c];
+    } else if (busy && member == 0) {
+        finish_vector(&k, p, sum.channel);
+    }
+}
