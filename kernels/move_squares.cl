@@ -1,35 +1,51 @@
-/* Split and concat between memory orders. A work-group of GROUP_SIZE turns a square over in local
- * memory, so that the whole is accessed along its columns and the parts along their rows. */
+/* Split and concat between memory orders. A work-group of GROUP_SIZE turns a tile of WIDTH x HEIGHT
+ * over in local memory, so that the whole is accessed along its columns and a part along its rows.
+ * No tile spans pieces. */
 #include "split/move.h"
 
-#define SIDE CLP_SQUARE_SIDE
+#define TURNS (WIDTH * HEIGHT / GROUP_SIZE)
+#define PITCH (WIDTH + MAX(4 / STORED_BYTES, 1)) /* so that a column spans all banks */
 
-INLINE route route_in_square(const clp_split_arguments *a, global stored *whole,
-                             global stored *const *parts, const offset *corner, int column,
-                             int row) {
-    offset at[CLP_SPLIT_AXES];
-    UNROLL
-    for (int d = 0; d < CLP_SPLIT_AXES; d++)
-        at[d] = corner[d] + (d == 0 ? column : d == 1 ? row : 0);
-    route none = {0, 0, 0};
-    return at[0] < a->shape[0] && at[1] < a->shape[1] ? route_at(a, whole, parts, at) : none;
+/* A work-item's elements on one side, which are `apart` columns or rows apart. */
+typedef struct {
+    offset first, step; /* in the tensor */
+    int held, held_step;
+    int turns;
+} sweep;
+
+INLINE sweep sweep_of(const route *r, const offset *steps) {
+    int item = get_local_id(0);
+    if (steps[0] == 1 || steps[1] != 1) {
+        int column = item % WIDTH, row = item / WIDTH, apart = GROUP_SIZE / WIDTH;
+        return (sweep){column * steps[0] + row * steps[1], apart * steps[1], row * PITCH + column,
+                       apart * PITCH,
+                       column < r->columns ? (MIN(r->rows, HEIGHT) - row + apart - 1) / apart : 0};
+    }
+    int row = item % HEIGHT, column = item / HEIGHT, apart = GROUP_SIZE / HEIGHT;
+    return (sweep){column * steps[0] + row, apart * steps[0], row * PITCH + column, apart,
+                   row < r->rows ? (MIN(r->columns, WIDTH) - column + apart - 1) / apart : 0};
 }
 
 SPLIT_KERNEL move_squares(SPLIT_PARAMETERS) {
-    local stored square[SIDE][SIDE + 1]; /* padded, so that a column spans all banks */
+    local stored tile[HEIGHT * PITCH];
     global stored *const parts[] = ALL_PARTS;
     offset corner[CLP_SPLIT_AXES];
-    find_corner(&a, (offset)get_group_id(0), SIDE, SIDE, corner);
-    for (int i = get_local_id(0); i < SIDE * SIDE; i += GROUP_SIZE) {
-        int column = a.joins ? i / SIDE : i % SIDE, row = a.joins ? i % SIDE : i / SIDE;
-        route r = route_in_square(&a, whole, parts, corner, column, row);
-        square[row][column] = r.from ? *r.from : 0;
-    }
+    find_corner(&a, (offset)get_group_id(0), WIDTH, HEIGHT, corner);
+    route r = route_at(&a, whole, parts, corner);
+    sweep in = sweep_of(&r, r.from_steps), out = sweep_of(&r, r.to_steps);
+    stored moved[TURNS];
+    UNROLL
+    for (int i = 0; i < TURNS; i++)
+        moved[i] = r.from && i < in.turns ? r.from[in.first + i * in.step] : 0;
+    UNROLL
+    for (int i = 0; i < TURNS; i++)
+        tile[in.held + i * in.held_step] = moved[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = get_local_id(0); i < SIDE * SIDE; i += GROUP_SIZE) {
-        int column = a.joins ? i % SIDE : i / SIDE, row = a.joins ? i / SIDE : i % SIDE;
-        route r = route_in_square(&a, whole, parts, corner, column, row);
-        if (r.to)
-            put_one(r.to, square[row][column]);
-    }
+    UNROLL
+    for (int i = 0; i < TURNS; i++)
+        moved[i] = tile[out.held + i * out.held_step];
+    UNROLL
+    for (int i = 0; i < TURNS; i++)
+        if (i < out.turns)
+            put_one(r.to + (out.first + i * out.step), moved[i]);
 }

@@ -121,19 +121,21 @@ SPLIT_KERNEL move_woven(SPLIT_PARAMETERS) {
     offset at[CLP_SPLIT_AXES], tile_rows = LANES < 16 ? LANES : (offset)a.tile_rows;
     find_corner(&a, (offset)get_global_id(0), CHANNELS, tile_rows, at);
     at[0] = 0;
-    bool streams = CLANG_VECTORS && !ADDS && a.streams;
+    bool streams = CLANG_VECTORS && !ADDS && a.streams, by_vectors = true;
     UNROLL
     for (int c = 0; c < CHANNELS; c++) {
         from[c] = has_memory(FROM, c) ? stream_at(&a, whole, parts, at, FROM, c) : 0;
         to[c] = has_memory(TO, c) ? stream_at(&a, whole, parts, at, TO, c) : 0;
         streams &= is_whole_vector(to[c]);
+        by_vectors &=
+            !ALIGNED_LANES || is_whole_vector((global stored *)((size_t)from[c] | (size_t)to[c]));
     }
     offset rows = MIN(tile_rows, (offset)a.shape[1] - at[1]);
     if (streams)
         move_vectors(to, from, rows, true);
-    else
+    else if (by_vectors)
         move_vectors(to, from, rows, false);
-    for (offset row = rows / LANES * LANES; row < rows; row++) {
+    for (offset row = by_vectors ? rows / LANES * LANES : 0; row < rows; row++) {
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
             if (IS_KEPT(c) || (JOINS && !ADDS))

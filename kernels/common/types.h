@@ -1,6 +1,6 @@
 /* Element and vector types. Expects:
  *   DTYPE         the stored type, a TYPE_ constant
- *   LANES         1, 2, 4 or 16
+ *   LANES         1, 2, 4, 8 or 16
  *   WIDE_VALUES   1 to compute on narrow integers in 64 bits
  *   WIDE_OFFSETS  1 for 64-bit coordinates and offsets
  *   ON_CPU        1 if the device is a CPU */
@@ -120,6 +120,8 @@
 #define LANE_NUMBERS ((ints)(0, 1))
 #elif LANES == 4
 #define LANE_NUMBERS ((ints)(0, 1, 2, 3))
+#elif LANES == 8
+#define LANE_NUMBERS ((ints)(0, 1, 2, 3, 4, 5, 6, 7))
 #else
 #define LANE_NUMBERS ((ints)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #endif

@@ -24,6 +24,10 @@ typedef uint16 __attribute__((aligned(1))) loose_line;
 #define SPLIT_KERNEL kernel void
 #endif
 
+/* A GPU's vectors need is_whole_vector(). Given the choice at each access, its compiler would merge
+ * the two ways into the slower. */
+#define ALIGNED_LANES (LANES < 16)
+
 typedef union {
     stored_lanes all;
     stored lane[LANES];
@@ -38,8 +42,10 @@ INLINE stored_lanes get_lanes(global const stored *from) {
     return *from;
 #elif CLANG_VECTORS
     return *(global const loose_lanes *)from;
+#elif ALIGNED_LANES
+    return *(global const stored_lanes *)from;
 #else
-    return is_whole_vector(from) ? *(global const stored_lanes *)from : LANES_OF(vload)(0, from);
+    return LANES_OF(vload)(0, from);
 #endif
 }
 
@@ -52,11 +58,10 @@ INLINE void set_lanes(global stored *to, stored_lanes v, bool streams) {
         __builtin_nontemporal_store(v, (global stored_lanes *)to);
     else
         *(global loose_lanes *)to = v;
+#elif ALIGNED_LANES
+    *(global stored_lanes *)to = v;
 #else
-    if (is_whole_vector(to))
-        *(global stored_lanes *)to = v;
-    else
-        LANES_OF(vstore)(v, 0, to);
+    LANES_OF(vstore)(v, 0, to);
 #endif
 }
 
@@ -117,35 +122,52 @@ INLINE offset offset_at(const clp_split_arguments *a, const clp_word *strides, c
     return sum;
 }
 
-/* Both ends of a move. `from` is null for zeros, and `to` where there is no element. */
+/* Both ends of a move. `from` is null for zeros. */
 typedef struct route {
     global stored *from, *to;
-    offset columns; /* how many are left in the piece's row */
+    offset columns, rows;              /* how many are left in the piece */
+    offset from_steps[2], to_steps[2]; /* along them */
 } route;
 
-/* All indices are constant once unrolled, so that a GPU need not copy the arguments to index them.
- */
+/* Indexing the arguments by a variable would have a GPU copy them all to slow memory, and so may
+ * choosing between two of them in branches. So this reads each in turn, and keeps the piece's. */
 INLINE route route_at(const clp_split_arguments *a, global stored *whole,
                       global stored *const *parts, const offset *at) {
-    offset along = 0;
+    offset along = 0, start = 0, size = 0, whole_offset = 0, part_offset = 0;
+    offset strides[CLP_SPLIT_AXES] = {0};
+    global stored *part = 0;
     UNROLL
     for (int d = 0; d < CLP_SPLIT_AXES; d++)
         along = d == a->axis ? at[d] : along;
-    route found = {0, 0, 0};
     UNROLL
     for (int k = 0; k < CLP_SPLIT_PIECES; k++) {
-        const clp_piece *piece = &a->pieces[k];
-        offset start = (offset)piece->start, end = start + (offset)piece->size;
-        if (along < start || along >= end)
+        clp_piece piece = a->pieces[k];
+        if (k > 0 && k >= a->count)
             continue;
-        global stored *in_whole =
-            whole + piece->whole_offset + offset_at(a, a->whole_strides, at, start);
-        global stored *in_part =
-            parts[k] ? parts[k] + piece->offset + offset_at(a, piece->strides, at, start) : 0;
-        found.from = a->joins ? in_part : in_whole;
-        found.to = a->joins ? in_whole : in_part;
-        found.columns = (a->axis == 0 ? end : (offset)a->shape[0]) - at[0];
-        break;
+        bool reached = k == 0 || along >= (offset)piece.start;
+        start = reached ? piece.start : start;
+        size = reached ? piece.size : size;
+        whole_offset = reached ? piece.whole_offset : whole_offset;
+        part_offset = reached ? piece.offset : part_offset;
+        part = reached ? parts[k] : part;
+        UNROLL
+        for (int d = 0; d < CLP_SPLIT_AXES; d++)
+            strides[d] = reached ? piece.strides[d] : strides[d];
+    }
+    UNROLL
+    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+        part_offset += (at[d] - (d == a->axis ? start : 0)) * strides[d];
+    whole += whole_offset + offset_at(a, a->whole_strides, at, start);
+    part = part ? part + part_offset : 0;
+    offset columns = a->shape[0], rows = a->shape[1];
+    route found = {a->joins ? part : whole, a->joins ? whole : part,
+                   (a->axis == 0 ? start + size : columns) - at[0],
+                   (a->axis == 1 ? start + size : rows) - at[1]};
+    UNROLL
+    for (int d = 0; d < 2; d++) {
+        offset step = a->whole_strides[d];
+        found.from_steps[d] = a->joins ? strides[d] : step;
+        found.to_steps[d] = a->joins ? step : strides[d];
     }
     return found;
 }

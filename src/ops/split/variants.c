@@ -7,7 +7,9 @@
 
 enum {
     CPU_LANES = 16,
-    GPU_LANES = 4,
+    GPU_VECTOR_BYTES = 16,
+    GPU_TURNS = 8, /* accesses that a work-item has in flight */
+    GPU_TILE_SIDE = 64,
     GPU_GROUP = 256,
     LINE_BYTES = 64,
     TILE_BYTES = 64 << 10,
@@ -147,7 +149,8 @@ static void prepare_cpu_woven(recipe *r, const problem *p) {
 }
 
 static void prepare_gpu_woven(recipe *r, const problem *p) {
-    weave(r, p, GPU_LANES, GPU_LANES);
+    int64_t lanes = element_size(p) > 2 ? 4 : 8;
+    weave(r, p, lanes, lanes);
 }
 
 /* Transposed: some part is contiguous along another axis than the whole. Returns it, or 0. */
@@ -172,11 +175,23 @@ static void prepare_cpu_transposed(recipe *r, const problem *p) {
           clp_round_up(TURNED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
 }
 
+/* A tile is no larger than 16 elements a work-item, and narrower where a piece is. */
 static void prepare_gpu_transposed(recipe *r, const problem *p) {
-    clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
-    define(r, "GROUP_SIZE", (int64_t)r->group_size);
-    cover(r, p, &clp_kernel_move_squares, 1, CLP_SQUARE_SIDE, CLP_SQUARE_SIDE);
-    r->work_items = (size_t)r->arguments.work_items * r->group_size;
+    clp_split_arguments *a = &r->arguments;
+    clp_swap_split_axes(a, 1, turned_axis(p));
+    int64_t group = (int64_t)r->group_size, sides[2];
+    for (int d = 0; d < 2; d++) {
+        int64_t length = a->shape[d] / (d == a->axis ? a->count : 1);
+        sides[d] = clp_min(GPU_TILE_SIDE / (length > GPU_TILE_SIDE / 2 ? 1 : 4), group);
+    }
+    while (sides[0] * sides[1] > clp_min(16, 64 / element_size(p)) * group)
+        sides[sides[1] >= sides[0]] /= 2;
+    line_up(a, a->axis < 2 ? sides[a->axis] : 1);
+    define(r, "GROUP_SIZE", group);
+    define(r, "WIDTH", sides[0]);
+    define(r, "HEIGHT", sides[1]);
+    cover(r, p, &clp_kernel_move_squares, 1, sides[0], sides[1]);
+    r->work_items = (size_t)a->work_items * r->group_size;
 }
 
 /* Runs: whole vectors wherever columns are contiguous. */
@@ -229,10 +244,31 @@ static void prepare_cpu_staged(recipe *r, const problem *p) {
     cover(r, p, &clp_kernel_move_staged, CPU_LANES, columns, tile_elements(r, p) / columns);
 }
 
+/* Whether every run starts and ends at a multiple of `vector` elements. */
+static bool runs_are_aligned(const clp_split_arguments *a, int64_t vector) {
+    int64_t bits = 0;
+    for (const clp_piece *piece = a->pieces; piece < a->pieces + a->count; piece++) {
+        bits |= piece->whole_offset | piece->offset | (a->axis == 0 ? piece->size : a->shape[0]);
+        for (int d = 1; d < a->rank; d++)
+            if ((d == a->axis ? piece->size : a->shape[d]) > 1)
+                bits |= a->whole_strides[d] | piece->strides[d];
+    }
+    return bits % vector == 0;
+}
+
 static void prepare_gpu_runs(recipe *r, const problem *p) {
-    int64_t lanes = element_size(p) == 1 ? 16 : element_size(p) == 8 ? 2 : GPU_LANES;
-    line_up(&r->arguments, r->arguments.axis == 0 ? lanes : 1);
-    cover(r, p, &clp_kernel_move_elements, lanes, lanes, 1);
+    clp_split_arguments *a = &r->arguments;
+    int64_t vector = GPU_VECTOR_BYTES / element_size(p);
+    vector = runs_are_aligned(a, vector) ? vector : 1;
+    int64_t turns = vector > 1 ? GPU_TURNS / 2 : GPU_TURNS, row = CLP_RUN_TEAM * turns * vector;
+    bool along_row = a->shape[0] / (a->axis == 0 ? a->count : 1) >= 4 * row || a->shape[1] < turns;
+    int64_t sides[] = {along_row ? row : vector, along_row ? 1 : turns};
+    line_up(a, a->axis < 2 ? sides[a->axis] : 1);
+    define(r, "VECTOR", vector);
+    define(r, "TURNS", turns);
+    cover(r, p, &clp_kernel_move_runs, 1, sides[0], sides[1]);
+    if (along_row)
+        r->work_items = (size_t)clp_round_up(a->work_items * CLP_RUN_TEAM, (int64_t)r->group_size);
 }
 
 static void prepare_general(recipe *r, const problem *p) {
