@@ -14,9 +14,19 @@ kernel void conv_pack(CONV_PARAMETERS) {
     offset count = c < a.in_channels ? MIN(p->block, a.out_channels - first) : 0;
     offset at = locate_weight(&a.weights, group, first, c, u, v);
     if (a.writes_weights) {
+#if ON_CPU
         for (offset part = 1; part < p->parts; part++)
             for (offset o = 0; o < count; o++)
                 packed[o] += packed[part * p->elements + o];
+#else
+        /* In a register, so that a GPU need not wait for one part before it asks for the next. */
+        for (offset o = 0; o < count; o++) {
+            VALUE sum = packed[o];
+            for (offset part = 1; part < p->parts; part++)
+                sum += packed[part * p->elements + o];
+            packed[o] = sum;
+        }
+#endif
         for (offset o = 0; o < count; o++)
             store_element(weights, a.weights.type, at + o * a.weights.n, packed[o], a.accumulate);
     } else {

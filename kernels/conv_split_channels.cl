@@ -1,7 +1,7 @@
 /* Depthwise weight gradients and bias gradients, for GPUs. A work-group of GROUP items sums one
- * part of the pixels for CHANNELS neighbouring channels, with a register for each of the
+ * part of the strips for CHANNELS neighbouring channels, with a register for each of the
  * SIZE_H x SIZE_W taps, then adds its items' sums in order. conv_pack adds the parts. */
-#include "conv/elements.h"
+#include "conv/strip.h"
 
 #define TAPS (SIZE_H * SIZE_W)
 #define WALKERS (GROUP / CHANNELS)
@@ -12,20 +12,29 @@ kernel void conv_split_channels(CONV_PARAMETERS) {
     offset channels = a.groups * a.out_channels, part = get_group_id(0);
     offset first = take(&part, (channels + CHANNELS - 1) / CHANNELS) * CHANNELS;
     offset channel = first + item % CHANNELS, source = channel / (offset)a.out_channels;
-    offset pixels = a.batch * a.h.output * a.w.output;
-    offset end = channel < channels ? share_start(pixels, a.packing.parts, part + 1) : 0;
-    clp_conv_box all = {0, 0, 0, a.batch, a.h.output, a.w.output};
+    clp_conv_box all = {0, 0, 0, a.batch, (a.h.output + STRIP - 1) / STRIP, a.w.output};
+    offset strips = all.images * all.rows * all.columns;
+    offset end = channel < channels ? share_start(strips, a.packing.parts, part + 1) : 0;
 
     VALUE sums[TAPS] = {0};
-    for (offset p = share_start(pixels, a.packing.parts, part) + item / CHANNELS; p < end;
+    for (offset p = share_start(strips, a.packing.parts, part) + item / CHANNELS; p < end;
          p += WALKERS) {
         cell at = cell_in_box(p, 1, &all, true);
-        VALUE gy = load_cell(out, &a.out, at.n, channel, at.h, at.w);
+        at.c = source, at.h *= STRIP;
+        offset rows = (offset)a.h.output - at.h;
+        VALUE gy[STRIP], cells[STRIP_CELLS];
         UNROLL
-        for (int t = 0; t < TAPS; t++) {
-            offset h = tapped(&a.h, at.h, t / SIZE_W), w = tapped(&a.w, at.w, t % SIZE_W);
-            if (h >= 0 && w >= 0)
-                sums[t] += gy * (a.in.end ? load_cell(in, &a.in, at.n, source, h, w) : 1);
+        for (int s = 0; s < STRIP; s++)
+            gy[s] = s < rows ? load_cell(out, &a.out, at.n, channel, at.h + s, at.w) : 0;
+        UNROLL
+        for (int v = 0; v < SIZE_W; v++) {
+            load_column(cells, in, &a, at, v);
+            UNROLL
+            for (int i = 0; i < SIZE_H * STRIP; i++) {
+                int u = i % SIZE_H, s = i / SIZE_H;
+                if (s < rows) /* cells past the last window may not be finite */
+                    sums[u * SIZE_W + v] += gy[s] * cells[s * STRIDE_H + u * DILATION_H];
+            }
         }
     }
     UNROLL

@@ -29,6 +29,7 @@ static const clp_conv_variant *const variants[] = {
     &clp_conv_cpu_dots,
     &clp_conv_cpu_tiles,
     &clp_conv_gpu_depthwise,
+    &clp_conv_gpu_products,
     &clp_conv_gpu_split,
     &clp_conv_clblast,
     &general,

@@ -20,7 +20,8 @@ typedef struct clp_conv_variant {
 } clp_conv_variant;
 
 extern const clp_conv_variant clp_conv_cpu_depthwise, clp_conv_cpu_dots, clp_conv_cpu_tiles;
-extern const clp_conv_variant clp_conv_gpu_depthwise, clp_conv_gpu_split, clp_conv_clblast;
+extern const clp_conv_variant clp_conv_gpu_depthwise, clp_conv_gpu_products, clp_conv_gpu_split;
+extern const clp_conv_variant clp_conv_clblast;
 
 const char *clp_conv_variant_name(clp_conv_direction direction, size_t position);
 
