@@ -69,5 +69,6 @@ use_test_environment() {
     export CLPOOL_DEVICE=${CLPOOL_DEVICE:-cpu}
     export CLPOOL_CACHE_DIR=$build/cache/clpool
     export POCL_CACHE_DIR=$build/cache/pocl
+    export CLPOOL_TUNING_FILE=off
     unset CLPOOL_VERBOSE
 }

@@ -149,3 +149,13 @@ def test_timed_runs_recycle_their_outputs():
         page_faults_after(f"open {USUAL} layout=nhwc channels=64 size=180x180")
         before = page_faults_after("run 1 pytorch 1")
         assert page_faults_after("run 1 pytorch 8") - before < 500
+
+
+def test_the_benchmark_times_pytorch_beside_clpool(bench, workloads):
+    table = workloads("line max 1 1 3 16 4 4 0", "cut split 1 1 3 8x8 - - - keep=0,2")
+    flags = f"--layout nhwc --indices window --peers pytorch --python '{sys.executable}'"
+    rows = bench.results(f"--workloads {table} {flags}")
+    assert len(rows) == 8
+    for row in rows:
+        assert row["peer"] == "pytorch"
+        assert float(row["peer_ms"]) > 0
