@@ -1,248 +1,158 @@
-/* Large windows at stride 1, in time that hardly grows with the window. A block is a tile of
- * `tile_height` by `tile_width` outputs in `share` channels, made from the top down:
- *   - a row of every channel is staged in one padded line, so the passes below have no edges and
- *     fill their lanes however narrow the planes or few the channels;
+/* Large windows, in time that hardly grows with the window. In each tile (see slide/tiles.h):
  *   - along the line, runs of RUN cells are folded, and then the runs of each window;
  *   - down the rows, a window is the end of one block of SIZE_H rows and the start of the next
  *     (van Herk, Gil and Werman). Nothing is subtracted, so an infinity stays in its windows.
- * The gradient of a sum is the same sum over mirrored padding.
- * Expects the window compiled in, RUN, and LINE: the longest line, a multiple of LANES. */
-#include "common/reduce.h"
-#include "common/walk.h"
+ * Taps are numbered from the tile's top, and wrap round: only differences are used.
+ * Expects the window compiled in, and RUN, which is SIZE_W or a multiple of PHASES. */
+#include "common/shuffle.h"
+#include "slide/tiles.h"
 
-#define BACKWARD (FOLD == SPREAD_SUM)
-#define KEEPS_CODES (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)
-#define SKIPS_NAN(k)                                                                               \
-    (FOLD == FOLD_MAX && IS_FLOAT && ((k)->nan_rule == NAN_SKIP || (k)->nan_rule == NAN_FIRST_CELL))
-
-/* Passes run over whole vectors, and so a little past a line's end. */
-#define LINE_VECTORS (LINE / LANES + 3)
+#define SKIPS_NAN(k) (MEETS_NAN && ((k)->nan_rule == NAN_SKIP || (k)->nan_rule == NAN_FIRST_CELL))
+#define ROW_STRIDE (BACKWARD ? 1 : STRIDE_H)
 
 typedef struct {
     values value[LINE_VECTORS];
-    ints code[KEEPS_CODES ? LINE_VECTORS : 1];
+    taps tap[KEEPS_CODES ? LINE_VECTORS : 1];
 } line;
 
 typedef struct {
-    values value;
-    ints code;
-} part;
+    values phase[PHASES][LINE_VECTORS];
+} cells;
 
-/* Some columns of a tile's row, as runs that are contiguous in memory. */
-typedef struct {
-    offset count, length, pitch;
-    offset first, in_line; /* the first column, and where it goes */
-} runs;
-
-typedef struct {
-    place first; /* output */
-    offset channels, rows;
-    offset top, left; /* where the first output's window starts */
-    offset source_rows;
-    offset step;    /* from a cell in the line to the next column's */
-    offset vectors; /* of outputs in the line */
-    runs in, out;
-    place ahead;
-} tile;
-
-#if CLANG_VECTORS
-#define READ_AT(type, array, i)                                                                    \
-    (((const UNALIGNED(LANES_OF(type)) *)((const type *)(array) + (i)))->v)
-#define WRITE_AT(type, array, i, v_)                                                               \
-    (((UNALIGNED(LANES_OF(type)) *)((type *)(array) + (i)))->v = (v_))
-#else
-#define READ_AT(type, array, i) vload16(0, (const type *)(array) + (i))
-#define WRITE_AT(type, array, i, v) vstore16(v, 0, (type *)(array) + (i))
-#endif
+struct source_lines {
+    const line *above, *below;
+    bool nan;
+};
 
 INLINE part read_part(const line *l, offset i) {
-    part p = {READ_AT(VALUE, l->value, i), KEEPS_CODES ? READ_AT(LANE_INT, l->code, i) : INTS(0)};
+    part p = {READ_AT(VALUE, l->value, i), KEEPS_CODES ? READ_AT(TAP, l->tap, i) : TAPS(0)};
     return p;
 }
 
 INLINE void write_part(line *l, offset vector, part p) {
     l->value[vector] = p.value;
     if (KEEPS_CODES)
-        l->code[vector] = p.code;
+        l->tap[vector] = p.tap;
 }
 
-INLINE part read_cells(const line *l, offset i) {
-    part p = {READ_AT(VALUE, l->value, i), INTS(0)};
-    return p;
+INLINE part then(const call *k, part early, part late, bool nan) {
+    return join(k, early, late, INTS(-1), nan);
 }
 
-/* b starts `code` after a does. For a maximum they may overlap. */
-INLINE part then(const call *k, part a, part b, offset code) {
-    if (FOLD != FOLD_MAX) {
-        a.value += b.value;
-        return a;
-    }
-    ints wins = SKIPS_NAN(k) ? b.value > a.value : replaces(k, b.value, a.value, INTS(0));
-    part p = {wins ? b.value : a.value, wins ? b.code + INTS(code) : a.code};
-    return p;
+INLINE values average(const call *k, const tile *t, values sum, place start, offset i) {
+    if (k->divisor)
+        return divide_evenly(k, sum);
+    return divide(k, sum,
+                  counted_taps_in_lanes(&k->w, starts_in_run(k, t, start, i)) *
+                      INTS(counted_taps(&k->h, window_at(&k->h, start.h))));
 }
 
-INLINE part neutral_part(void) {
-    part p = {VALUES(NEUTRAL), INTS(0)};
-    return p;
-}
-
-INLINE runs runs_of(const tile *t, offset first, offset end, offset in_line, offset plane_pitch,
-                    bool flat) {
-    offset columns = end - first;
-    runs along_rows = {t->channels, columns, plane_pitch, first, in_line};
-    runs of_pixels = {flat ? 1 : columns, flat ? columns * t->channels : t->channels, t->step,
-                      first, in_line * t->step};
-    if (ALONG_W)
-        return along_rows;
-    return of_pixels;
-}
-
-INLINE tile tile_at(const call *k, place block) {
-    offset source_width = BACKWARD ? k->w.output : k->w.input,
-           width = BACKWARD ? k->w.input : k->w.output;
-    offset height = BACKWARD ? k->h.input : k->h.output;
-    tile t;
-    t.first = moved(block, 0, block.h * k->tile.h, block.w * k->tile.w);
-    t.first.c *= k->tile.c;
-    t.channels = MIN(k->tile.c, k->channels - t.first.c);
-    t.rows = MIN(k->tile.h, height - t.first.h);
-    t.top = t.first.h - (BACKWARD ? SIZE_H - 1 - k->h.pad : k->h.pad);
-    t.left = t.first.w - (BACKWARD ? SIZE_W - 1 - k->w.pad : k->w.pad);
-    t.source_rows = BACKWARD ? k->h.output : k->h.input;
-    t.step = ALONG_W ? 1 : t.channels;
-    offset columns = MIN(k->tile.w, width - t.first.w), right = t.left + columns + SIZE_W - 1;
-    offset first = MAX(t.left, 0), end = MAX(MIN(right, source_width), first);
-    /* Planes side by side share the padding between them. */
-    offset pitch = MAX(columns, MAX(end - t.left, right - first));
-    bool flat = k->in.strides.w == t.channels && k->out.strides.w == t.channels &&
-                (!KEEPS_CODES || k->indices.strides.w == t.channels);
-    t.in = runs_of(&t, first, end, first - t.left, pitch, flat);
-    t.out = runs_of(&t, t.first.w, t.first.w + columns, 0, pitch, flat);
-    t.vectors =
-        ((ALONG_W ? (t.channels - 1) * pitch + columns : columns * t.step) + LANES - 1) / LANES;
-    /* What is fetched ahead: the next block's cells where planes are small, else rows further down.
-     */
-    bool small = t.source_rows * source_width <= 4096 && t.channels < k->channels;
-    place ahead = {0, small ? t.channels : 0, 0, small ? 0 : 1 + 1024 / (t.vectors * LANES), 0};
-    t.ahead = ahead;
-    return t;
-}
-
-INLINE place run_start(const tile *t, const runs *r, offset row, offset run) {
-    place p = moved(t->first, 0, row, r->first + (ALONG_W ? 0 : run));
-    p.c += ALONG_W ? run : 0;
-    return p;
-}
-
-INLINE place along_run(place p, offset i) {
-    p.w += ALONG_W ? i : 0;
-    p.c += ALONG_C ? i : 0;
-    return p;
-}
-
-INLINE void fetch_for_later(const tile *t, const tensor *from, place p) {
-    p.c += t->ahead.c;
-    p.h += t->ahead.h;
-    fetch(from, p, STORED_BYTES, 0);
-}
-
-/* How many columns on each lane is, `i` elements into a run. */
-INLINE ints columns_on(const tile *t, offset i) {
-    ints lanes = LANE_NUMBERS + INTS(i);
-    return ALONG_W ? lanes : quotient(lanes, t->step);
-}
-
-INLINE ints counted_cells(const call *k, const tile *t, place start, offset i) {
-    ints starts = INTS(start.w - k->w.pad) + columns_on(t, i);
-    return counted_taps_in_lanes(&k->w, starts) *
-           INTS(counted_taps(&k->h, window_at(&k->h, start.h)));
+/* The vector `i` elements into a run, which may be outside it. */
+INLINE values load_cells(const call *k, const tile *t, place start, offset i, ints *unordered) {
+    fetch_for_later(t, &k->in, along_run(start, i), STORED_BYTES, !BACKWARD);
+    values v = load_or(&k->in, along_run(start, i), lanes_in_row(i, t->in.length), NEUTRAL);
+    if (MEETS_NAN)
+        *unordered |= v != v;
+    if (SKIPS_NAN(k))
+        return v == v ? v : VALUES(NEUTRAL);
+    return BACKWARD ? average(k, t, v, start, i) : term_of(k, v);
 }
 
 /* Runs are written in order, so what one spills over its end the next overwrites. */
-INLINE void stage_row(const call *k, const tile *t, offset row, line *cells, ints *ordered) {
+INLINE void stage_row(const call *k, const tile *t, offset row, cells *to, ints *unordered) {
+    offset phase = (t->in.first - t->left) % PHASES;
     for (offset run = 0; run < t->in.count; run++) {
         place start = run_start(t, &t->in, row, run);
+#if ALONG_W && STRIDE_W > 1
+        offset at = t->in.in_line + run * t->pitch;
         ROLLED
-        for (offset i = 0; i < t->in.length; i += LANES) {
-            fetch_for_later(t, &k->in, along_run(start, i));
-            values v = load_or(&k->in, along_run(start, i), LANE_NUMBERS < INTS(t->in.length - i),
-                               NEUTRAL);
-            if (BACKWARD)
-                v = divide(k, v, counted_cells(k, t, start, i));
-            if (SKIPS_NAN(k)) {
-                *ordered &= v == v;
-                v = v == v ? v : VALUES(NEUTRAL);
-            }
-            WRITE_AT(VALUE, cells->value, t->in.in_line + run * t->in.pitch + i,
-                     start_part(k, v).value);
+        for (offset i = -phase; i < t->in.length; i += PHASES * LANES, at += SPACING * LANES) {
+            values v[STRIDE_W];
+            UNROLL
+            for (int j = 0; j < STRIDE_W; j++)
+                v[j] = j < PHASES ? load_cells(k, t, start, i + j * LANES, unordered) : VALUES(0);
+            UNROLL
+            for (int j = 0; j < STRIDE_W; j++)
+                BACKWARD ? WRITE_AT(VALUE, to->phase[0], at + j * LANES, interleaved(v, j))
+                         : WRITE_AT(VALUE, to->phase[j], at, strided(v, STRIDE_W, j));
         }
+#else
+        offset at =
+            t->in.in_line + (ALONG_W ? run * t->pitch : (phase + run * SPACING) / PHASES * t->step);
+        ROLLED
+        for (offset i = 0; i < t->in.length; i += LANES)
+            WRITE_AT(VALUE, to->phase[(phase + run) % PHASES], at + i,
+                     load_cells(k, t, start, i, unordered));
+#endif
     }
 }
 
-INLINE part fold_run(const call *k, const tile *t, const line *cells, offset i) {
-    part p = read_cells(cells, i);
+INLINE part cell_at(const tile *t, const cells *row, offset i, int tap) {
+    return taps_on(part_of(READ_AT(VALUE, row->phase[tap % PHASES], i + tap / PHASES * t->step)),
+                   tap);
+}
+
+INLINE part run_at(const tile *t, const line *folded_runs, offset i, int tap) {
+    return taps_on(read_part(folded_runs, i + tap / PHASES * t->step), tap);
+}
+
+INLINE part fold_run(const call *k, const tile *t, const cells *row, offset i, bool nan) {
+    part p = cell_at(t, row, i, 0);
     UNROLL
     for (int tap = 1; tap < RUN; tap++)
-        p = then(k, p, read_cells(cells, i + tap * t->step), code_of(k, 0, 0, tap));
+        p = then(k, p, cell_at(t, row, i, tap), nan);
     return p;
 }
 
-INLINE part fold_window_row(const call *k, const tile *t, const line *cells,
-                            const line *folded_runs, offset i) {
+/* For a maximum, the last run may overlap the one before. */
+#define WHOLE_RUNS_END (SIZE_W / RUN * RUN)
+#define LAST_RUN ((SIZE_W - RUN) / PHASES * PHASES)
+#define OVERLAPS (FOLD == FOLD_MAX && LAST_RUN + RUN > WHOLE_RUNS_END)
+
+INLINE part fold_window_row(const call *k, const tile *t, const cells *row, const line *folded_runs,
+                            offset i, bool nan) {
     if (RUN == SIZE_W)
-        return fold_run(k, t, cells, i);
-    part p = read_part(folded_runs, i);
+        return fold_run(k, t, row, i, nan);
+    part p = run_at(t, folded_runs, i, 0);
     UNROLL
-    for (int tap = RUN; tap + RUN <= SIZE_W; tap += RUN)
-        p = then(k, p, read_part(folded_runs, i + tap * t->step), code_of(k, 0, 0, tap));
-    if (FOLD == FOLD_MAX && SIZE_W % RUN)
-        return then(k, p, read_part(folded_runs, i + (SIZE_W - RUN) * t->step),
-                    code_of(k, 0, 0, SIZE_W - RUN));
+    for (int tap = RUN; tap < WHOLE_RUNS_END; tap += RUN)
+        p = then(k, p, run_at(t, folded_runs, i, tap), nan);
+    if (OVERLAPS)
+        p = then(k, p, run_at(t, folded_runs, i, LAST_RUN), nan);
     UNROLL
-    for (int tap = SIZE_W - SIZE_W % RUN; tap < SIZE_W; tap++)
-        p = then(k, p, read_cells(cells, i + tap * t->step), 0);
+    for (int tap = OVERLAPS ? LAST_RUN + RUN : WHOLE_RUNS_END; tap < SIZE_W; tap++)
+        p = then(k, p, cell_at(t, row, i, tap), nan);
     return p;
 }
 
 /* Where nothing lies above the lowest value, the comparisons chose padding as readily as a cell. */
-INLINE ints settle_codes(const call *k, part p, place corner, ints columns, offset count) {
+INLINE ints codes_for(const call *k, const tile *t, part p, place start, offset i, offset count) {
+    offset top = start.h * STRIDE_H - k->h.pad;
+    ints tap = CONVERT(LANE_INT, p.tap - TAPS((top - t->top) * SIZE_W));
+    ints row = WINDOW_LOCAL ? INTS(0) : quotient(tap, SIZE_W);
+    ints code = row * INTS(k->h.code) + (tap - row * SIZE_W) * INTS(k->w.code);
     ints won = p.value != VALUES(LOWEST);
     if (!RARELY(!all_of(won, count)))
-        return p.code;
-    ints first = MAX(-INTS(corner.w) - columns, INTS(0)) * INTS(k->w.code) +
-                 INTS(code_of(k, 0, MAX(-corner.h, 0), 0));
-    return won ? p.code : IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first;
+        return code;
+    ints first = MAX(-starts_in_run(k, t, start, i), INTS(0)) * INTS(k->w.code) +
+                 INTS(code_of(k, 0, MAX(-top, 0), 0));
+    return won ? code : IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first;
 }
 
-INLINE void store_row(const call *k, const tile *t, offset row, const line *results) {
-    for (offset run = 0; run < t->out.count; run++) {
-        place start = run_start(t, &t->out, t->first.h + row, run);
-        place corner = moved(start, 0, t->top + row, start.w - k->w.pad);
-        ROLLED
-        for (offset i = 0; i < t->out.length; i += LANES) {
-            part p = read_part(results, run * t->out.pitch + i);
-            place at = along_run(start, i);
-            offset count = t->out.length - i;
-            if (k->has_output) {
-                fetch_for_later(t, &k->out, at);
-                write_result(k, at,
-                             BACKWARD ? p.value
-                                      : finish_value(k, p.value, counted_cells(k, t, start, i)),
-                             count);
-            }
-            if (!KEEPS_CODES)
-                continue;
-            ints columns = columns_on(t, i),
-                 channels = ALONG_W ? INTS(0) : LANE_NUMBERS + INTS(i) - columns * INTS(t->step);
-            longs origin = encode(&k->coding.steps, corner) +
-                           CONVERT(long, columns) * k->coding.steps.w +
-                           CONVERT(long, channels) * k->coding.steps.c;
-            p.code -= INTS(code_of(k, 0, row, 0));
-            store_indices(&k->indices, k->coding.type, at,
-                          indices_of(k, settle_codes(k, p, corner, columns, count), origin), count);
-        }
+INLINE values finish(const call *k, const tile *t, const source_lines *from, offset at, place start,
+                     offset i, offset count) {
+    part p = read_part(from->below, at);
+    if (SIZE_H > 1)
+        p = RARELY(from->nan) ? then(k, read_part(from->above, at), p, true)
+                              : then(k, read_part(from->above, at), p, false);
+    if (KEEPS_CODES) {
+        fetch_for_later(t, &k->indices, along_run(start, i), index_bytes(INDEX_TYPE), false);
+        store_indices(
+            &k->indices, INDEX_TYPE, along_run(start, i),
+            indices_of(k, codes_for(k, t, p, start, i, count), origins_in_run(k, t, start, i)),
+            count);
     }
+    return AVERAGES ? result_of(k, average(k, t, p.value, start, i)) : p.value;
 }
 
 /* NaN was skipped, but under this rule one in a window's first cell wins. */
@@ -255,59 +165,99 @@ INLINE void restore_first_cells(const call *k, const tile *t) {
         box b = box_at(k, p);
         fold f = start_fold(k, first_code(k, &b));
         f.value = load(&k->in, cell_of(k, p, &b, 0, b.h.real.first, b.w.real.first), one_element());
-        if (f.value.s0 != f.value.s0)
-            finish_box(k, f, p, &b, 1);
+        if (f.value.s0 == f.value.s0)
+            continue;
+        if (k->has_output)
+            write_result(k, p, f.value, 1);
+        if (KEEPS_CODES)
+            store_indices(
+                &k->indices, INDEX_TYPE, p,
+                indices_of(k, f.code, origins(k, cell_of(k, p, &b, 0, 0, 0), one_element())), 1);
+    }
+}
+
+typedef struct {
+    cells row;
+    line folded_runs, neutral, prefix, suffixes[SIZE_H];
+} workspace;
+
+/* Folds the staged row along its line, and adds it to the block of rows as its `slot`. */
+INLINE void add_row(const call *k, const tile *t, workspace *w, int slot, const line *before,
+                    offset number, bool nan) {
+    offset reach = t->vectors + ((SIZE_W - RUN) / PHASES * t->step + LANES - 1) / LANES;
+    ROLLED
+    for (offset i = 0; RUN < SIZE_W && i < reach; i++)
+        write_part(&w->folded_runs, i, fold_run(k, t, &w->row, i * LANES, nan));
+    ROLLED
+    for (offset i = 0; i < t->vectors; i++) {
+        part p = taps_on(fold_window_row(k, t, &w->row, &w->folded_runs, i * LANES, nan),
+                         number * SIZE_W);
+        if (SIZE_H > 1) {
+            write_part(&w->suffixes[slot], i, p);
+            p = then(k, read_part(before, i * LANES), p, nan);
+        }
+        write_part(&w->prefix, i, p);
+    }
+}
+
+/* Turns the block's rows into folds from each to the block's end. */
+INLINE void fold_suffixes(const call *k, const tile *t, workspace *w, const line **rows, bool nan) {
+    for (int slot = SIZE_H - 2; slot > 0; slot--) {
+        const line *later = rows[slot + 1];
+        if (rows[slot] == &w->neutral)
+            rows[slot] = later;
+        else if (later != &w->neutral) {
+            ROLLED
+            for (offset i = 0; i < t->vectors; i++)
+                write_part(&w->suffixes[slot], i,
+                           then(k, read_part(&w->suffixes[slot], i * LANES),
+                                read_part(later, i * LANES), nan));
+        }
     }
 }
 
 INLINE void process(const call *k, place block) {
-    line cells, folded_runs, neutral, prefix, results, suffixes[SIZE_H];
+    workspace w;
     tile t = tile_at(k, block);
-    offset reach = t.vectors + ((SIZE_W - 1) * t.step + LANES - 1) / LANES;
-    offset run_reach = t.vectors + ((SIZE_W - RUN) * t.step + LANES - 1) / LANES;
-    for (offset i = 0; i <= reach; i++) {
-        cells.value[i] = VALUES(NEUTRAL);
-        write_part(&neutral, i, neutral_part());
+    for (offset i = 0; i <= t.vectors + ((SIZE_W - 1) / PHASES * t.step + LANES - 1) / LANES; i++) {
+        for (int phase = 0; phase < PHASES; phase++)
+            w.row.phase[phase][i] = VALUES(NEUTRAL);
+        write_part(&w.neutral, i, part_of(VALUES(NEUTRAL)));
     }
-    ints ordered = INTS(0) == INTS(0);
-    offset first = MAX(t.top, 0), end = t.top + t.rows + SIZE_H - 1;
-    for (offset row = first, slot = 0; row < end; row++, slot = slot == SIZE_H - 1 ? 0 : slot + 1) {
-        bool real = row < t.source_rows;
-        if (real)
-            stage_row(k, &t, row, &cells, &ordered);
-        ROLLED
-        for (offset i = 0; real && RUN < SIZE_W && i < run_reach; i++)
-            write_part(&folded_runs, i, fold_run(k, &t, &cells, i * LANES));
-
-        const line *before = slot > 0 ? &prefix : &neutral;
-        const line *above =
-            row - first >= SIZE_H && slot < SIZE_H - 1 ? &suffixes[slot + 1] : &neutral;
-        ROLLED
-        for (offset i = 0; i < t.vectors; i++) {
-            part p =
-                real ? fold_window_row(k, &t, &cells, &folded_runs, i * LANES) : neutral_part();
-            p.code += INTS(code_of(k, 0, row - t.top, 0));
-            if (SIZE_H > 1) {
-                write_part(&suffixes[slot], i, p);
-                p = then(k, read_part(before, i * LANES), p, 0);
-                write_part(&prefix, i, p);
-                p = then(k, read_part(above, i * LANES), p, 0);
-            }
-            write_part(&results, i, p);
+    /* Each slot's row in this block, or what is left of the last block from there on. */
+    const line *rows[SIZE_H + 1];
+    for (int slot = 0; slot <= SIZE_H; slot++)
+        rows[slot] = &w.neutral;
+    source_lines from = {&w.neutral, &w.neutral, false};
+    ints unordered = INTS(0);
+    offset end = t.top + (t.rows - 1) * ROW_STRIDE + SIZE_H;
+    for (offset row = MAX(t.top, 0), slot = 0; row < end; row++) {
+        rows[slot] = &w.neutral;
+        if (is_source_row(k, row)) {
+            stage_row(k, &t, BACKWARD ? row / STRIDE_H : row, &w.row, &unordered);
+            from.nan = MEETS_NAN && !SKIPS_NAN(k) && !all_of(!unordered, LANES);
+            if (RARELY(from.nan))
+                add_row(k, &t, &w, slot, from.below, row - t.top, true);
+            else
+                add_row(k, &t, &w, slot, from.below, row - t.top, false);
+            rows[slot] = &w.suffixes[slot];
+            from.below = &w.prefix;
         }
-        if (row - t.top >= SIZE_H - 1)
-            store_row(k, &t, row - t.top - (SIZE_H - 1), &results);
-
-        for (int r = SIZE_H - 2; r > 0 && slot == SIZE_H - 1 && row + 1 < end; r--) {
-            ROLLED
-            for (offset i = 0; i < t.vectors; i++)
-                write_part(&suffixes[r], i,
-                           then(k, read_part(&suffixes[r], i * LANES),
-                                read_part(&suffixes[r + 1], i * LANES), 0));
-        }
+        offset done = row - t.top - (SIZE_H - 1);
+        from.above = rows[++slot];
+        if (done >= 0 && done % ROW_STRIDE == 0)
+            store_row(k, &t, done / ROW_STRIDE, &from);
+        if (slot < SIZE_H || row + 1 == end)
+            continue;
+        if (RARELY(from.nan))
+            fold_suffixes(k, &t, &w, rows, true);
+        else
+            fold_suffixes(k, &t, &w, rows, false);
+        from.below = &w.neutral;
+        slot = 0;
     }
-    if (SKIPS_NAN(k) && k->nan_rule == NAN_FIRST_CELL && !all_of(ordered, LANES))
+    if (SKIPS_NAN(k) && k->nan_rule == NAN_FIRST_CELL && !all_of(!unordered, LANES))
         restore_first_cells(k, &t);
 }
 
-WALKING_KERNEL(slide_separably)
+SLIDING_KERNEL(slide_separably)

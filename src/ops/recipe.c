@@ -122,7 +122,8 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
     clp_define(recipe, "LANES", lanes);
     clp_define(recipe, "ALONG_W", along == CLP_ALONG_W);
     clp_define(recipe, "ALONG_C", along == CLP_ALONG_C);
-    bool always_ragged = along == CLP_ALONG_W || source == &clp_kernel_slide_separably;
+    bool always_ragged = along == CLP_ALONG_W || source == &clp_kernel_slide_separably ||
+                         source == &clp_kernel_slide_flat || source == &clp_kernel_scatter_sliding;
     clp_define(recipe, "RAGGED",
                lanes == CLP_CPU_LANES && (always_ragged || problem->arguments.channels % lanes));
     clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));

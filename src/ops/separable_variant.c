@@ -1,46 +1,71 @@
-/* The CPU variant for large windows at stride 1: see kernels/slide_separably.cl. */
+/* The CPU variant for large windows: see kernels/slide_separably.cl and scatter_sliding.cl. */
 #include "core/arithmetic.h"
-#include "core/tensor.h"
 #include "kernel_sources.h"
-#include "ops/recipe.h"
+#include "ops/sliding.h"
 
 enum {
     MAX_WIDTH = 256,
+    MAX_TAPS = 1 << 15,
+    MAX_SHUFFLED_STRIDE = 4,
+    MAX_STRIDED_TAPS = 36,      /* that an unrolled kernel does faster */
     MAX_STAGED_BYTES = 1 << 20, /* the lines of a block of rows, which live on the stack */
     ROWS_LINE = 512,            /* a few of these stay in the first-level cache */
     CHANNELS_LINE = 2048,       /* longer, as the padding takes a column of every channel */
-    MAX_ONE_LEVEL = 6,          /* up to this width, folding runs first saves nothing */
     BLOCKS_PER_CORE = 8,
 };
+
+static bool scatters(const clp_problem *problem) {
+    return problem->fold == SPREAD_ADD;
+}
 
 static clp_lane_axis lane_axis(const clp_problem *problem) {
     return clp_channels_obstacle(problem) ? CLP_ALONG_W : CLP_ALONG_C;
 }
 
+static int64_t phases(const clp_problem *problem) {
+    return problem->fold >= SPREAD_SUM ? 1 : problem->arguments.w.stride;
+}
+
+/* The columns that a line has besides those of its outputs. */
+static int64_t halo(const clp_problem *problem) {
+    return (problem->arguments.w.size - 1) / phases(problem) * (scatters(problem) ? 2 : 1);
+}
+
 /* Other devices have little private memory, and get the least that works. */
 static int64_t line_length(const clp_problem *problem, bool on_cpu) {
     bool along_rows = lane_axis(problem) == CLP_ALONG_W;
-    int64_t least = clp_round_up(problem->arguments.w.size * (along_rows ? 4 : 2 * CLP_CPU_LANES),
-                                 CLP_CPU_LANES);
+    int64_t least =
+        clp_round_up((halo(problem) + 1) * (along_rows ? 4 : 2 * CLP_CPU_LANES), CLP_CPU_LANES);
     return on_cpu ? clp_max(least, along_rows ? ROWS_LINE : CHANNELS_LINE) : least;
 }
 
-static bool slides_over_cells(const clp_pool_axis *axis) {
-    return axis->stride == 1 && axis->dilation == 1 && axis->pad < axis->size &&
-           axis->output <= axis->input + axis->pad;
+static int64_t ring_lines(const clp_pool_axis *h) {
+    int64_t lines = 1;
+    while (lines < h->size + h->stride)
+        lines *= 2;
+    return lines;
+}
+
+static bool decodes_indices(const clp_pool_arguments *a) {
+    const clp_steps *s = &a->coding.steps;
+    return a->coding.window_local || (s->h == s->w * a->w.input && s->h * a->h.size < 1 << 20);
 }
 
 static const char *obstacle(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
-
-    if (!clp_is_unit_axis(&a->d) || !slides_over_cells(&a->h) || !slides_over_cells(&a->w))
-        return "windows are 3-D, strided, dilated or empty";
-    bool wide = clpool_dtype_size(problem->dtype) == 8 ||
-                (!clp_is_float(problem->dtype) && problem->fold == FOLD_SUM);
-    int64_t cell_bytes = (wide ? 8 : 4) * (a->coding.type == TYPE_NONE ? (int64_t)1 : 2);
-    if (a->w.size > MAX_WIDTH ||
-        a->h.size * line_length(problem, true) * cell_bytes > MAX_STAGED_BYTES)
+    if (!clp_is_unit_axis(&a->d) || !clp_slides_over_cells(&a->h) || !clp_slides_over_cells(&a->w))
+        return "windows are 3-D, uneven, dilated or empty";
+    if (a->h.stride > a->h.size || a->w.stride > a->w.size ||
+        (lane_axis(problem) == CLP_ALONG_W && a->w.stride > MAX_SHUFFLED_STRIDE &&
+         !scatters(problem)))
+        return "the stride is long";
+    if (a->w.size > MAX_WIDTH || (a->h.size + a->h.stride) * a->w.size > MAX_TAPS ||
+        (scatters(problem) ? ring_lines(&a->h) : a->h.size + a->w.stride) *
+                line_length(problem, true) * clp_value_bytes(problem) >
+            MAX_STAGED_BYTES)
         return "the window is too large to stage";
+    if (scatters(problem) && !decodes_indices(a))
+        return "indices are column-major, or far apart";
     if ((double)(a->h.input + 2 * a->h.size) * (double)clp_max(a->coding.steps.h, a->w.size) >
         INT32_MAX / 2)
         return "positions pass 2^30";
@@ -48,25 +73,26 @@ static const char *obstacle(const clp_problem *problem) {
 }
 
 static const char *drawback(const clp_problem *problem) {
-    const clp_pool_arguments *a = &problem->arguments;
-    int64_t cells = a->h.size * a->w.size;
-    bool along_rows = lane_axis(problem) == CLP_ALONG_W;
-    if (clp_unrolling_obstacle(problem) || (!along_rows && a->channels <= CLP_CPU_LANES / 2))
-        return NULL;
-    /* An unrolled gradient divides each window's share again for every cell. */
-    int64_t most_unrolled = problem->fold != SPREAD_SUM ? 25 : along_rows ? 4 : 9;
-    return cells <= most_unrolled ? "the window is small" : NULL;
+    const clp_pool_axis *h = &problem->arguments.h, *w = &problem->arguments.w;
+    if (h->size == h->stride && w->size == w->stride)
+        return "windows do not overlap";
+    bool strided = h->stride > 1 || w->stride > 1;
+    bool unrolls_faster =
+        strided ? h->size * w->size <= MAX_STRIDED_TAPS && !clp_unrolling_obstacle(problem)
+                : clp_slides_in_registers(problem);
+    return unrolls_faster ? "the window is small" : NULL;
 }
 
-/* The run that needs the fewest loads. Those of runs count double where they bring codes. */
+/* The run that needs the fewest loads, where storing it counts as two. */
 static int64_t run_length(const clp_problem *problem) {
-    int64_t width = problem->arguments.w.size, best = width, fewest = width;
-    int64_t weight = problem->arguments.coding.type == TYPE_NONE ? 1 : 2;
-    for (int64_t run = 2; run < width && width > MAX_ONE_LEVEL; run++) {
-        int64_t rest = problem->fold == FOLD_MAX ? weight * clp_ceil_div(width, run)
-                                                 : width / run + width % run;
-        if (run + rest + weight < fewest) {
-            fewest = run + rest + weight;
+    int64_t width = problem->arguments.w.size, step = phases(problem), best = width, fewest = width;
+    for (int64_t run = step; run < width; run += step) {
+        int64_t rest = width % run;
+        if (problem->fold == FOLD_MAX && rest >= step)
+            rest = 1 + rest % step;
+        int64_t loads = run + 2 + width / run + rest;
+        if (loads < fewest) {
+            fewest = loads;
             best = run;
         }
     }
@@ -81,34 +107,37 @@ static int64_t evenly(int64_t total, int64_t most) {
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
     clp_lane_axis along = lane_axis(problem);
     int64_t line = line_length(problem, device->kind == CLPOOL_DEVICE_CPU);
-    clp_start_recipe(recipe, problem, device, &clp_kernel_slide_separably, along, CLP_CPU_LANES,
-                     true);
-    clp_define_conventions(recipe, problem);
-    clp_define_nan_rule(recipe, problem);
-    clp_define_window(recipe, CLP_NO_LANES, 1);
-    clp_define(recipe, "LINE", line);
-    clp_define(recipe, "RUN", run_length(problem));
-
     clp_pool_arguments *a = &recipe->arguments;
-    clp_grid grid = clp_cell_grid(problem, problem->fold == SPREAD_SUM, CLP_NO_LANES, 1);
-    int64_t halo = a->w.size - 1;
+    clp_start_sliding(recipe, problem, device,
+                      scatters(problem) ? &clp_kernel_scatter_sliding : &clp_kernel_slide_separably,
+                      along);
+    clp_define(recipe, "LINE", line);
+    if (scatters(problem))
+        clp_define(recipe, "RING_LINES", ring_lines(&a->h));
+    else
+        clp_define(recipe, "RUN", run_length(problem));
+
+    clp_grid grid = clp_cell_grid(problem, problem->fold >= SPREAD_SUM, CLP_NO_LANES, 1);
+    /* A scatter has room for only so many runs. */
+    int64_t spare = halo(problem), narrowest = scatters(problem) ? CLP_CPU_LANES / 2 : 1;
     if (along == CLP_ALONG_W) {
-        a->tile_width = evenly(grid.w, line - halo);
-        a->tile_channels = evenly(grid.c, line / (a->tile_width + halo));
+        a->tile_width = evenly(grid.w, line - spare);
+        a->tile_channels = evenly(grid.c, line / clp_max(a->tile_width + spare, narrowest));
     } else {
         /* As many channels as leave room for tiles a few windows wide. */
-        int64_t room = line / (clp_min(grid.w, 2 * a->w.size + 8) + halo);
+        int64_t room = line / (clp_min(grid.w, 2 * a->w.size / phases(problem) + 8) + spare);
         a->tile_channels = grid.c <= room
                                ? grid.c
                                : clp_min(grid.c, clp_max(room / CLP_CPU_LANES, 1) * CLP_CPU_LANES);
-        a->tile_width = evenly(grid.w, line / a->tile_channels - halo);
+        a->tile_width = evenly(grid.w, line / clp_max(a->tile_channels, narrowest) - spare);
     }
     grid.c = clp_ceil_div(grid.c, a->tile_channels);
     grid.w = clp_ceil_div(grid.w, a->tile_width);
     /* Every band starts its rows anew, so there are only as many as keep the cores busy. */
     int64_t bands =
         clp_ceil_div((int64_t)BLOCKS_PER_CORE * device->compute_units, a->batch * grid.c * grid.w);
-    a->tile_height = evenly(grid.h, clp_max(clp_ceil_div(grid.h, bands), 4 * a->h.size));
+    a->tile_height =
+        evenly(grid.h, clp_max(clp_ceil_div(grid.h, bands), 4 * a->h.size / phases(problem)));
     grid.h = clp_ceil_div(grid.h, a->tile_height);
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }

@@ -35,15 +35,15 @@ typedef struct clp_variant {
 /* Each list ends with "general", which takes any problem, and NULL. */
 extern const clp_variant *const clp_reduce_variants[];
 extern const clp_variant *const clp_spread_variants[];
-#define clp_weighted_reduce_variants (clp_reduce_variants + 2) /* all but the sliding ones */
-#define clp_weighted_spread_variants (clp_spread_variants + 2)
+#define clp_weighted_reduce_variants (clp_reduce_variants + 3) /* all but the sliding ones */
+#define clp_weighted_spread_variants (clp_spread_variants + 3)
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];
 
 /* Those that more than one list has. */
 extern const clp_variant clp_cpu_scatter, clp_gpu_scatter, clp_general_scatter;
-extern const clp_variant clp_cpu_gather, clp_general_gather, clp_cpu_separable;
+extern const clp_variant clp_cpu_gather, clp_general_gather, clp_cpu_flat, clp_cpu_separable;
 
 /* Chooses as clp_choose() does, and makes the recipe. `chosen` is the variant's name. */
 clpool_status clp_choose_variant(const clp_variant *const *variants, const clp_problem *problem,

@@ -4,6 +4,7 @@
 /* clang-format off */
 const clp_variant *const clp_reduce_variants[] = {
     &clp_gpu_separable,
+    &clp_cpu_flat,
     &clp_cpu_separable,
     &clp_cpu_reduce_channels,
     &clp_cpu_reduce_rows,
@@ -17,6 +18,7 @@ const clp_variant *const clp_reduce_variants[] = {
 
 const clp_variant *const clp_spread_variants[] = {
     &clp_gpu_separable,
+    &clp_cpu_flat,
     &clp_cpu_separable,
     &clp_cpu_spread_channels,
     &clp_cpu_spread_rows,
@@ -29,6 +31,8 @@ const clp_variant *const clp_spread_variants[] = {
 };
 
 const clp_variant *const clp_max_backward_variants[] = {
+    &clp_cpu_flat,
+    &clp_cpu_separable,
     &clp_cpu_spread_channels,
     &clp_cpu_spread_rows,
     &clp_cpu_spread_spans,

@@ -140,6 +140,24 @@ static void suit_gpu_variant(random_source *source, test_case *test, const recip
     align(test, program->alignment);
 }
 
+/* Dense tensors at any offset, which half the time keep their size. */
+static void suit_flat_lines(random_source *source, test_case *test) {
+    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+        const arrangement *how = &test->arrangements[role];
+        test->arrangements[role] = (arrangement){.order = test->arrangements[REF_X].order,
+                                                 .offset = how->offset,
+                                                 .unguarded = how->unguarded};
+    }
+    if (one_in(source, 2)) {
+        test->window.padding = CLPOOL_PAD_SAME;
+        memset(test->window.pad_low, 0, sizeof test->window.pad_low);
+        memset(test->window.pad_high, 0, sizeof test->window.pad_high);
+    }
+    /* The kernel takes the ends of a tensor, and of its share of one, by a slower path. */
+    if (!test->no_batch_axis && test->channels * test->full[0] < 2000)
+        test->batch *= 4;
+}
+
 /* Bends a random case so that the variant takes it, and with the recipe's program. */
 static void suit_variant(random_source *source, test_case *test, const recipe *program) {
     const char *kind = kind_of(test->variant);
@@ -148,6 +166,8 @@ static void suit_variant(random_source *source, test_case *test, const recipe *p
         fix_rows(test, program, 1);
     } else if (strcmp(kind, "channels") == 0) {
         avoid_unrolling(source, test);
+    } else if (strcmp(kind, "flat") == 0 && !one_in(source, 8)) {
+        suit_flat_lines(source, test);
     } else if (strcmp(kind, "separable") == 0 && test->channels * test->full[0] < 200 &&
                one_in(source, 3)) {
         /* Rows that take several tiles. */
@@ -174,7 +194,7 @@ static void put_nan_in_every_lane(test_case *test) {
 
 static axis_order order_for(random_source *source, const char *variant) {
     const char *kind = kind_of(variant);
-    if (strstr("scatter gather cells separable", kind))
+    if (strstr("scatter gather cells separable flat", kind))
         return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
     return strcmp(kind, "channels") == 0 ? ORDER_NHWC : ORDER_NCHW;
 }
@@ -217,7 +237,7 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
     }
     if (strncmp(variant, "gpu", 3) == 0)
         suit_gpu_variant(&source, &test, program, order);
-    else if (sizes != NAN_LANES || strcmp(kind_of(variant), "separable") != 0)
+    else if (sizes != NAN_LANES || !strstr("separable flat", kind_of(variant)))
         suit_variant(&source, &test, program);
     draw_settings(&source, &test);
     if (sizes == NAN_LANES)

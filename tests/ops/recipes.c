@@ -28,6 +28,7 @@ static const recipe recipes[] = {
     {QUICK, "spans",     ADAPTIVE(2),              TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
     {QUICK, "spans",     GLOBAL(2),                TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
     {QUICK, "spans",     OBLONG(3, 20, 2, 9, 1, 0), TYPE(FLOAT32, LAST),       LOCAL(UINT8),  2, 1},
+    {QUICK, "flat",      SQUARE(3, 1, 1),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
     {QUICK, "separable", SQUARE(9, 1, 4),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
 
     {SLOW,  SMALL,       SQUARE(2, 2, 0),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  0, 4},
@@ -53,6 +54,11 @@ static const recipe recipes[] = {
     {SLOW,  "separable", OBLONG(7, 12, 1, 1, 1, 3), TYPE(FLOAT64, FIRST_CELL), PLANE(INT32),  3, 1},
     {SLOW,  "separable", LINE(33, 1, 16),          TYPE(FLOAT32, FIRST),       PLANE(INT64),  0, 1},
     {SLOW,  "separable", SQUARE(8, 1, 0),          TYPE(UINT8, LAST),          PLANE(INT64),  0, 1},
+    {SLOW,  "separable", OBLONG(7, 14, 2, 3, 1, 3), TYPE(FLOAT32, LAST),       PLANE(INT64),  0, 1},
+    {SLOW,  "separable", OBLONG(9, 15, 4, 2, 1, 4), TYPE(BFLOAT16, FIRST),     LOCAL(UINT8),  0, 1},
+    {SLOW,  "flat",      OBLONG(4, 2, 1, 1, 1, 0), TYPE(FLOAT16, SKIP),        LOCAL(UINT16), 0, 1},
+    {SLOW,  "flat",      LINE(5, 1, 2),            TYPE(FLOAT64, FIRST),       LOCAL(INT64),  0, 1},
+    {SLOW,  "flat",      OBLONG(2, 5, 1, 1, 1, 0), TYPE(INT8, LAST),           LOCAL(UINT8),  0, 1},
 };
 // clang-format on
 

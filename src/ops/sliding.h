@@ -1,0 +1,46 @@
+/* What the CPU variants for sliding windows share. */
+#ifndef CLP_OPS_SLIDING_H
+#define CLP_OPS_SLIDING_H
+
+#include "core/tensor.h"
+#include "ops/recipe.h"
+
+/* Whether windows are evenly spaced runs of cells, and none is all padding. */
+static inline bool clp_slides_over_cells(const clp_pool_axis *axis) {
+    return axis->stride && axis->dilation == 1 && axis->pad < axis->size &&
+           (axis->output - 1) * axis->stride < axis->input + axis->pad;
+}
+
+/* The most that a kernel's values take. */
+static inline int64_t clp_value_bytes(const clp_problem *problem) {
+    bool integer_sum = !clp_is_float(problem->dtype) && problem->fold == FOLD_SUM;
+    return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
+}
+
+/* Whether, at stride 1, the unrolled kernels along channels beat staging. They take integer maxima
+ * a cell at a time. */
+static inline bool clp_slides_in_registers(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    return !clp_channels_obstacle(problem) && a->channels % CLP_CPU_LANES == 0 &&
+           a->h.size * a->w.size <= 16 &&
+           (clp_is_float(problem->dtype) || problem->fold != FOLD_MAX);
+}
+
+/* Compiles in the window and the conventions. These kernels align their own stores, so they may
+ * stream any large output. */
+static inline void clp_start_sliding(clp_recipe *recipe, const clp_problem *problem,
+                                     const clpool_device *device, const clp_kernel_source *source,
+                                     clp_lane_axis along) {
+    clp_start_recipe(recipe, problem, device, source, along, CLP_CPU_LANES, true);
+    clp_define_conventions(recipe, problem);
+    clp_define_nan_rule(recipe, problem);
+    clp_define_window(recipe, CLP_NO_LANES, 1);
+    clp_pool_arguments *a = &recipe->arguments;
+    int64_t outputs = problem->fold >= SPREAD_SUM ? clp_full_elements(a) : clp_pooled_elements(a);
+    bool large = device->cache_bytes &&
+                 outputs * (int64_t)clpool_dtype_size(problem->dtype) > device->cache_bytes / 2;
+    a->streaming = device->kind == CLPOOL_DEVICE_CPU && a->views[SLOT_OUT].end && !a->accumulate &&
+                   clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large);
+}
+
+#endif
