@@ -105,7 +105,7 @@ static int is_space(unsigned char character) {
 
 static void split_text(const char *text, table *t) {
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT_FINI);
+    csv_init(&parser, 0);
     csv_set_space_func(&parser, is_space);
     /* The heading's names have none of these, so the first one divides the cells. */
     const char *divider = strpbrk(text, "\t,;");
@@ -118,6 +118,8 @@ static void split_text(const char *text, table *t) {
         if (csv_parse(&parser, text, length, add_cell, end_row, t) != length)
             t->failed = !fail_at(line, t->error, "%s", csv_strerror(csv_error(&parser)));
     }
+    /* Only now, as a quotation mark inside a plain cell is ordinary text. */
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&parser, add_cell, end_row, t) != 0 && !t->failed)
         t->failed = !fail_at(t->line, t->error, "a quotation mark is never closed");
     end_row(0, t);

@@ -95,7 +95,7 @@ int bench_checker(int argc, char **argv) {
     if (argc > 1)
         die("unexpected argument \"%s\"; CLPOOL_DEVICE picks the device", argv[1]);
     clpool_runtime *runtime;
-    must(clpool_runtime_create(NULL, &runtime));
+    must(clpool_runtime_create(&(clpool_options){.no_tuning_file = true}, &runtime));
     const clpool_device *device = clpool_runtime_device(runtime);
     printf("%s, %d compute units, %s %s\nfloat32 %dx3x%dx%d, split keeping channels 0 and 2\n",
            device->name, device->compute_units, device->platform, device->driver_version, BATCH,

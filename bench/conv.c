@@ -73,7 +73,8 @@ static job open_job(clpool_runtime *runtime, const workload *row, const setting 
         ref_tensor *result = result_of(&s->passes[which], which);
         *result = open_tensor(runtime, result->view, row->offset);
         int64_t written = payload_of(&result->view);
-        work.passes[which] = (pass){names[which], bytes - written, written, .flops = 2 * s->terms};
+        work.passes[which] = (pass){names[which], bytes - written, written, .flops = 2 * s->terms,
+                                    .is_depthwise = s->inputs.groups == row->channels};
     }
     return work;
 }

@@ -30,3 +30,8 @@ clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row,
                        row->size[1], row->size[2]};
     return clpool_tensor_dense(NULL, dtype, layout, row->window.rank + 2, shape);
 }
+
+void add_row(workload_list *list, workload row) {
+    list->rows = must_resize(list->rows, (list->count + 1) * sizeof row);
+    list->rows[list->count++] = row;
+}

@@ -28,7 +28,7 @@ typedef struct pass {
     const char *name;
     int64_t bytes_read, bytes_written;
     double flops; /* set if arithmetic bounds it: it is then rated in GFLOP/s */
-    bool needs_indices;
+    bool needs_indices, is_depthwise;
 } pass;
 
 /* A workload's tensors, ready for its passes, which end at the first without a name. */
@@ -65,6 +65,8 @@ const family *family_of(const workload *row);
 /* The row's input without a buffer, with the batch that suits the device. */
 clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row, clpool_dtype dtype,
                              clpool_layout layout);
+
+void add_row(workload_list *list, workload row);
 
 /* As must(), but names the row. */
 void must_suit(const workload *row, clpool_status status);

@@ -4,45 +4,72 @@
 
 #include "checker.h"
 #include "measure.h"
+#include "overhead.h"
 #include "results_file.h"
 #include "rows.h"
+#include "scaling.h"
+#include "summary.h"
+#include "sweep.h"
 #include "table.h"
 
-static void time_rows(session *run, const workload_list *list, FILE *csv) {
-    size_t reported = 0;
-    for (size_t i = 0; i < list->count; i++)
-        for (clpool_layout layout = 0; layout_names[layout]; layout++) {
-            if (!(run->chosen->layouts >> layout & 1))
-                continue;
-            show_progress(list->rows[i].name, i, list->count);
-            measure(run, &list->rows[i], layout);
-            clear_progress();
-            for (; reported < run->result_count; reported++) {
-                print_result(&run->results[reported]);
-                if (csv)
-                    write_result(csv, &run->results[reported]);
-            }
+static void time_group(session *run, const workload_list *list, size_t first, size_t count,
+                       FILE *csv) {
+    for (clpool_layout layout = 0; layout_names[layout]; layout++) {
+        if (!(run->chosen->layouts >> layout & 1))
+            continue;
+        size_t reported = run->result_count;
+        show_progress(list->rows[first].name, first, list->count);
+        measure(run, &list->rows[first], (int)count, layout);
+        for (; reported < run->result_count; reported++) {
+            print_result(&run->results[reported], run->chosen->command == SWEEP_COMMAND);
+            if (csv)
+                write_result(csv, &run->results[reported]);
         }
-    if (reported == 0)
+    }
+}
+
+static void time_rows(session *run, const workload_list *list) {
+    const options *chosen = run->chosen;
+    FILE *csv = chosen->csv ? open_results_file(chosen->csv) : NULL;
+    print_heading();
+    for (size_t i = 0, count; i < list->count; i += count) {
+        count = i + 1 < list->count && list->rows[i + 1].joins_previous ? 2 : 1;
+        time_group(run, list, i, count, csv);
+    }
+    clear_progress();
+    if (csv)
+        close_results_file(csv, chosen->csv);
+    if (run->result_count == 0)
         die("no pass of these workloads matches the options");
+    if (chosen->command == SWEEP_COMMAND)
+        print_sweep_summary(run);
+    else if (chosen->command == SCALING_COMMAND)
+        print_scaling_summary(run);
+    else
+        print_summary(run);
 }
 
 static void run_benchmark(const options *chosen, const workload_list *list) {
     session run;
     open_session(&run, chosen);
-    FILE *csv = chosen->csv ? open_results_file(chosen->csv) : NULL;
-    print_heading(&run);
-    time_rows(&run, list, csv);
-    if (csv)
-        close_results_file(csv, chosen->csv);
+    print_setup(&run);
+    if (chosen->command == OVERHEAD_COMMAND)
+        time_overhead(&run);
+    else
+        time_rows(&run, list);
     close_session(&run);
+    if (chosen->plots)
+        draw_plots(chosen->python ? chosen->python : "python3", chosen->csv, chosen->plots);
 }
 
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "checker") == 0)
         return bench_checker(argc - 1, argv + 1);
     options chosen = parse_options(argc, argv);
-    workload_list list = choose_rows(&chosen);
+    workload_list list =
+        chosen.command == SWEEP_COMMAND ? sweep_rows(&chosen) : table_rows(&chosen);
+    if (chosen.command == SCALING_COMMAND)
+        add_larger_batches(&list);
     if (chosen.list)
         print_rows(&list);
     else

@@ -20,6 +20,7 @@ typedef struct team {
     session *run;
     const family *kind;
     const workload *row;
+    int id; /* for the server of peers */
     setting how;
     job work;
     /* For the pass at hand. */
@@ -60,7 +61,7 @@ static double run_linked_peer(const contender *self) {
 
 static double run_served_peer(const contender *self) {
     const team *t = self->context;
-    return run_served(&t->run->peers, (int)t->how.dtype, t->served[self->number], t->run->launches);
+    return run_served(&t->run->peers, t->id, t->served[self->number], t->run->launches);
 }
 
 static int64_t batch_of(const team *t) {
@@ -73,8 +74,7 @@ static void try_attempt(team *t, attempt call) {
     t->kind->clear(t->work.state, &call);
     double start = now_ms();
     clpool_status status = t->kind->launch(t->work.state, &call, run->runtime);
-    /* Families do not share the names of their variants. */
-    if (call.variant && (status == CLPOOL_UNSUPPORTED || status == CLPOOL_INVALID_ARGUMENT))
+    if (call.variant && status == CLPOOL_UNSUPPORTED)
         return;
     must_suit(t->row, status);
     must(clpool_finish(run->runtime));
@@ -131,8 +131,8 @@ static contender *enter_team(team *t, const pass *timed, contender *next) {
     if (t->linked_peer)
         *next++ = (contender){run_linked_peer, t, .spinner = getpid(), .rounds = rounds};
     int served = !run->peers.process ? 0
-                                     : open_served(&run->peers, (int)t->how.dtype, t->row,
-                                                   batch_of(t), &t->how, timed->name, t->served);
+                                     : open_served(&run->peers, t->id, t->row, batch_of(t), &t->how,
+                                                   timed->name, t->served);
     for (int i = 0; i < served; i++)
         if (wants_peer(run->chosen, t->served[i]))
             *next++ =
@@ -179,7 +179,8 @@ static void record_results(const team *t, const pass *timed) {
 }
 
 static void measure_pass(session *run, team *teams, int count, int which) {
-    contender contenders[DTYPES * MOST_CONTENDERS], *next = contenders;
+    contender *contenders = must_allocate((size_t)count * MOST_CONTENDERS * sizeof *contenders);
+    contender *next = contenders;
     for (team *t = teams; t < teams + count; t++) {
         verify_attempts(t, which);
         next = enter_team(t, &t->work.passes[which], next);
@@ -192,21 +193,24 @@ static void measure_pass(session *run, team *teams, int count, int which) {
         record_results(t, &t->work.passes[which]);
         close_onednn(t->linked_peer);
         if (run->peers.process)
-            close_served(&run->peers, (int)t->how.dtype);
+            close_served(&run->peers, t->id);
     }
+    free(contenders);
 }
 
-void measure(session *run, const workload *row, clpool_layout layout) {
+void measure(session *run, const workload *rows, int row_count, clpool_layout layout) {
     const options *chosen = run->chosen;
-    team *teams = must_allocate(DTYPES * sizeof *teams);
+    team *teams = must_allocate((size_t)row_count * DTYPES * sizeof *teams);
     int count = 0;
-    for (clpool_dtype dtype = 0; dtype_names[dtype]; dtype++) {
-        if (!(chosen->dtypes >> dtype & 1))
-            continue;
-        team *t = &teams[count++];
-        *t = (team){run, family_of(row), row, .how = {layout, dtype, chosen->index_modes}};
-        t->work = t->kind->open(run->runtime, row, &t->how);
-    }
+    for (const workload *row = rows; row < rows + row_count; row++)
+        for (clpool_dtype dtype = 0; dtype_names[dtype]; dtype++) {
+            if (!(chosen->dtypes >> dtype & 1))
+                continue;
+            team *t = &teams[count++];
+            *t = (team){run, family_of(row), row, count,
+                        .how = {layout, dtype, chosen->index_modes}};
+            t->work = t->kind->open(run->runtime, row, &t->how);
+        }
     const pass *passes = teams->work.passes;
     for (int which = 0; which < MAX_PASSES && passes[which].name; which++)
         if (index_modes_of(teams, which) &&

@@ -4,7 +4,8 @@
 
 #include "session.h"
 
-/* Adds a result to the session for each pass, type, kind of indices and variant that was chosen. */
-void measure(session *run, const workload *row, clpool_layout layout);
+/* Adds a result to the session for each pass, type, kind of indices and variant that was chosen.
+ * The rows have one op, and race each other. */
+void measure(session *run, const workload *rows, int row_count, clpool_layout layout);
 
 #endif

@@ -6,31 +6,41 @@
 #include <string.h>
 
 static const char usage[] =
-    "Usage: clpool-bench [OPTION]...        times the workloads\n"
-    "       clpool-bench sweep [OPTION]...  times pooling over a range of windows\n"
-    "       clpool-bench checker            times the layer checker\n"
+    "Usage: clpool-bench [OPTION]...           times the workloads\n"
+    "       clpool-bench sweep [OPTION]...     times pooling over a range of windows\n"
+    "       clpool-bench scaling [OPTION]...   times workloads at ten times their batch\n"
+    "       clpool-bench overhead [OPTION]...  times small calls beside a bare enqueue\n"
+    "       clpool-bench checker               times the layer checker\n"
     "Verifies each result, then times it in turns with a copy kernel and the peers.\n"
     "GB/s counts input and output once, and no indices. A LIST has commas.\n\n"
-    "  --workloads FILE  your own rows, as TSV or CSV, in place of the built-in ones\n"
-    "  --filter LIST     only workloads whose name contains one of these\n"
-    "  --list            print the chosen workloads, and time nothing\n"
+    "  --device TEXT     as CLPOOL_DEVICE\n"
+    "  --tuning FILE     use the winners of clpool tune (default: none)\n"
+    "  --rounds N        samples behind each median (default 15; sweep and scaling 7)\n"
+    "  --budget MS       a slow contender gets only the rounds that fit in this (default 500)\n"
+    "All but overhead:\n"
     "  --pass LIST       forward, backward, and convolution's input and weights (default: all)\n"
     "  --layout LIST     nchw, nhwc (default: both)\n"
-    "  --dtype LIST      float32, float16 (default: both), float64, bfloat16\n"
-    "  --indices LIST    window, plane for int64 ones, none (default: all)\n"
+    "  --dtype LIST      float32, float16, float64, bfloat16 (default: the first two; sweep and\n"
+    "                    scaling float32)\n"
+    "  --indices LIST    window, plane for int64 ones, none (default: all; sweep and scaling "
+    "window)\n"
     "  --variant LIST    also time these variants, where they suit\n"
-    "  --peers LIST      all (default), none, or of onednn, pytorch, torch.compile, cudnn\n"
+    "  --peers LIST      all, none, or of onednn, pytorch, torch.compile, cudnn (default: all;\n"
+    "                    scaling none)\n"
     "  --python PATH     a Python with PyTorch, for all peers but oneDNN\n"
-    "  --rounds N        samples behind each median (default 15)\n"
-    "  --budget MS       a slow contender gets only the rounds that fit in this (default 500)\n"
     "  --csv FILE        also write the results there\n"
-    "  --device TEXT     as CLPOOL_DEVICE\n\n"
-    "A sweep takes these too, and defaults to float32, window indices and 7 rounds:\n"
+    "  --plots DIR       and plot them, with matplotlib under --python or else python3\n"
+    "  --list            print the rows, and time nothing\n"
+    "The workloads, and scaling:\n"
+    "  --workloads FILE  your own rows, as TSV or CSV, in place of the built-in ones\n"
+    "  --filter LIST     only rows whose name contains one of these (scaling: three of the\n"
+    "                    built-in ones)\n"
+    "  --skip LIST       no rows whose name contains one of these\n"
+    "A sweep:\n"
     "  --op LIST         max, avg (default: both)\n"
     "  --window LIST     sizes and ranges (default 2-31)\n"
     "  --stride LIST     numbers, or \"window\" for the window's size (default 1)\n"
-    "  --shape LIST      inputs, as NxCxHxW with 1 to 3 pooled axes (default 4x64x128x128)\n"
-    "  --plots DIR       draw plots there, with --python or python3; needs --csv and matplotlib\n";
+    "  --shape LIST      inputs, as NxCxHxW with 1 to 3 pooled axes (default 4x64x128x128)\n";
 
 const char *const layout_names[] = {"nchw", "nhwc", NULL};
 const char *const dtype_names[] = {"float32", "float64", "float16", "bfloat16", NULL};
@@ -87,57 +97,45 @@ static unsigned set_of(const char *flag, const char *const *table, names list) {
     return set;
 }
 
+// clang-format off
 enum flag {
-    WORKLOADS,
-    FILTER,
-    LIST,
-    PASS,
-    LAYOUT,
-    DTYPE,
-    INDICES,
-    VARIANT,
-    PEERS,
-    PYTHON,
-    ROUNDS,
-    BUDGET,
-    CSV,
-    DEVICE,
-    HELP,
-    OP,
-    WINDOW,
-    STRIDE,
-    SHAPE,
-    PLOTS,
+    DEVICE, TUNING, ROUNDS, BUDGET, HELP,                             /* for every command */
+    PASS, LAYOUT, DTYPE, INDICES, VARIANT, PEERS, PYTHON, CSV, PLOTS, LIST, /* all but overhead */
+    WORKLOADS, FILTER, SKIP,                                          /* those that take a table */
+    OP, WINDOW, STRIDE, SHAPE,                                        /* a sweep */
     FLAG_COUNT
 };
 
-#define VALUED(name, flag) [flag] = {name, required_argument, NULL, flag}
+#define VALUED(name, flag) {name, required_argument, NULL, flag}
+#define BARE(name, flag) {name, no_argument, NULL, flag}
 static const struct option flags[FLAG_COUNT + 1] = {
-    VALUED("workloads", WORKLOADS),
-    VALUED("filter", FILTER),
-    VALUED("pass", PASS),
-    VALUED("layout", LAYOUT),
-    VALUED("dtype", DTYPE),
-    VALUED("indices", INDICES),
-    VALUED("variant", VARIANT),
-    VALUED("peers", PEERS),
-    VALUED("python", PYTHON),
-    VALUED("rounds", ROUNDS),
-    VALUED("budget", BUDGET),
-    VALUED("csv", CSV),
-    VALUED("device", DEVICE),
-    VALUED("op", OP),
-    VALUED("window", WINDOW),
-    VALUED("stride", STRIDE),
-    VALUED("shape", SHAPE),
-    VALUED("plots", PLOTS),
-    [LIST] = {"list", no_argument, NULL, LIST},
-    [HELP] = {"help", no_argument, NULL, HELP},
+    VALUED("device", DEVICE), VALUED("tuning", TUNING), VALUED("rounds", ROUNDS),
+    VALUED("budget", BUDGET), BARE("help", HELP),
+    VALUED("pass", PASS), VALUED("layout", LAYOUT), VALUED("dtype", DTYPE),
+    VALUED("indices", INDICES), VALUED("variant", VARIANT), VALUED("peers", PEERS),
+    VALUED("python", PYTHON), VALUED("csv", CSV), VALUED("plots", PLOTS), BARE("list", LIST),
+    VALUED("workloads", WORKLOADS), VALUED("filter", FILTER), VALUED("skip", SKIP),
+    VALUED("op", OP), VALUED("window", WINDOW), VALUED("stride", STRIDE), VALUED("shape", SHAPE),
 };
+// clang-format on
+
+static command read_command(int argc, char **argv) {
+    static const char *const command_names[COMMANDS] = {"", "sweep", "scaling", "overhead"};
+    for (command named = SWEEP_COMMAND; argc > 1 && named < COMMANDS; named++)
+        if (strcmp(argv[1], command_names[named]) == 0)
+            return named;
+    return TABLE_COMMAND;
+}
+
+static bool takes_flag(command chosen, int flag) {
+    if (chosen == OVERHEAD_COMMAND)
+        return flag < PASS;
+    return flag < WORKLOADS || (flag >= OP) == (chosen == SWEEP_COMMAND);
+}
 
 /* Each flag's text, or NULL. One without a value gets its own name. */
-static void read_flags(int argc, char **argv, bool sweep, char **given) {
-    optind += sweep;
+static void read_flags(int argc, char **argv, command chosen, char **given) {
+    optind += chosen != TABLE_COMMAND;
     for (int flag; (flag = getopt_long(argc, argv, "+h", flags, NULL)) != -1;) {
         if (flag == HELP || flag == 'h') {
             fputs(usage, stdout);
@@ -145,8 +143,10 @@ static void read_flags(int argc, char **argv, bool sweep, char **given) {
         }
         if (flag >= FLAG_COUNT)
             die("see --help");
-        if (sweep ? flag == WORKLOADS : flag >= OP)
-            die("--%s is %s for a sweep", flags[flag].name, sweep ? "not" : "only");
+        if (flag >= OP && chosen != SWEEP_COMMAND)
+            die("--%s is only for a sweep", flags[flag].name);
+        if (!takes_flag(chosen, flag))
+            die("this command does not take --%s; see --help", flags[flag].name);
         given[flag] = optarg ? optarg : argv[optind - 1];
     }
     if (optind < argc)
@@ -164,12 +164,17 @@ static unsigned choose(char **given, enum flag flag, const char *const *table, u
 }
 
 options parse_options(int argc, char **argv) {
-    bool sweep = argc > 1 && strcmp(argv[1], "sweep") == 0;
+    command named = read_command(argc, argv);
     char *given[FLAG_COUNT] = {0};
-    read_flags(argc, argv, sweep, given);
-    unsigned usual_dtypes = 1U << CLPOOL_FLOAT32 | (sweep ? 0 : 1U << CLPOOL_FLOAT16);
-    unsigned usual_indices = sweep ? 1U << WINDOW_INDICES : (1U << INDEX_MODES) - 1;
+    read_flags(argc, argv, named, given);
+    bool brief = named == SWEEP_COMMAND || named == SCALING_COMMAND;
+    unsigned usual_dtypes = 1U << CLPOOL_FLOAT32 | (brief ? 0 : 1U << CLPOOL_FLOAT16);
+    unsigned usual_indices = brief ? 1U << WINDOW_INDICES : (1U << INDEX_MODES) - 1;
+    int usual_rounds = brief ? 7 : 15;
     options chosen = {
+        .command = named,
+        .tuning = given[TUNING],
+        .skip = list_of(given, SKIP, NULL),
         .workloads = given[WORKLOADS],
         .csv = given[CSV],
         .device = given[DEVICE],
@@ -178,21 +183,22 @@ options parse_options(int argc, char **argv) {
         .filter = list_of(given, FILTER, NULL),
         .passes = list_of(given, PASS, NULL),
         .variants = list_of(given, VARIANT, NULL),
-        .peers = list_of(given, PEERS, "all"),
+        .peers = list_of(given, PEERS,
+                         named == SCALING_COMMAND || named == OVERHEAD_COMMAND ? "none" : "all"),
         .layouts = choose(given, LAYOUT, layout_names, 3),
         .dtypes = choose(given, DTYPE, dtype_names, usual_dtypes),
         .index_modes = choose(given, INDICES, index_names, usual_indices),
-        .rounds = given[ROUNDS] ? parse_count("rounds", given[ROUNDS], 1, 10000)
-                  : sweep       ? 7
-                                : 15,
+        .rounds = given[ROUNDS] ? parse_count("rounds", given[ROUNDS], 1, 10000) : usual_rounds,
         .budget_ms = given[BUDGET] ? parse_count("budget", given[BUDGET], 1, 3600000) : 500,
         .list = given[LIST],
-        .sweep = sweep,
+
         .ops = given[OP] ? list_of(given, OP, NULL) : (names){{"max", "avg"}, 2},
         .windows = list_of(given, WINDOW, "2-31"),
         .strides = list_of(given, STRIDE, "1"),
         .shapes = list_of(given, SHAPE, "4x64x128x128"),
     };
+    if (named == SCALING_COMMAND && !chosen.workloads && !given[FILTER])
+        chosen.filter = (names){{"resnet-stem", "poolformer-avg", "conv-early"}, 3};
     set_of("pass", pass_names, chosen.passes);
     set_of("op", op_names, chosen.ops);
     /* Those after "all", "none" and "onednn". */

@@ -14,13 +14,22 @@ typedef struct names {
     int count;
 } names;
 
+typedef enum command {
+    TABLE_COMMAND,
+    SWEEP_COMMAND,
+    SCALING_COMMAND,
+    OVERHEAD_COMMAND,
+    COMMANDS
+} command;
+
 /* In a set, bit i stands for name i of its table. */
 typedef struct options {
-    const char *workloads, *csv, *device, *python, *plots;
-    names filter, passes, variants, peers;
+    command command;
+    const char *workloads, *csv, *device, *tuning, *python, *plots;
+    names filter, skip, passes, variants, peers;
     unsigned layouts, dtypes, index_modes;
     int rounds, budget_ms;
-    bool list, sweep;
+    bool list;
     names ops, windows, strides, shapes; /* of a sweep */
 } options;
 

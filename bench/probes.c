@@ -6,8 +6,8 @@
 extern const char bench_probes_cl[];
 
 probes open_probes(clpool_runtime *runtime) {
-    static const char *const names[PROBE_COUNT] = {"plain_copy", "streaming_copy", "plain_read",
-                                                   "plain_write", "streaming_write"};
+    static const char *const names[] = {"plain_copy",  "streaming_copy",  "plain_read",
+                                        "plain_write", "streaming_write", "nothing"};
     const clpool_device *device = clpool_runtime_device(runtime);
     bool cpu = device->kind == CLPOOL_DEVICE_CPU;
     size_t gpu_group =
@@ -24,7 +24,7 @@ probes open_probes(clpool_runtime *runtime) {
                            cpu ? "-w -DVECTOR=float16 -DRUN=1024" : "-w -DVECTOR=float4 -DRUN=1",
                            NULL, NULL),
             "clBuildProgram");
-    for (int i = 0; i < PROBE_COUNT; i++) {
+    for (int i = 0; i <= PROBE_COUNT; i++) {
         all.kernels[i] = clCreateKernel(program, names[i], &code);
         must_cl(code, "clCreateKernel");
     }
@@ -33,7 +33,7 @@ probes open_probes(clpool_runtime *runtime) {
 }
 
 void close_probes(probes *all) {
-    for (int i = 0; i < PROBE_COUNT; i++)
+    for (int i = 0; i <= PROBE_COUNT; i++)
         clReleaseKernel(all->kernels[i]);
     clpool_release(&all->from);
     clpool_release(&all->to);
@@ -53,22 +53,30 @@ int64_t size_probes(probes *all, int64_t bytes) {
         *tensors[i] = clpool_tensor_dense(NULL, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 1, &bytes);
         must(clpool_allocate(all->runtime, tensors[i]));
         must(clpool_upload(all->runtime, tensors[i], all->host, NULL));
-        for (int which = 0; which < PROBE_COUNT; which++)
+        for (int which = 0; which <= PROBE_COUNT; which++)
             must_cl(clSetKernelArg(all->kernels[which], i, sizeof(cl_mem), &tensors[i]->buffer),
                     "clSetKernelArg");
     }
     /* Some drivers compile on the first launch. */
     for (probe which = 0; which < PROBE_COUNT; which++)
         enqueue_probe(all, which, bytes);
+    enqueue_nothing(all);
     must(clpool_finish(all->runtime));
     return bytes;
 }
 
-void enqueue_probe(const probes *all, probe which, int64_t bytes) {
-    size_t items = (size_t)bytes / all->item_bytes;
+static void enqueue(const probes *all, int which, size_t items, size_t group_size) {
     must_cl(clEnqueueNDRangeKernel(clpool_runtime_queue(all->runtime), all->kernels[which], 1, NULL,
-                                   &items, &all->group_size, 0, NULL, NULL),
+                                   &items, &group_size, 0, NULL, NULL),
             "clEnqueueNDRangeKernel");
+}
+
+void enqueue_probe(const probes *all, probe which, int64_t bytes) {
+    enqueue(all, (int)which, (size_t)bytes / all->item_bytes, all->group_size);
+}
+
+void enqueue_nothing(const probes *all) {
+    enqueue(all, PROBE_COUNT, 1, 1);
 }
 
 transfer_times time_transfers(const probes *all, int64_t bytes) {

@@ -32,3 +32,5 @@ kernel void plain_write(global const VECTOR *from, global VECTOR *to) {
 kernel void streaming_write(global const VECTOR *from, global VECTOR *to) {
     EACH_VECTOR(i) STREAM((VECTOR)1, to + i);
 }
+
+kernel void nothing(global const VECTOR *from, global VECTOR *to) {}

@@ -15,7 +15,7 @@ typedef enum probe {
 
 typedef struct probes {
     clpool_runtime *runtime;
-    cl_kernel kernels[PROBE_COUNT];
+    cl_kernel kernels[PROBE_COUNT + 1]; /* the last does nothing */
     clpool_tensor from, to;
     void *host; /* as large as either */
     size_t item_bytes, group_size;
@@ -29,6 +29,9 @@ void close_probes(probes *all);
 int64_t size_probes(probes *all, int64_t bytes);
 
 void enqueue_probe(const probes *all, probe which, int64_t bytes);
+
+/* The least that a launch can cost: one work-item, and arguments that are set already. */
+void enqueue_nothing(const probes *all);
 
 typedef struct transfer_times {
     double upload_ms, download_ms;

@@ -13,7 +13,7 @@ enum {
     LARGEST_TABLE = 1 << 24
 };
 
-static workload_list parse_or_die(const char *name, const void *bytes, size_t size) {
+workload_list must_parse(const char *name, const void *bytes, size_t size) {
     workload_list list;
     char error[WORKLOAD_ERROR_SIZE];
     if (!parse_workloads(bytes, size, &list, error))
@@ -30,7 +30,7 @@ static workload_list read_rows(const char *path) {
     if (size == LARGEST_TABLE)
         die("%s is too large for a table of workloads", path);
     fclose(file);
-    workload_list list = parse_or_die(path, bytes, size);
+    workload_list list = must_parse(path, bytes, size);
     free(bytes);
     return list;
 }
@@ -39,21 +39,23 @@ static bool matches(const char *name, const names *filter) {
     for (int i = 0; i < filter->count; i++)
         if (strstr(name, filter->items[i]))
             return true;
-    return filter->count == 0;
+    return false;
 }
 
-workload_list choose_rows(const options *chosen) {
+workload_list table_rows(const options *chosen) {
     workload_list list = chosen->workloads ? read_rows(chosen->workloads)
-                                           : parse_or_die("workloads.tsv", bench_workloads_tsv,
-                                                          strlen(bench_workloads_tsv));
+                                           : must_parse("workloads.tsv", bench_workloads_tsv,
+                                                        strlen(bench_workloads_tsv));
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++) {
         family_of(&list.rows[i]); /* an unknown op should not wait for its turn to be reported */
-        if (matches(list.rows[i].name, &chosen->filter))
+        const char *name = list.rows[i].name;
+        if ((chosen->filter.count == 0 || matches(name, &chosen->filter)) &&
+            !matches(name, &chosen->skip))
             list.rows[kept++] = list.rows[i];
     }
     if (kept == 0)
-        die("no workload matches --filter");
+        die("no workload matches --filter and --skip");
     list.count = kept;
     return list;
 }

@@ -9,11 +9,14 @@ static void note_variant(const clpool_profile *profile, void *variant) {
 
 void open_session(session *run, const options *chosen) {
     *run = (session){.chosen = chosen};
-    must(clpool_runtime_create(&(clpool_options){.device = chosen->device}, &run->runtime));
-    must(clpool_runtime_create(&(clpool_options){.queue = clpool_runtime_queue(run->runtime),
-                                                 .on_profile = note_variant,
-                                                 .profile_user_data = run->observed_variant},
-                               &run->observer));
+    clpool_options settings = {
+        .device = chosen->device, .no_tuning_file = !chosen->tuning, .tuning_file = chosen->tuning};
+    must(clpool_runtime_create(&settings, &run->runtime));
+    settings.device = NULL;
+    settings.queue = clpool_runtime_queue(run->runtime);
+    settings.on_profile = note_variant;
+    settings.profile_user_data = run->observed_variant;
+    must(clpool_runtime_create(&settings, &run->observer));
     run->on_cpu = clpool_runtime_device(run->runtime)->kind == CLPOOL_DEVICE_CPU;
     run->launches = run->on_cpu ? 1 : 10;
     run->yardsticks = open_probes(run->runtime);
@@ -33,4 +36,13 @@ void close_session(session *run) {
 double gigabytes_per_second(const result *measured) {
     return (double)(measured->timed.bytes_read + measured->timed.bytes_written) / measured->ms /
            1e6;
+}
+
+const result *find_twin(const session *run, const result *model, const workload *row,
+                        clpool_dtype dtype) {
+    for (const result *r = run->results; r < run->results + run->result_count; r++)
+        if (r->is_headline && r->row == row && r->dtype == dtype && r->layout == model->layout &&
+            r->call.pass == model->call.pass)
+            return r;
+    return NULL;
 }

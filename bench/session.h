@@ -52,6 +52,10 @@ typedef struct session {
 void open_session(session *run, const options *chosen);
 void close_session(session *run);
 
+/* The headline result of `model`'s pass and layout for this row and type, or NULL. */
+const result *find_twin(const session *run, const result *model, const workload *row,
+                        clpool_dtype dtype);
+
 double gigabytes_per_second(const result *measured);
 
 #endif

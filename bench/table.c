@@ -1,25 +1,41 @@
 #include "table.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
-void print_heading(const session *run) {
+void print_setup(const session *run) {
     const clpool_device *device = clpool_runtime_device(run->runtime);
     printf("%s, %d compute units, %s %s\n", device->name, device->compute_units, device->platform,
            device->driver_version);
+    if (run->chosen->tuning) {
+        clpool_tuning_file file;
+        must(clpool_tuning_info(run->runtime, &file));
+        if (file.entries == 0)
+            die("%s is missing, or has no winners for this device", run->chosen->tuning);
+        printf("tuning: %" PRId64 " winners from %s\n", file.entries, file.path);
+    }
     if (run->on_cpu && wants_peer(run->chosen, "onednn") && onednn_version())
         printf("peer: oneDNN %s\n", onednn_version());
     if (run->peers.process)
         printf("peer: %s\n", run->peers.versions);
-    printf("%-22s %-8s %-6s %-8s %-7s %-16s %8s %6s %7s %6s %7s %7s %8s  %s\n", "workload", "pass",
+}
+
+void print_heading(void) {
+    printf("%-23s %-8s %-6s %-8s %-7s %-16s %8s %6s %7s %6s %7s %7s %8s  %s\n", "workload", "pass",
            "layout", "dtype", "indices", "variant", "ms", "spread", "floor", "GB/s", "of copy",
            "compile", "transfer", "against peers");
 }
 
-void print_result(const result *measured) {
+void print_result(const result *measured, bool with_window) {
+    clear_progress();
+    char name[2 * WORKLOAD_TEXT_SIZE];
+    snprintf(name, sizeof name, "%s %s", measured->row->name,
+             abbreviate_axes(kernel_of(measured->row), measured->row->window.rank).text);
     char variant[VARIANT_NAME_SIZE + 1];
     snprintf(variant, sizeof variant, "%s%s", measured->call.variant ? "=" : "", measured->variant);
-    printf("%-22s %-8s %-6s %-8s %-7s %-16s %8.3f %5.0f%% %7.3f ", measured->row->name,
-           measured->timed.name, layout_names[measured->layout], dtype_names[measured->dtype],
+    printf("%-23s %-8s %-6s %-8s %-7s %-16s %8.3f %5.0f%% %7.3f ",
+           with_window ? name : measured->row->name, measured->timed.name,
+           layout_names[measured->layout], dtype_names[measured->dtype],
            measured->uses_indices ? index_names[measured->call.indices] : "-", variant,
            measured->ms, 100 * measured->spread, measured->floor_ms);
     if (measured->timed.flops > 0)
@@ -36,7 +52,7 @@ void print_result(const result *measured) {
 void show_progress(const char *task, size_t done, size_t total) {
     fflush(stdout);
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, "[%zu/%zu] %s\r", done + 1, total, task);
+        fprintf(stderr, "\033[K[%zu/%zu] %.60s\r", done + 1, total, task);
 }
 
 void clear_progress(void) {

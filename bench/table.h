@@ -4,8 +4,11 @@
 
 #include "session.h"
 
-void print_heading(const session *run);
-void print_result(const result *measured);
+/* The device, the tuning and the peers. */
+void print_setup(const session *run);
+
+void print_heading(void);
+void print_result(const result *measured, bool with_window);
 
 /* These write to standard error, if it is a terminal. `done` counts up to `total`. */
 void show_progress(const char *task, size_t done, size_t total);

@@ -144,11 +144,11 @@ static bool read_window(const reader *r, workload *row) {
     return true;
 }
 
-static bool has_row(const workload_list *list, const char *name) {
+static workload *find_row(const workload_list *list, const char *name) {
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->rows[i].name, name) == 0)
-            return true;
-    return false;
+            return &list->rows[i];
+    return NULL;
 }
 
 static bool read_workload(const reader *r, workload *row) {
@@ -159,9 +159,12 @@ static bool read_workload(const reader *r, workload *row) {
         !read_text(r, EXTRA, row->extra) || !read_text(r, NEIGHBOUR, row->neighbour) ||
         !read_numbers(r, BATCH_CPU, 1, 1, &row->batch_cpu))
         return false;
-    if (has_row(r->list, row->name))
+    if (find_row(r->list, row->name))
         return FAIL(r, "there is a row named \"%s\" already", row->name);
-    if (*row->neighbour && !has_row(r->list, row->neighbour))
+    workload *neighbour = find_row(r->list, row->neighbour);
+    if (neighbour)
+        neighbour->probes_cliff = row->probes_cliff = true;
+    else if (*row->neighbour)
         return FAIL(r, "the neighbour \"%s\" is not a row above this one", row->neighbour);
     row->batch_gpu = row->batch_cpu;
     return read_numbers(r, BATCH_GPU, 1, 1, &row->batch_gpu) &&

@@ -17,6 +17,8 @@ typedef struct workload {
     int64_t offset; /* every tensor starts this many elements into its buffer */
     int64_t size[CLPOOL_MAX_WINDOW_RANK];
     clpool_window window; /* only its geometry, with the stride filled in */
+    bool probes_cliff;    /* it has a neighbour, or is one */
+    bool joins_previous;  /* the two are timed in one race. A table's rows never are */
 } workload;
 
 typedef struct workload_list {
@@ -34,7 +36,7 @@ bool parse_workloads(const void *bytes, size_t size, workload_list *list,
 int parse_axes(const char *text, int most, int64_t *numbers);
 
 typedef struct axes_text {
-    char text[64];
+    char text[80];
 } axes_text;
 
 /* The first gives "3x3". The second gives "3" for that, and nothing for zeros. */

@@ -111,3 +111,10 @@ def test_tuning_stays_in_the_folder(pack):
 )
 def test_a_wrong_command_line_is_explained(pack, words, status, message):
     assert message in run(pack, *words, status=status)
+
+
+def test_the_sweep_leaves_its_csv_and_plots_in_the_folder(pack):
+    sweep = "--op avg --window 2-3 --shape 1x2x8x8 --layout nchw --rounds 1"
+    run(pack, "--allow-cpu", "sweep", "--", *sweep.split(), PATH="/usr/bin:/bin")
+    assert Path("clpool-results/sweep.csv").exists()
+    assert Path("clpool-results/summary.png").exists()

@@ -82,6 +82,7 @@ def test_a_bad_row_is_named_by_file_line_and_cause(bench, workloads, row, cause)
 
 
 BAD_FILES = {
+    "never closed": saved() + b'"open\tmax\n',
     "no workloads": b"",
     'no column "op"': b"name\tsize\n",
     'unknown column "kernal"': saved().replace(b"kernel", b"kernal"),
