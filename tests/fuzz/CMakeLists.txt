@@ -1,0 +1,25 @@
+# Every build compiles the targets. Only tests/fuzz/run's, which has libFuzzer, links them.
+if(NOT TARGET clpool_workloads)
+  return()
+endif()
+
+function(add_fuzzer name)
+  if(CLPOOL_FUZZ)
+    add_executable(fuzz_${name} ${name}.c ${ARGN})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.c ${ARGN})
+  endif()
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${command})
+  target_link_libraries(fuzz_${name} PRIVATE clpool::clpool_static)
+endfunction()
+
+set(command ${PROJECT_SOURCE_DIR}/tools/clpool)
+add_fuzzer(npy ${command}/array.c ${command}/npy.c ${command}/npy_header.c ${command}/report.c)
+add_fuzzer(cache_entry)
+add_fuzzer(tuning)
+add_fuzzer(workloads)
+target_link_libraries(fuzz_workloads PRIVATE clpool_workloads)
+add_fuzzer(descriptors draw.c)
+target_link_options(fuzz_descriptors PRIVATE
+                    LINKER:--wrap=clp_get_program,--wrap=clp_gemm_scratch_bytes)
