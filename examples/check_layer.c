@@ -71,8 +71,8 @@ static bool check(clpool_runtime *runtime, my_split split) {
         fprintf(stderr, "%s\n", clpool_last_error());
         return false;
     }
-    char text[CLPOOL_REPORT_TEXT_SIZE];
-    clpool_format_report(&report, text, sizeof text);
+    char text[CLPOOL_CHECK_REPORT_TEXT_SIZE];
+    clpool_format_check_report(&report, text, sizeof text);
     printf("%s:\n%s\n", split.first_sample_only ? "First sample only" : "Mended", text);
     return report.passed;
 }

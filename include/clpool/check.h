@@ -154,9 +154,10 @@ CLPOOL_API clpool_status clpool_check_layer(clpool_runtime *runtime, const clpoo
                                             clpool_check_report *report);
 
 /* Writes a line per check as snprintf() would: cut to `size` bytes, which may be 0, and returning
- * the length of the whole. CLPOOL_REPORT_TEXT_SIZE is always enough. */
-#define CLPOOL_REPORT_TEXT_SIZE 10240
-CLPOOL_API size_t clpool_format_report(const clpool_check_report *report, char *text, size_t size);
+ * the length of the whole. CLPOOL_CHECK_REPORT_TEXT_SIZE is always enough. */
+#define CLPOOL_CHECK_REPORT_TEXT_SIZE 10240
+CLPOOL_API size_t clpool_format_check_report(const clpool_check_report *report, char *text,
+                                             size_t size);
 
 /* Lower-case names ("second-order", "passed"), or NULL past the last. */
 CLPOOL_API const char *clpool_check_name(clpool_check check);

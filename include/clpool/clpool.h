@@ -1,10 +1,12 @@
-/* clpool: pooling, unpooling and their gradients on any OpenCL 1.2 device.
+/* clpool: pooling, unpooling, split, concat, convolution and their gradients on OpenCL 1.2.
  *
  * Rules that hold for the whole API:
  *  - A call that can fail returns a clpool_status; clpool_last_error() gives the reason. A refused
  *    call has enqueued nothing.
  *  - In windows, options and launch settings, zero means the default. Start every struct from
  *    {0} or a designated initialiser: `reserved` members must stay zero.
+ *  - Later releases take new members out of `reserved`, and add constants to enums, so programs
+ *    need no rebuilding. Expect statuses and names that these headers do not list.
  *  - Any thread may call any function at any time, on one runtime or several.
  *  - The library keeps no pointer to an argument after it returns, unless a function says so. */
 #ifndef CLPOOL_CLPOOL_H

@@ -34,8 +34,8 @@ CLPOOL_API clpool_status clpool_conv(clpool_runtime *runtime, const clpool_windo
                                      const clpool_launch *launch);
 
 /* The gradient for x, which is also the transposed convolution of gy. As that, it may add a `bias`
- * with the one axis C; else pass NULL. gx's shape sets the size (see clpool_describe_transposed),
- * and cells that no window reaches get only the bias. */
+ * with the one axis C; else pass NULL. gx's shape sets the size (see
+ * clpool_describe_conv_transposed), and cells that no window reaches get only the bias. */
 CLPOOL_API clpool_status clpool_conv_input_backward(clpool_runtime *runtime,
                                                     const clpool_window *window, int64_t groups,
                                                     const clpool_tensor *gy, const clpool_tensor *w,
@@ -72,9 +72,10 @@ CLPOOL_API clpool_status clpool_describe_convolved(const clpool_window *window, 
 
 /* What the transposed convolution of y with w gives. `size` is as for clpool_describe_unpooled, and
  * may also pass the default by less than the dilation, as PyTorch's output_padding may. */
-CLPOOL_API clpool_status clpool_describe_transposed(const clpool_window *window, int64_t groups,
-                                                    const clpool_tensor *y, const clpool_tensor *w,
-                                                    const int64_t *size, clpool_tensor *x);
+CLPOOL_API clpool_status clpool_describe_conv_transposed(const clpool_window *window,
+                                                         int64_t groups, const clpool_tensor *y,
+                                                         const clpool_tensor *w,
+                                                         const int64_t *size, clpool_tensor *x);
 
 CLPOOL_END_DECLS
 

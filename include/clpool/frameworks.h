@@ -41,8 +41,8 @@ CLPOOL_API clpool_status clpool_framework_accepts(clpool_framework framework, cl
                                                   const int64_t *input_size);
 
 /* Finds settings that PyTorch's own layer accepts and that give the same values on finite inputs of
- * this size, or returns CLPOOL_UNSUPPORTED with the reason that none do. A window with no real cell
- * has no equivalent. CLPOOL_TOO_LARGE means that the search was too long to finish. */
+ * this size, or returns CLPOOL_UNSUPPORTED with the reason that none do. A sum's are an average's.
+ * A window with no real cell has none. CLPOOL_TOO_LARGE means that the search was too long. */
 CLPOOL_API clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind,
                                                    const clpool_window *window,
                                                    const int64_t *input_size,

@@ -47,6 +47,8 @@ typedef struct clpool_profile {
     double gigabytes_per_second; /* bytes over kernel_ms */
     int64_t bytes;               /* inputs and outputs, each once; indices are not counted */
     bool compiled;               /* the program came from source, not from a cache */
+    bool reserved_flags[7];
+    int64_t reserved[8];
 } clpool_profile;
 
 /* Called when the kernel has finished, perhaps on a driver's thread, one call at a time. It must
@@ -62,18 +64,18 @@ typedef struct clpool_options {
     /* The program cache's folder; NULL: see clpool_cache_info(). */
     const char *cache_dir;
     int64_t cache_limit_bytes; /* 0: 256 MiB. The least recently used entries go first */
+    /* See tuning.h. NULL: $CLPOOL_TUNING_FILE, where "off" means none, else clpool/tuning.txt in
+     * $XDG_CONFIG_HOME, else in ~/.config. */
+    const char *tuning_file;
+    /* The most scratch memory that convolutions use; 0: 256 MiB. It is allocated as needed, and
+     * kept. Calls that could overlap, but do not fit in it together, run one after the other. */
+    int64_t workspace_limit_bytes;
     /* CLPOOL_VERBOSE=1 in the environment prints the same records to stderr. */
     clpool_profile_callback on_profile;
     void *profile_user_data;
     bool no_disk_cache;
     bool no_tuning_file; /* neither read nor written */
     bool reserved_flags[6];
-    /* The most scratch memory that convolutions use; 0: 256 MiB. It is allocated as needed, and
-     * kept. Calls that could overlap, but do not fit in it together, run one after the other. */
-    int64_t workspace_limit_bytes;
-    /* See tuning.h. NULL: $CLPOOL_TUNING_FILE, where "off" means none, else clpool/tuning.txt in
-     * $XDG_CONFIG_HOME, else in ~/.config. */
-    const char *tuning_file;
     int64_t reserved[14];
 } clpool_options;
 
@@ -105,10 +107,10 @@ typedef struct clpool_launch {
     size_t wait_count;
     cl_event *event;     /* receives an event for the whole call, which the caller releases */
     const char *variant; /* forces one by name; CLPOOL_UNSUPPORTED if it does not apply */
-    bool accumulate;     /* add into the output: for gradients, averages and sums */
-    bool compile_only;   /* check and compile, but run nothing; tensors need no buffers */
-    bool reserved_flags[6];
     struct clpool_tuning *tuning; /* tune the call first, which blocks: see tuning.h */
+    bool accumulate;              /* add into the output: for gradients, averages and sums */
+    bool compile_only;            /* check and compile, but run nothing; tensors need no buffers */
+    bool reserved_flags[6];
     int64_t reserved[7];
 } clpool_launch;
 

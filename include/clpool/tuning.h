@@ -30,7 +30,7 @@ typedef struct clpool_tuning {
 /* Merges what this runtime has found into its tuning file, atomically. Any number of processes may.
  * A file of a newer major version gives CLPOOL_UNSUPPORTED, and one that is no tuning file
  * CLPOOL_IO_ERROR; both are left as they are. */
-CLPOOL_API clpool_status clpool_save_tuning(clpool_runtime *runtime);
+CLPOOL_API clpool_status clpool_tuning_save(clpool_runtime *runtime);
 
 typedef struct clpool_tuning_file {
     char path[4096];          /* "" if the runtime has none */
@@ -41,7 +41,7 @@ typedef struct clpool_tuning_file {
 } clpool_tuning_file;
 
 /* Describes the runtime's file as it is now; a missing one is empty. A runtime whose file cannot be
- * used runs untuned, and this fails as clpool_save_tuning() would, to say why. */
+ * used runs untuned, and this fails as clpool_tuning_save() would, to say why. */
 CLPOOL_API clpool_status clpool_tuning_info(const clpool_runtime *runtime,
                                             clpool_tuning_file *file);
 

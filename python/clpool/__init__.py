@@ -37,7 +37,7 @@ from ._max_pooling import (
     max_pool3d_backward,
     max_pool3d_double_backward,
 )
-from ._runtime import Device, current_device, devices, set_device
+from ._runtime import Device, current_device, devices, set_device, set_tuning_file
 from ._split import cat, cat_backward, split, split_backward
 from ._sum_pooling import (
     adaptive_avg_pool1d,
@@ -77,6 +77,7 @@ from ._sum_pooling import (
     sum_pool3d_backward,
     sum_pool3d_double_backward,
 )
+from ._tuning import TunedCall, tuning
 from ._unpooling import (
     check_indices,
     convert_indices,
@@ -98,6 +99,7 @@ __all__ = [
     "CheckResult",
     "Device",
     "Error",
+    "TunedCall",
     "adaptive_avg_pool1d",
     "adaptive_avg_pool1d_backward",
     "adaptive_avg_pool1d_double_backward",
@@ -172,6 +174,7 @@ __all__ = [
     "max_unpool3d_backward",
     "max_unpool3d_double_backward",
     "set_device",
+    "set_tuning_file",
     "split",
     "split_backward",
     "sum_pool1d",
@@ -183,4 +186,5 @@ __all__ = [
     "sum_pool3d",
     "sum_pool3d_backward",
     "sum_pool3d_double_backward",
+    "tuning",
 ]

@@ -11,6 +11,7 @@ import numpy as np
 from . import _structs as c
 from ._library import DTYPES, lib
 from ._runtime import Runtime, current_runtime, using_driver
+from ._tuning import tuned_if_asked
 
 Shape = tuple[int, ...]
 
@@ -77,8 +78,9 @@ class Call(abc.ABC):
         return array, self.write(array)
 
     def run(self, operation: str, *arguments: object) -> None:
-        getattr(lib, f"clpool_{operation}")(self.runtime.handle, *arguments, self.launch)
-        self.complete()
+        with tuned_if_asked(self.runtime, operation, self.launch):
+            getattr(lib, f"clpool_{operation}")(self.runtime.handle, *arguments, self.launch)
+            self.complete()
 
 
 class Memory(NamedTuple):

@@ -139,8 +139,8 @@ def _report(report: c.CheckReport, ranks: dict[str, list[int]]) -> CheckReport:
             element = tuple(result.element[:rank])
         verdict, message = VERDICTS[result.verdict], result.message.decode(errors="replace")
         results[name] = CheckResult(verdict, message, element, result.expected, result.actual)
-    text = ctypes.create_string_buffer(c.REPORT_TEXT_SIZE)
-    lib.clpool_format_report(report, text, len(text))
+    text = ctypes.create_string_buffer(c.CHECK_REPORT_TEXT_SIZE)
+    lib.clpool_format_check_report(report, text, len(text))
     return CheckReport(report.passed, results, report.calls, text.value.decode(errors="replace"))
 
 

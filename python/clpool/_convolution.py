@@ -41,7 +41,7 @@ class _Layer:
     def _for_input(self, gy: Array, x: Array, w: Array) -> Array:
         if self.is_transposed:
             # Before the result is cropped, which would hide a wrong size.
-            ops.describe_transposed(self.window, self.groups, x, w, self._size(gy))
+            ops.describe_conv_transposed(self.window, self.groups, x, w, self._size(gy))
         return self._apply(not self.is_transposed, gy, w, None, x)
 
     def _for_weight(self, gy: Array, x: Array, w: Array) -> Array:

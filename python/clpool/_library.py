@@ -97,6 +97,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "runtime_destroy": [None, c_void_p],
     "runtime_device": [POINTER(c.Device), c_void_p],
     "finish": [_STATUS, c_void_p],
+    "tuning_save": [_STATUS, c_void_p],
     "allocate": [_STATUS, c_void_p, _T],
     "wrap": [_STATUS, c_void_p, _T, c_void_p],
     "release": [None, _T],
@@ -109,7 +110,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "describe_parts": [_STATUS, _P, _T, _SIZES, _T],
     "describe_joined": [_STATUS, _P, _T, _T],
     "describe_convolved": [_STATUS, _W, c_int64, _T, _T, _T],
-    "describe_transposed": [_STATUS, _W, c_int64, _T, _T, _SIZES, _T],
+    "describe_conv_transposed": [_STATUS, _W, c_int64, _T, _T, _SIZES, _T],
     "check_layer": [
         _STATUS,
         c_void_p,
@@ -117,7 +118,7 @@ SIGNATURES: dict[str, list[Any]] = {
         POINTER(c.CheckOptions),
         POINTER(c.CheckReport),
     ],
-    "format_report": [c_size_t, POINTER(c.CheckReport), c_char_p, c_size_t],
+    "format_check_report": [c_size_t, POINTER(c.CheckReport), c_char_p, c_size_t],
 }
 
 lib = _load()

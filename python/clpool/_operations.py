@@ -182,11 +182,11 @@ def conv(
     return y
 
 
-def describe_transposed(
+def describe_conv_transposed(
     window: Window, groups: int, y: Array, w: Array, size: Sequence[int] | None
 ) -> Tensor:
     groups = integer("groups", groups, 1)
-    return _described("transposed", window, groups, layout(y), layout(w), _plane(window, size))
+    return _described("conv_transposed", window, groups, layout(y), layout(w), _plane(window, size))
 
 
 def conv_input_backward(
@@ -200,7 +200,7 @@ def conv_input_backward(
 ) -> Array:
     with calling(gy, w, bias, add_to) as call:
         inputs = call.read(gy), call.read(w)
-        described = describe_transposed(window, groups, *inputs, size)
+        described = describe_conv_transposed(window, groups, *inputs, size)
         gx, result = call.new(described) if add_to is None else call.add_into(add_to)
         call.run("conv_input_backward", window, groups, *inputs, _optional(call, bias), result)
     return gx

@@ -10,6 +10,7 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
+from . import _runtime
 from . import _structs as c
 from ._calls import Call, Shape, describe, packed
 from ._runtime import Runtime, finishers
@@ -20,9 +21,9 @@ _lock = threading.Lock()
 
 # A runtime keeps its context alive, so those of contexts that are no longer used must go.
 @functools.lru_cache(maxsize=16)
-def _runtime_for(context: Any, device: Any) -> Runtime:
+def _runtime_for(context: Any, device: Any, _tuning_file: object) -> Runtime:
     queue = cl.CommandQueue(context, device)
-    return Runtime(c.Options(queue=queue.int_ptr))
+    return Runtime(queue=queue.int_ptr)
 
 
 def _is_pending(event: Any) -> bool:
@@ -57,7 +58,9 @@ class PyOpenCLCall(Call):
         self._queue = model.queue
         self._allocator = model.allocator
         with _lock:
-            self.runtime = _runtime_for(self._queue.context, self._queue.device)
+            self.runtime = _runtime_for(
+                self._queue.context, self._queue.device, _runtime.tuning_file
+            )
         self._results: list[Any] = []
         self._awaited = [event for array in arrays for event in array.events]
         self._event = c_void_p()

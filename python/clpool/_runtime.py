@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from ctypes import c_size_t, c_void_p
 from dataclasses import dataclass
+from typing import Literal
 
 from . import _structs as c
 from ._library import Error, lib
@@ -45,7 +46,14 @@ def _device(found: c.Device) -> Device:
 class Runtime:
     """A clpool_runtime, destroyed with this object."""
 
-    def __init__(self, options: c.Options) -> None:
+    def __init__(self, device: bytes | None = None, queue: int | None = None) -> None:
+        self.request = device
+        options = c.Options(
+            device=device,
+            queue=queue,
+            tuning_file=tuning_file or None,
+            no_tuning_file=tuning_file is False,
+        )
         self.handle = c_void_p()
         lib.clpool_runtime_create(options, self.handle)
         weakref.finalize(self, _destroy, self.handle).atexit = False
@@ -61,6 +69,7 @@ _runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 finishers: list[Callable[[], None]] = []
 _current: Runtime | None = None
 _choosing = threading.Lock()
+tuning_file: bytes | Literal[False] | None = None
 
 _driver_process: int | None = None
 _exiting_thread: int | None = None
@@ -120,7 +129,7 @@ def current_runtime() -> Runtime:
     """The runtime for arrays in host memory. Call it while using_driver()."""
     global _current
     with _choosing:
-        _current = _current or Runtime(c.Options())
+        _current = _current or Runtime()
         return _current
 
 
@@ -148,4 +157,17 @@ def set_device(device: int | str | None) -> None:
     """
     global _current
     with using_driver(), _choosing:
-        _current = Runtime(c.Options(device=None if device is None else str(device).encode()))
+        _current = Runtime(None if device is None else str(device).encode())
+
+
+def set_tuning_file(path: str | os.PathLike[str] | Literal[False] | None) -> None:
+    """Chooses the file that tuning is read from and saved in, in all threads.
+
+    False means none. None restores the default: CLPOOL_TUNING_FILE, else the user's own.
+    """
+    global _current, tuning_file
+    with _choosing:
+        tuning_file = path if path is None or path is False else os.fsencode(os.path.abspath(path))
+        if _current:
+            with using_driver():
+                _current = Runtime(_current.request)

@@ -19,7 +19,7 @@ from ctypes import (
 MAX_RANK = 8
 MAX_WINDOW_RANK = 3
 MAX_CHECKS = 16
-REPORT_TEXT_SIZE = 10240
+CHECK_REPORT_TEXT_SIZE = 10240
 
 INVALID_ARGUMENT = 1
 ADAPTIVE = 1
@@ -111,14 +111,29 @@ class Options(Structure):
         ("queue", c_void_p),
         ("cache_dir", c_char_p),
         ("cache_limit_bytes", c_int64),
+        ("tuning_file", c_char_p),
+        ("workspace_limit_bytes", c_int64),
         ("on_profile", c_void_p),
         ("profile_user_data", c_void_p),
         ("no_disk_cache", c_bool),
         ("no_tuning_file", c_bool),
         ("reserved_flags", c_bool * 6),
-        ("workspace_limit_bytes", c_int64),
-        ("tuning_file", c_char_p),
         ("reserved", c_int64 * 14),
+    )
+
+
+class Tuning(Structure):
+    _fields_ = (
+        ("time_limit_seconds", c_double),
+        ("default_ms", c_double),
+        ("tuned_ms", c_double),
+        ("default_variant", c_char * 32),
+        ("winner", c_char * 128),
+        ("candidates", c_int),
+        ("rejected", c_int),
+        ("timed_out", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("reserved", c_int64 * 8),
     )
 
 
@@ -129,10 +144,10 @@ class Launch(Structure):
         ("wait_count", c_size_t),
         ("event", POINTER(c_void_p)),
         ("variant", c_char_p),
+        ("tuning", POINTER(Tuning)),
         ("accumulate", c_bool),
         ("compile_only", c_bool),
         ("reserved_flags", c_bool * 6),
-        ("tuning", c_void_p),
         ("reserved", c_int64 * 7),
     )
 

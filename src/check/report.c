@@ -15,7 +15,7 @@ const char *clpool_verdict_name(clpool_verdict verdict) {
     return (unsigned)verdict <= CLPOOL_VERDICT_INCONCLUSIVE ? names[verdict] : NULL;
 }
 
-size_t clpool_format_report(const clpool_check_report *report, char *text, size_t size) {
+size_t clpool_format_check_report(const clpool_check_report *report, char *text, size_t size) {
     size_t length = 0;
     if (text && size > 0)
         *text = '\0';

@@ -152,8 +152,8 @@ static clpool_status save(clpool_runtime *runtime) {
     return status;
 }
 
-clpool_status clpool_save_tuning(clpool_runtime *runtime) {
-    return clp_blame("save_tuning", save(runtime));
+clpool_status clpool_tuning_save(clpool_runtime *runtime) {
+    return clp_blame("tuning_save", save(runtime));
 }
 
 static clpool_status describe(const clpool_runtime *runtime, clpool_tuning_file *file) {

@@ -131,7 +131,7 @@ clpool_check_report check_with(const clpool_layer *layer, clpool_check_options o
 }
 
 const char *report_text(const clpool_check_report *report) {
-    static char text[CLPOOL_REPORT_TEXT_SIZE];
-    clpool_format_report(report, text, sizeof text);
+    static char text[CLPOOL_CHECK_REPORT_TEXT_SIZE];
+    clpool_format_check_report(report, text, sizeof text);
     return text;
 }

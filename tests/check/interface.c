@@ -206,8 +206,8 @@ START_TEST(the_text_has_a_line_per_check_and_is_cut_as_by_snprintf) {
                            "100%s at (0, 1, 0, 0) was never written") == text);
     ck_assert(strstr(text, "\nsecond-order  skipped: no double_backward was given\n"));
     char cut[30];
-    ck_assert_uint_eq(clpool_format_report(&report, NULL, 0), strlen(text));
-    ck_assert_uint_eq(clpool_format_report(&report, cut, sizeof cut), strlen(text));
+    ck_assert_uint_eq(clpool_format_check_report(&report, NULL, 0), strlen(text));
+    ck_assert_uint_eq(clpool_format_check_report(&report, cut, sizeof cut), strlen(text));
     ck_assert_str_eq(cut, "shapes        passed\nwritten ");
 }
 END_TEST

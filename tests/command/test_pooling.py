@@ -40,7 +40,7 @@ def test_each_pooling_matches_numpy(clpool, line, reduce):
         ("max-pool --kernel 3 --pad-high 2", [3, 4]),
         ("max-pool --kernel 2 --pad-high 0 --pad 1", [1, 3]),
         ("max-pool --kernel 1 --stride 2 --ceil --ceil-rule keep", [1, 3, -INF]),
-        ("max-pool --kernel 5 --empty allow", []),
+        ("max-pool --kernel 5 --empty-rule allow", []),
         ("max-pool --kernel 2 --like onnx", [2, 3, 4]),
         ("max-pool --kernel 3 --like chainer", [3, 4]),
         ("max-pool --kernel 3 --like chainer --floor", [3]),
@@ -71,7 +71,7 @@ def test_lp_pooling_takes_a_power_and_a_rule(clpool, flags, wanted):
 )
 def test_the_nan_rule_chooses_the_index(clpool, rule, index):
     clpool.apply(
-        f"max-pool --kernel 5 --dims 1 --nan {rule} --indices i.npy", row(1, NAN, 9, NAN, 2)
+        f"max-pool --kernel 5 --dims 1 --nan-rule {rule} --indices i.npy", row(1, NAN, 9, NAN, 2)
     )
     assert np.load("i.npy").tolist() == [index]
 

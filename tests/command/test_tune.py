@@ -27,7 +27,9 @@ def test_a_layer_s_entries_outlast_the_cache_and_serve_another_batch(clpool):
 
 
 def test_a_convolution_s_three_passes_agree_with_the_general_variant(clpool):
-    clpool("tune conv 2x4x6x6 --filters 4 --groups 4 --kernel 3 --layout nhwc --file t.txt")
+    clpool(
+        "tune conv 2x4x6x6 --out-channels 4 --groups 4 --kernel 3 --layout nhwc --tuning-file t.txt"
+    )
     operations = [entry[1].split()[0] for entry in entries("t.txt")]
     assert operations == ["conv", "conv_input_backward", "conv_weights_backward"]
 
@@ -41,14 +43,14 @@ def test_every_built_in_layer_is_a_valid_command_line(clpool, no_driver):
 
 
 def test_the_time_limit_ends_the_run_without_failure(clpool):
-    done = clpool("tune --filter resnet-global --batch 1 --time-limit 1e-9 --file t.txt")
+    done = clpool("tune --filter resnet-global --batch 1 --time-limit 1e-9 --tuning-file t.txt")
     assert "time limit" in done.stderr
     assert entries("t.txt") == []
 
 
 def test_a_newer_file_is_refused_before_any_tuning(clpool):
     Path("t.txt").write_text("clpool-tuning 2.0\n")
-    assert "format version 2" in clpool.fails(f"{AVERAGE} --file t.txt")
+    assert "format version 2" in clpool.fails(f"{AVERAGE} --tuning-file t.txt")
     assert Path("t.txt").read_text() == "clpool-tuning 2.0\n"
 
 
@@ -59,7 +61,7 @@ def test_a_newer_file_is_refused_before_any_tuning(clpool):
         ("max-pool --kernel 2", "SHAPE"),
         ("max-pool 0x1x4x4 --kernel 2", "no size of 0"),
         ("max-pool 1x4x4 --kernel 2", "needs 4 sizes"),
-        ("conv 1x1x4x4 --kernel 2", "--filters is required"),
+        ("conv 1x1x4x4 --kernel 2", "--out-channels is required"),
         ("--kernel 2", "--kernel needs LAYER"),
         ("max-pool 1x1x4x4 --kernel 2 --batch 2", "--batch cannot be used"),
         ("--filter nothing", "see --list"),

@@ -50,9 +50,9 @@ START_TEST(a_transposed_size_may_pass_the_default_by_less_than_the_dilation) {
     clpool_tensor y = FLOATS(SHAPE(1, 1, 2), VALUES(1, 2)),
                   w = FLOATS(SHAPE(1, 1, 2), VALUES(1, 10));
     clpool_tensor x;
-    ck_assert_ok(clpool_describe_transposed(&window, 1, &y, &w, NULL, &x));
+    ck_assert_ok(clpool_describe_conv_transposed(&window, 1, &y, &w, NULL, &x));
     ck_assert_int_eq(x.shape[2], 5);
-    ck_assert_refused(clpool_describe_transposed(&window, 1, &y, &w, (int64_t[]){8}, &x),
+    ck_assert_refused(clpool_describe_conv_transposed(&window, 1, &y, &w, (int64_t[]){8}, &x),
                       CLPOOL_SHAPE_MISMATCH, "a plane of 8");
     x = FLOATS(SHAPE(1, 1, 7), VALUES(NAN));
     ck_assert_ok(clpool_conv_input_backward(test_runtime(), &window, 1, &y, &w, NULL, &x, NULL));
@@ -96,7 +96,7 @@ START_TEST(described_results_keep_the_layout) {
     clpool_tensor wanted =
         clpool_tensor_dense(NULL, x.dtype, CLPOOL_CHANNELS_LAST, SHAPE(2, 4, 5, 4));
     ck_assert_mem_eq(&y, &wanted, sizeof y);
-    ck_assert_ok(clpool_describe_transposed(&window, 2, &y, &w, x.shape + 2, &back));
+    ck_assert_ok(clpool_describe_conv_transposed(&window, 2, &y, &w, x.shape + 2, &back));
     ck_assert_mem_eq(&back, &x, sizeof x);
 }
 END_TEST
@@ -154,9 +154,9 @@ START_TEST(the_layer_checker_passes_convolution_to_second_order) {
                           .double_backward = conv_double_backward,
                           .user_data = (void *)cases[_i].variant};
     static clpool_check_report report;
-    static char text[CLPOOL_REPORT_TEXT_SIZE];
+    static char text[CLPOOL_CHECK_REPORT_TEXT_SIZE];
     ck_assert_ok(clpool_check_layer(test_runtime(), &layer, NULL, &report));
-    clpool_format_report(&report, text, sizeof text);
+    clpool_format_check_report(&report, text, sizeof text);
     ck_assert_msg(report.passed, "%s", text);
     ck_assert_int_eq(report.results[CLPOOL_CHECK_SECOND_ORDER].verdict, CLPOOL_VERDICT_PASSED);
 }

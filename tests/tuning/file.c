@@ -115,7 +115,7 @@ START_TEST(rewriting_changes_only_the_retuned_line) {
     ck_assert_int_eq(chmod(tuning_path().text, 0640), 0);
     run_job();
     tune_job();
-    ck_assert_ok(clpool_save_tuning(runtime));
+    ck_assert_ok(clpool_tuning_save(runtime));
     text now = read_text(tuning_path());
     text expected = for_this_device(BEFORE AFTER "\r\n" ENTRY(""));
     ck_assert_msg(strstr(now.bytes, expected.bytes) == now.bytes, "%s", now.bytes);
@@ -140,7 +140,7 @@ START_TEST(an_unusable_file_is_neither_used_nor_overwritten) {
     tune_job();
     clpool_tuning_file file;
     ck_assert_refused(clpool_tuning_info(runtime, &file), unusable[_i].status, unusable[_i].reason);
-    ck_assert_refused(clpool_save_tuning(runtime), unusable[_i].status, tuning_path().text);
+    ck_assert_refused(clpool_tuning_save(runtime), unusable[_i].status, tuning_path().text);
     text now = read_text(tuning_path()), before = for_this_device(unusable[_i].contents);
     ck_assert_str_eq(now.bytes, before.bytes);
 }
@@ -163,7 +163,7 @@ START_TEST(a_damaged_file_leaves_results_right) {
 END_TEST
 
 static void *save(void *writer) {
-    return clpool_save_tuning(writer) == CLPOOL_OK ? writer : NULL;
+    return clpool_tuning_save(writer) == CLPOOL_OK ? writer : NULL;
 }
 
 START_TEST(writers_that_save_at_once_lose_nothing) {
@@ -199,7 +199,7 @@ START_TEST(saving_through_a_link_keeps_the_link) {
     write_file(scratch("target"), "", 0);
     ck_assert_int_eq(symlink("target", tuning_path().text), 0);
     reopen();
-    ck_assert_ok(clpool_save_tuning(runtime));
+    ck_assert_ok(clpool_tuning_save(runtime));
     text target = read_text(scratch("target"));
     ASSERT_CONTAINS(target.bytes, HEADER);
 }
@@ -221,7 +221,7 @@ START_TEST(options_outrank_the_environment) {
     ck_assert_str_eq(path_given("off", (clpool_options){.tuning_file = "mine"}), "mine");
     ck_assert_str_eq(path_given("theirs", (clpool_options){.no_tuning_file = true}), "");
     ck_assert_str_eq(path_given("off", (clpool_options){0}), "");
-    ASSERT_REFUSED(clpool_save_tuning(runtime), CLPOOL_IO_ERROR, "turned off");
+    ASSERT_REFUSED(clpool_tuning_save(runtime), CLPOOL_IO_ERROR, "turned off");
 }
 END_TEST
 

@@ -44,7 +44,7 @@ START_TEST(a_winner_serves_at_once_and_after_saving) {
     ck_assert_int_eq(launches_of_first, 0);
 
     spy.lets_launch = NULL;
-    ck_assert_ok(clpool_save_tuning(runtime));
+    ck_assert_ok(clpool_tuning_save(runtime));
     reopen();
     ASSERT_CONTAINS(run_job(), found.winner);
 }

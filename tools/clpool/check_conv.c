@@ -96,9 +96,9 @@ static clpool_status describe_conv(builtin_layer *made) {
 
 static clpool_status describe_transposed(builtin_layer *made) {
     const clpool_tensor *x = &made->inputs[DATA].description;
-    return clpool_describe_transposed(&made->row->window, made->row->groups, x,
-                                      add_parameters(made, x->shape[1], OUTPUT_CHANNELS), NULL,
-                                      &add_output(made, "y")->description);
+    return clpool_describe_conv_transposed(&made->row->window, made->row->groups, x,
+                                           add_parameters(made, x->shape[1], OUTPUT_CHANNELS), NULL,
+                                           &add_output(made, "y")->description);
 }
 
 #define STRIDED .rank = 2, .size = {3, 2}, .stride = {2, 2}, .pad_low = {1, 0}, .pad_high = {1, 1}

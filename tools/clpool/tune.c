@@ -18,7 +18,7 @@ static const flag tune_flags[] = {
     {"dtype", "TYPE", "float32 (default), float64, float16 or bfloat16"},
     {"layout", "ORDER", "nchw, nhwc or column-major (default: the first two)"},
     {"time-limit", "SECONDS", "stop after about this long, keeping what was found (default: 600)"},
-    {"file", "PATH", "the tuning file, in place of the usual one"},
+    {"tuning-file", "PATH", "in place of the usual one"},
     DEVICE_FLAG,
     {0},
 };
@@ -41,10 +41,10 @@ static const common_layer common_layers[] = {
     {"inception-avg", "avg-pool", "288x35x35", "--kernel 3 --stride 1 --pad 1"},
     {"segnet-unpool", "max-unpool", "128x180x240", "--kernel 2"},
     {"unet-concat", "concat", "256x128x128", "--sizes 128,128"},
-    {"resnet-conv1", "conv", "3x224x224", "--filters 64 --kernel 7 --stride 2 --pad 3"},
-    {"resnet-conv2", "conv", "64x56x56", "--filters 64 --kernel 3 --pad 1"},
-    {"resnet-conv4", "conv", "256x14x14", "--filters 256 --kernel 3 --pad 1"},
-    {"mobilenet-conv", "conv", "144x56x56", "--filters 144 --groups 144 --kernel 3 --pad 1"},
+    {"resnet-conv1", "conv", "3x224x224", "--out-channels 64 --kernel 7 --stride 2 --pad 3"},
+    {"resnet-conv2", "conv", "64x56x56", "--out-channels 64 --kernel 3 --pad 1"},
+    {"resnet-conv4", "conv", "256x14x14", "--out-channels 256 --kernel 3 --pad 1"},
+    {"mobilenet-conv", "conv", "144x56x56", "--out-channels 144 --groups 144 --kernel 3 --pad 1"},
 };
 
 enum {
@@ -109,7 +109,7 @@ static bool tune_call(tuner *t, const char *name, int layout, const layer *made,
         return true;
     show_progress(t, name, call->name);
     bool ok = succeeded(call->enqueue(made, &(clpool_launch){.tuning = &found})) &&
-              succeeded(clpool_finish(t->runtime)) && succeeded(clpool_save_tuning(t->runtime));
+              succeeded(clpool_finish(t->runtime)) && succeeded(clpool_tuning_save(t->runtime));
     show_progress(t, name, NULL);
     if (!ok)
         return false;
@@ -183,10 +183,10 @@ static bool read_settings(const arguments *args, tuner *t) {
 
 /* Saving nothing shows that the file can be written, before any time is spent. */
 static bool begin(tuner *t) {
-    clpool_options options = {.tuning_file = flag_text(t->args, "file")};
+    clpool_options options = {.tuning_file = flag_text(t->args, "tuning-file")};
     if (!open_device(t->args, options, &t->runtime) ||
         !succeeded(clpool_tuning_info(t->runtime, &t->file)) ||
-        !succeeded(clpool_save_tuning(t->runtime)))
+        !succeeded(clpool_tuning_save(t->runtime)))
         return false;
     if (t->file.unreadable_lines)
         note("%s has %" PRId64 " unreadable lines, which are kept", t->file.path,
@@ -245,7 +245,7 @@ const command tune_command = {
         "else ~/.config/clpool/tuning.txt. Keep the device otherwise idle.\n",
     .examples = "  clpool tune --filter resnet --time-limit 120\n"
                 "  clpool tune max-pool 32x64x112x112 --kernel 3 --stride 2 --pad 1 --layout nhwc\n"
-                "  clpool tune conv 8x64x56x56 --filters 128 --kernel 3 --pad 1 --dtype float16\n",
+                "  clpool tune conv 8x64x56x56 --out-channels 128 --kernel 3 --pad 1\n",
     .optional_operands = 2,
     .flags = {tune_flags, layer_flags, window_flags, sliding_flags, index_format_flags},
     .run = run,

@@ -5,7 +5,7 @@
 
 const flag layer_flags[] = {
     {"size", "N|HxW", "an adaptive layer's output size"},
-    {"filters", "N", "a convolution's output channels"},
+    {"out-channels", "N", "a convolution's output channels"},
     {"groups", "N", "and its groups (default: 1)"},
     {"sizes", "A,B,..", "the channels of each part of a split or concat"},
     {0},
@@ -32,8 +32,8 @@ static bool describe_pooling(const arguments *args, layer *made) {
 static bool describe_conv(const arguments *args, layer *made) {
     int64_t shape[CLPOOL_MAX_RANK] = {0};
     made->groups = 1;
-    if (!read_window(args, made) || !require_flag(args, "filters") ||
-        !flag_sizes(args, "filters", 1, 1, shape) ||
+    if (!read_window(args, made) || !require_flag(args, "out-channels") ||
+        !flag_sizes(args, "out-channels", 1, 1, shape) ||
         !flag_sizes(args, "groups", 1, 1, &made->groups))
         return false;
     shape[1] = made->x.shape[1] / made->groups;

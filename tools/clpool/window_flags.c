@@ -27,12 +27,12 @@ const flag sliding_flags[] = {
     {"ceil-rule", "RULE",
      "for a last window that starts past the input:\n"
      "drop, drop-if-padded, keep or at-least-one"},
-    {"empty", "refuse|allow", "for an input smaller than the window: fail, or give no cells"},
+    {"empty-rule", "RULE", "for an input smaller than the window: refuse, or allow no outputs"},
     {0},
 };
 
 const flag nan_flags[] = {
-    {"nan", "RULE", "which NaN is a window's maximum: last, first, skip or first-cell"},
+    {"nan-rule", "RULE", "which NaN is a window's maximum: last, first, skip or first-cell"},
     {0},
 };
 
@@ -162,8 +162,8 @@ static bool read_rules(const arguments *args, clpool_window *window) {
     int ceil_rule = window->ceil_rule, empty_rule = window->empty_rule, nan_rule = window->nan_rule,
         lp_rule = window->lp_rule, index_format = window->index_format;
     if (!flag_choice(args, "ceil-rule", ceil_rules, &ceil_rule) ||
-        !flag_choice(args, "empty", empty_rules, &empty_rule) ||
-        !flag_choice(args, "nan", nan_rules, &nan_rule) ||
+        !flag_choice(args, "empty-rule", empty_rules, &empty_rule) ||
+        !flag_choice(args, "nan-rule", nan_rules, &nan_rule) ||
         !flag_choice(args, "lp-rule", lp_rules, &lp_rule) ||
         !flag_choice(args, "index-format", index_format_names(), &index_format))
         return false;

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_int, c_int64, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int64, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,55 +10,10 @@ from typing import Any
 import numpy as np
 
 from case import DTYPES, Array
-
-Axes = c_int64 * 3
-
-
-class Window(Structure):
-    _fields_ = (
-        ("rank", c_int),
-        ("placement", c_int),
-        *((name, Axes) for name in ("size", "stride", "dilation", "pad_low", "pad_high")),
-        ("adaptive_output", Axes),
-        ("divisor", c_int64),
-        *((name, c_int) for name in ("padding", "rounding", "ceil_rule", "default_stride")),
-        *((f"{name}_rule", c_int) for name in ("empty", "divisor", "nan", "tie", "lp")),
-        ("index_format", c_int),
-        ("reserved", ctypes.c_int32 * 16),
-    )
-
-
-class Tensor(Structure):
-    _fields_ = (
-        ("buffer", c_void_p),
-        ("dtype", c_int),
-        ("rank", c_int),
-        ("offset", c_int64),
-        ("shape", c_int64 * 8),
-        ("strides", c_int64 * 8),
-        ("reserved", c_int64 * 4),
-    )
-
-
-class Launch(Structure):
-    _fields_ = (
-        ("queue_and_events", c_void_p * 4),
-        ("variant", c_char_p),
-        ("flags", c_bool * 8),
-        ("reserved", c_int64 * 8),
-    )
-
+from structs import Launch, Options, Tensor, Window
 
 # A clpool_profile starts with the operation's name and the variant's.
 ProfileCallback = ctypes.CFUNCTYPE(None, POINTER(c_char_p), c_void_p)
-
-
-class Options(Structure):
-    _fields_ = (
-        ("device_queue_and_cache", c_int64 * 4),
-        ("on_profile", ProfileCallback),
-        ("reserved", c_int64 * 18),
-    )
 
 
 class ClpoolError(Exception):
@@ -99,11 +54,10 @@ class Library:
         self._c.clpool_tensor_dense.restype = Tensor
         self._launch = Launch(variant=variant.encode() if variant else None)
         self.variants_run: set[str] = set()
-        self._options = Options()
-        if variant is None:
-            self._options.on_profile = ProfileCallback(self._note_variant)
+        self._on_profile = ProfileCallback(self._note_variant)
+        options = Options(on_profile=None if variant else ctypes.cast(self._on_profile, c_void_p))
         self._runtime = c_void_p()
-        self.call("runtime_create", byref(self._options), byref(self._runtime))
+        self.call("runtime_create", byref(options), byref(self._runtime))
 
     def _note_variant(self, profile: Any, _user_data: int | None) -> None:
         self.variants_run.add(profile[1].decode())

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from binding import Axes, Library, Operand, Window, sizes
+from binding import Library, Operand, sizes
 from case import INDEX_FORMATS, KINDS, PADDINGS, PLACEMENTS, PRESETS, Array, Case, Results, Windows
+from structs import Window
 
 DIVIDE_PADDED, DIVIDE_REAL = 0, 1
 TIE_ALL = 1
@@ -19,7 +20,7 @@ def make_window(library: Library, case: Case) -> Window:
         placement=PLACEMENTS.index(case.placement),
         padding=PADDINGS.index(case.padding),
         divisor=case.divisor or 0,
-        **{name: Axes(*getattr(case, name) or ()) for name in AXIS_SETTINGS},
+        **{name: tuple(getattr(case, name) or ()) for name in AXIS_SETTINGS},
     )
     library.call("window_like", byref(window), PRESETS.index(case.preset), KINDS.index(case.kind))
     if case.round_up is not None:

@@ -114,7 +114,7 @@ def _convolve(
     x: Any = source
     if output_padding is not None:
         size = c_sizes(transposed_size(window, source, w, output_padding))
-        x = describe("transposed", window, groups, source, w, size)
+        x = describe("conv_transposed", window, groups, source, w, size)
     convolved = Layout(shape_of(describe("convolved", window, groups, x, w)), order)
     y = convolved if output_padding is None else Layout(tuple(source.shape), order)
     plan = _Plan(window, groups, Layout(shape_of(layout(x)), order), Layout.of(w), y, convolved)

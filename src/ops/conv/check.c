@@ -137,9 +137,9 @@ clpool_status clpool_describe_convolved(const clpool_window *window, int64_t gro
     return convolve(&found, &(clp_operand){"x", x, false}, axes, y);
 }
 
-clpool_status clpool_describe_transposed(const clpool_window *window, int64_t groups,
-                                         const clpool_tensor *y, const clpool_tensor *w,
-                                         const int64_t *size, clpool_tensor *x) {
+clpool_status clpool_describe_conv_transposed(const clpool_window *window, int64_t groups,
+                                              const clpool_tensor *y, const clpool_tensor *w,
+                                              const int64_t *size, clpool_tensor *x) {
     clp_operand weights = {"w", w, false};
     layer found;
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];

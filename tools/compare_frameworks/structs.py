@@ -1,0 +1,1 @@
+../../python/clpool/_structs.py
