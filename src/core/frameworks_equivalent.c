@@ -8,6 +8,10 @@
 #include "core/frameworks_fit.h"
 #include "core/window.h"
 
+/* Ordinary windows take a few steps at any input size. Only long axes on which nearly every window
+ * is cut short by an edge leave many settings to try. */
+#define MAX_STEPS ((int64_t)1 << 23)
+
 static bool fit_axes(clp_search *state) {
     for (int i = 0; i < state->rank; i++)
         if (!clp_fit_axis(state, i, 0))
@@ -177,10 +181,11 @@ static clpool_status explain_failure(clp_search *state) {
                         : "");
 }
 
-clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind, const clpool_window *window,
-                                        const int64_t *input_size, clpool_window *equivalent) {
+clpool_status clp_search_equivalent(clpool_pool_kind kind, const clpool_window *window,
+                                    const int64_t *input_size, int64_t steps,
+                                    clpool_window *equivalent) {
     const clp_framework *pytorch;
-    clp_search state = {.kind = kind};
+    clp_search state = {.kind = kind, .steps_left = steps};
     CLP_TRY(clp_find_framework(CLPOOL_PYTORCH, kind, &pytorch));
     CLP_TRY(clpool_window_axes(window, input_size, state.wanted));
     if (!equivalent)
@@ -195,4 +200,9 @@ clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind, const clpool_wind
     state.wanted_divisor =
         fixed ? fixed : clp_first_divisor(state.rank, state.wanted, state.wanted_counting);
     return find(&state, window->placement, equivalent) ? CLPOOL_OK : explain_failure(&state);
+}
+
+clpool_status clpool_pytorch_equivalent(clpool_pool_kind kind, const clpool_window *window,
+                                        const int64_t *input_size, clpool_window *equivalent) {
+    return clp_search_equivalent(kind, window, input_size, MAX_STEPS, equivalent);
 }

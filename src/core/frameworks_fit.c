@@ -3,10 +3,6 @@
 
 #include "core/arithmetic.h"
 
-/* Ordinary windows take a few steps at any input size. Only long axes on which nearly every window
- * is cut short by an edge leave many settings to try. */
-#define MAX_STEPS ((int64_t)1 << 23)
-
 /* One window along one axis: its real cells, and its factor of the divisor. */
 typedef struct span {
     int64_t first, cells, count;
@@ -67,7 +63,7 @@ static int64_t next_to_compare(const clpool_axis *a, const clpool_axis *b, int64
 }
 
 bool clp_out_of_steps(clp_search *state) {
-    return ++state->steps > MAX_STEPS;
+    return --state->steps_left < 0;
 }
 
 bool clp_has_empty_window(clp_search *state, const clpool_axis *axis) {

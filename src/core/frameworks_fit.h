@@ -27,7 +27,7 @@ typedef struct clp_search {
     clp_counting counting;
 
     clpool_axis found[CLPOOL_MAX_WINDOW_RANK];
-    int64_t steps;
+    int64_t steps_left;
 } clp_search;
 
 /* Takes a step. Once they run out, nothing fits. */
@@ -45,5 +45,10 @@ bool clp_fit_axis(clp_search *state, int i, int64_t size);
 
 /* Writes a found axis as axis i of PyTorch's settings. */
 void clp_store_axis(const clpool_axis *axis, int i, clpool_window *window);
+
+/* clpool_pytorch_equivalent(), giving up after this many steps. */
+clpool_status clp_search_equivalent(clpool_pool_kind kind, const clpool_window *window,
+                                    const int64_t *input_size, int64_t steps,
+                                    clpool_window *equivalent);
 
 #endif

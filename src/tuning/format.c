@@ -43,6 +43,16 @@ static clp_slice take(clp_slice *rest, char separator) {
     return trim((clp_slice){start, length});
 }
 
+/* A line may end as on any system. */
+static clp_slice take_line(clp_slice *rest) {
+    size_t end = 0;
+    while (end < rest->length && rest->start[end] != '\r' && rest->start[end] != '\n')
+        end++;
+    bool lone_return = end < rest->length && rest->start[end] == '\r' &&
+                       (end + 1 == rest->length || rest->start[end + 1] != '\n');
+    return take(rest, lone_return ? '\r' : '\n');
+}
+
 static bool take_prefix(clp_slice *rest, const char *prefix) {
     size_t length = strlen(prefix);
     if (rest->length < length || memcmp(rest->start, prefix, length) != 0)
@@ -62,8 +72,9 @@ static int64_t number_in(clp_slice text) {
 static clpool_status check_header(clp_slice line) {
     int64_t major = take_prefix(&line, MAGIC) ? number_in(take(&line, '.')) : 0;
     if (major == 0)
-        return CLP_FAIL(CLPOOL_IO_ERROR, "it does not start with \"" MAGIC
-                                         "\" and a version, so it is no tuning file");
+        return CLP_FAIL(CLPOOL_IO_ERROR,
+                        "it does not start with \"" MAGIC
+                        "\" and a version, in ASCII or UTF-8, so it is no tuning file");
     if (major > MAJOR_VERSION)
         return CLP_FAIL(CLPOOL_UNSUPPORTED,
                         "it has format version %" PRId64 ", and this clpool reads only version %d; "
@@ -100,7 +111,7 @@ clpool_status clp_parse_tuning(const char *bytes, size_t size, clp_parsed_tuning
     take_prefix(&rest, BYTE_ORDER_MARK);
     while (rest.length) {
         const char *start = rest.start;
-        clp_slice line = take(&rest, '\n');
+        clp_slice line = take_line(&rest);
         clp_entry entry = {.line = {start, (size_t)(rest.start - start)}};
         if (!line.length || *line.start == '#')
             continue;

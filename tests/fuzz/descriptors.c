@@ -1,5 +1,6 @@
 /* Tensors, windows and partitions go through the public calls, up to the choice of a kernel, on an
  * imagined device. Nothing overflows, and what a describe function gives fits the call. */
+#include "core/frameworks_fit.h"
 #include "core/overlap.h"
 #include "core/tensor.h"
 #include "draw.h"
@@ -11,7 +12,8 @@
 
 enum {
     MOST_PARTS = 10,
-    MOST_BYTES_LISTED = 1024,
+    MOST_BYTES_LISTED = 256,
+    SEARCH_STEPS = 256,
 };
 
 /* The linker puts these two in place of the planners' only ways to OpenCL. */
@@ -91,8 +93,7 @@ static void try_frameworks(trial *t) {
     if (draw_rarely(&t->from))
         clpool_window_like(&window, framework, kind);
     clpool_framework_accepts(framework, kind, &window, plane.shape);
-    if (!draw_rarely(&t->from) ||
-        clpool_pytorch_equivalent(kind, &window, plane.shape, &equivalent) != CLPOOL_OK)
+    if (clp_search_equivalent(kind, &window, plane.shape, SEARCH_STEPS, &equivalent) != CLPOOL_OK)
         return;
     clpool_axis before[CLPOOL_MAX_WINDOW_RANK], after[CLPOOL_MAX_WINDOW_RANK];
     kind = kind == CLPOOL_POOL_SUM ? CLPOOL_POOL_AVG : kind;

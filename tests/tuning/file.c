@@ -96,6 +96,7 @@ static const struct {
     {"clpool-tuning 1.7 more\n" ENTRY("general warp=3 strip=900 runs=4 | remark | more"),
      "chose general runs=4"},
     {HEADER ENTRY("general runs=1\nnonsense\n") ENTRY("general runs=4"), "chose general runs=4"},
+    {"clpool-tuning 1.0\r# mine\r" ENTRY("general runs=4\r"), "chose general runs=4"},
     {HEADER ENTRY("tomorrows"), "not the tuned tomorrows: this call has no such variant"},
     {HEADER ENTRY("cpu_channels"), "not the tuned cpu_channels: "},
 };
