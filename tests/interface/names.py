@@ -24,7 +24,8 @@ def python_words(member):
     words = [f"needs:{sum(each.default is each.empty for each in parameters)}"]
     for position, each in enumerate(parameters):
         place = "" if each.kind == each.KEYWORD_ONLY else f"{position}:"
-        words.append(place + each.name + ("" if each.default is each.empty else f"={each.default}"))
+        default = "" if each.default is each.empty else f"={each.default}".replace(" ", "")
+        words.append(place + each.name + default)
     return words
 
 
