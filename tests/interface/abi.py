@@ -45,7 +45,7 @@ def is_compatible(interface):
             struct.remove(member)
     with tempfile.NamedTemporaryFile() as current:
         ElementTree.ElementTree(interface).write(current.name)
-        command = ["abidiff", "--no-added-syms", "--leaf-changes-only", RECORD, current.name]
+        command = ["abidiff", "--no-added-syms", RECORD, current.name]
         return subprocess.run(command).returncode == 0
 
 
