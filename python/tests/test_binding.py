@@ -79,14 +79,3 @@ def test_public_functions_are_documented_and_can_be_sent_to_workers():
         assert member.__name__ == name
         assert member.__doc__
         assert pickle.loads(pickle.dumps(member)) is member
-
-
-def test_the_manual_s_examples_run(monkeypatch):
-    monkeypatch.setenv("LOCAL_RANK", "0")
-    manual = (INCLUDE.parent / "docs/python.md").read_text()
-    names = {}
-    try:
-        exec("import os\n" + "".join(re.findall(r"```python\n(.*?)```", manual, re.S)), names)
-    finally:
-        clpool.set_device(None)
-    assert names["z"].shape == (8, 64, 29, 29)

@@ -37,8 +37,8 @@ exported_names() {
 
 example() {
     prints_the_example_output "$build/examples/pool"
-    # The README shows it whole.
-    [[ $(<"$root/README.md") == *"$(<"$root/examples/pool.c")"* ]]
+    # The manual shows it whole.
+    [[ $(<"$root/docs/api.md") == *"$(<"$root/examples/pool.c")"* ]]
 }
 
 exports() {
