@@ -1,6 +1,8 @@
 /* Calling the layer, and checking the types and shapes that it reports. */
 #include "check/findings.h"
 
+#include "runtime/driver.h"
+
 #include <string.h>
 
 /* The last role that each pass is given. */
@@ -40,11 +42,9 @@ static clpool_status prefill_results(const clp_rig *rig, clpool_layer_pass pass,
         /* A pattern of whole elements fills faster than one of single bytes. */
         unsigned char element[sizeof(double)];
         memset(element, byte, sizeof element);
-        cl_int code = clEnqueueFillBuffer(clpool_runtime_queue(runtime), slot->tensor.buffer,
-                                          element, clpool_dtype_size(slot->tensor.dtype), 0,
-                                          slot->bytes, 0, NULL, NULL);
-        if (code != CL_SUCCESS)
-            return CLP_FAIL(CLPOOL_DRIVER_ERROR, "clEnqueueFillBuffer gave OpenCL error %d", code);
+        CLP_TRY(CLP_CL(clEnqueueFillBuffer, clpool_runtime_queue(runtime), slot->tensor.buffer,
+                       element, clpool_dtype_size(slot->tensor.dtype), 0, slot->bytes, 0, NULL,
+                       NULL));
     }
     return clpool_finish(runtime);
 }

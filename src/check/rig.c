@@ -1,6 +1,8 @@
 /* Making a rig's tensors, and moving their elements. */
 #include "check/rig.h"
 
+#include "runtime/driver.h"
+
 #include <clpool/memory.h>
 
 #include <inttypes.h>
@@ -60,13 +62,12 @@ static clpool_status allocate_guarded(clpool_runtime *runtime, clp_slot *slot) {
 
     unsigned char guard = clp_guard_byte(slot);
     cl_buffer_region middle = {.origin = slot->guard_bytes, .size = slot->bytes};
-    cl_int code = clEnqueueFillBuffer(clpool_runtime_queue(runtime), slot->guarded, &guard, 1, 0,
-                                      (size_t)total, 0, NULL, NULL);
-    if (code == CL_SUCCESS)
-        slot->tensor.buffer = clCreateSubBuffer(slot->guarded, CL_MEM_READ_WRITE,
-                                                CL_BUFFER_CREATE_TYPE_REGION, &middle, &code);
-    if (code != CL_SUCCESS)
-        return CLP_FAIL(CLPOOL_DRIVER_ERROR, "making a guarded buffer gave OpenCL error %d", code);
+    CLP_TRY(CLP_CL(clEnqueueFillBuffer, clpool_runtime_queue(runtime), slot->guarded, &guard, 1, 0,
+                   (size_t)total, 0, NULL, NULL));
+    cl_int code;
+    slot->tensor.buffer = clCreateSubBuffer(slot->guarded, CL_MEM_READ_WRITE,
+                                            CL_BUFFER_CREATE_TYPE_REGION, &middle, &code);
+    CLP_TRY(clp_driver_status("clCreateSubBuffer", code));
     return clpool_finish(runtime);
 }
 

@@ -87,14 +87,15 @@ static clpool_status report(const clp_call *call, finding bad) {
                     clpool_index_format_name(call->window->index_format));
 }
 
-/* Fills `findings`, and hands the kernel's event to the caller if all went well. */
-static clpool_status search(clpool_runtime *runtime, const clp_recipe *recipe,
-                            const clpool_tensor *indices, clpool_launch launch, finding *findings) {
+/* Hands the kernel's event to the caller only if every index is good. */
+static clpool_status search(clpool_runtime *runtime, const clp_recipe *recipe, const clp_call *call,
+                            clpool_launch launch) {
+    finding findings[MAX_CHECKERS] = {0};
     clpool_tensor results = {.dtype = CLPOOL_INT64,
                              .rank = 1,
                              .shape = {2 * (int64_t)recipe->work_items},
                              .strides = {1}};
-    cl_mem buffers[SLOT_COUNT] = {[SLOT_INDICES] = indices->buffer};
+    cl_mem buffers[SLOT_COUNT] = {[SLOT_INDICES] = call->tensors[CLP_INDICES]->buffer};
     clp_dispatch dispatch = {.global = {recipe->work_items, 1, 1},
                              .local = {recipe->group_size, 1, 1},
                              .buffers = buffers,
@@ -117,6 +118,9 @@ static clpool_status search(clpool_runtime *runtime, const clp_recipe *recipe,
         status = clpool_download(
             runtime, &results, findings,
             &(clpool_launch){.queue = launch.queue, .wait_list = &searched, .wait_count = 1});
+    for (size_t i = 0; i < recipe->work_items && status == CLPOOL_OK; i++)
+        if (findings[i].position >= 0)
+            status = report(call, findings[i]);
     if (status == CLPOOL_OK && wanted)
         *wanted = searched;
     else if (searched)
@@ -146,12 +150,7 @@ static clpool_status check_indices(clpool_runtime *runtime, const clp_call *call
     CLP_TRY(clp_choose_variant(check_variants, &problem, device,
                                &(clp_guide){.forced = launch.variant}, &recipe, &variant, details,
                                sizeof details));
-    finding findings[MAX_CHECKERS] = {0};
-    CLP_TRY(search(runtime, &recipe, indices, launch, findings));
-    for (size_t i = 0; i < recipe.work_items && !launch.compile_only; i++)
-        if (findings[i].position >= 0)
-            return report(call, findings[i]);
-    return CLPOOL_OK;
+    return search(runtime, &recipe, call, launch);
 }
 
 clpool_status clpool_check_indices(clpool_runtime *runtime, const clpool_window *window,

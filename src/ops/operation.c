@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/tensor.h"
 #include "ops/pool_tuning.h"
+#include "runtime/buffers.h"
 
 typedef struct planned_step {
     clp_program *program;
@@ -147,6 +148,19 @@ static clpool_status plan_step(clpool_runtime *runtime, const clp_call *call, co
     return CLPOOL_OK;
 }
 
+/* Variants that scatter add each gradient to what they wrote before. All are held to their needs.
+ */
+static clpool_status check_sums_can_be_read(const clp_call *call) {
+    for (size_t i = 0; i < CLP_MAX_STEPS; i++) {
+        const clp_step *step = &call->operation->steps[i];
+        const clpool_tensor *sums = call->tensors[step->slots[SLOT_OUT]];
+        if (sums && step->fold == SPREAD_ADD && clp_tensor_span(sums).end > 0)
+            return clp_check_access("an output that sums gradients by their indices", sums->buffer,
+                                    CL_MEM_WRITE_ONLY);
+    }
+    return CLPOOL_OK;
+}
+
 static clpool_status check_buffers(const clpool_runtime *runtime, const clp_call *call,
                                    const clpool_launch *launch, bool *misaligned) {
     *misaligned = false;
@@ -157,8 +171,10 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_call
         if (call->tensors[role] && !(operation->shape_only & CLP_ROLE(role)))
             operands[count++] = (clp_operand){clp_role_name(role), call->tensors[role],
                                               operation->outputs & CLP_ROLE(role)};
-    return launch->compile_only ? CLPOOL_OK
-                                : clp_check_buffers(runtime, operands, count, misaligned);
+    if (launch->compile_only)
+        return CLPOOL_OK;
+    CLP_TRY(clp_check_buffers(runtime, operands, count, misaligned));
+    return check_sums_can_be_read(call);
 }
 
 static clpool_status make_plan(clpool_runtime *runtime, const clp_call *call,

@@ -1,4 +1,4 @@
-/* Checks of a single buffer, for the runtime's own use. */
+/* Checks of a single buffer. */
 #ifndef CLP_RUNTIME_BUFFERS_H
 #define CLP_RUNTIME_BUFFERS_H
 

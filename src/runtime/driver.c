@@ -73,9 +73,9 @@ void clp_set_driver_error(const char *call, cl_int code) {
     clp_set_error("%s failed with %s (%d)", call, code_name(code), code);
 }
 
-cl_int clp_event_status(cl_event event) {
+bool clp_has_ended(cl_event event) {
     cl_int status;
     cl_int code =
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return code == CL_SUCCESS ? status : code;
+    return code == CL_SUCCESS && status <= CL_COMPLETE;
 }

@@ -27,8 +27,8 @@ static inline clpool_status clp_driver_status(const char *call, cl_int code) {
     clp_driver_status(#function "(" #property ")",                                                 \
                       function(object, property, sizeof(type), result, NULL))
 
-/* Above CL_COMPLETE while the command is pending; negative if it, or this query, failed. */
-cl_int clp_event_status(cl_event event);
+/* Whether the command has completed or failed. False if the driver does not say. */
+bool clp_has_ended(cl_event event);
 
 #define CLP_OUT_OF_HOST_MEMORY() CLP_FAIL(CLPOOL_OUT_OF_MEMORY, "the host is out of memory")
 

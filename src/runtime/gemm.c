@@ -35,7 +35,8 @@ clpool_status clp_gemm_scratch_bytes(const clpool_runtime *runtime, clp_gemm gem
         (gemm.dtype == CLPOOL_FLOAT64 ? CLBlastDGemmTempBufferSize : CLBlastSGemmTempBufferSize)(
             FORM(&gemm), PLACE(gemm.a), PLACE(gemm.b), PLACE(gemm.c), &queue, &size);
     *bytes = (int64_t)size;
-    return status_of("CLBlast's GemmTempBufferSize", code);
+    clpool_status status = status_of("CLBlast's GemmTempBufferSize", code);
+    return (int)code > FIRST_OWN_CODE ? status : CLPOOL_UNSUPPORTED;
 }
 
 static CLBlastStatusCode multiply(const clp_gemm *gemm, cl_mem all, cl_command_queue queue,

@@ -25,7 +25,8 @@ static inline clp_matrix clp_transposed(clp_matrix m) {
 }
 
 /* How much of the workspace's start CLBlast needs for itself, for this product or a smaller one
- * with its matrices anywhere after that. Compiles nothing. */
+ * with its matrices anywhere after that. Compiles nothing. CLPOOL_UNSUPPORTED if CLBlast
+ * itself declines. */
 clpool_status clp_gemm_scratch_bytes(const clpool_runtime *runtime, clp_gemm gemm, int64_t *bytes);
 
 /* CLBlast compiles at the first product. `record` is for the profile, and has no kernel time. */

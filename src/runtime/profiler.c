@@ -101,7 +101,10 @@ static bool read_nanoseconds(cl_event event, cl_profiling_info moment, cl_ulong 
 static void settle(const clp_profiler *profiler, due_record *record) {
     clpool_profile *profile = &record->profile;
     cl_ulong start, end;
-    if (clp_event_status(record->event) == CL_COMPLETE &&
+    cl_int status;
+    if (clGetEventInfo(record->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                       NULL) == CL_SUCCESS &&
+        status == CL_COMPLETE &&
         read_nanoseconds(record->event, CL_PROFILING_COMMAND_START, &start) &&
         read_nanoseconds(record->event, CL_PROFILING_COMMAND_END, &end)) {
         profile->kernel_ms = (double)(end - start) / 1e6;
@@ -161,7 +164,7 @@ void clp_watch_launch(clp_profiler *profiler, const clp_dispatch *dispatch, cl_c
 void clp_report_ended(clp_profiler *profiler) {
     pthread_mutex_lock(&profiler->lock);
     for (due_record **link = &profiler->oldest; *link;) {
-        if (clp_event_status((*link)->event) > CL_COMPLETE)
+        if (!clp_has_ended((*link)->event))
             link = &(*link)->next;
         else
             settle(profiler, take(profiler, link));

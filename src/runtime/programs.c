@@ -91,7 +91,7 @@ static void save_launched(clp_programs *programs, bool pending_too) {
     pthread_mutex_unlock(&programs->lock);
     for (clp_program *next; program; program = next) {
         next = program->next_launched;
-        if (pending_too || clp_event_status(program->first_launch) <= CL_COMPLETE) {
+        if (pending_too || clp_has_ended(program->first_launch)) {
             save(programs, program);
             clReleaseEvent(program->first_launch);
         } else {

@@ -36,7 +36,7 @@ clpool_status clp_run_step(clp_sequence *sequence, const clp_dispatch *dispatch)
 clpool_status clp_end_sequence(clp_sequence *sequence, clpool_status status) {
     if (sequence->slot)
         clp_return_workspace(sequence->runtime, sequence->slot, sequence->next.queue,
-                             sequence->last);
+                             sequence->last, status != CLPOOL_OK);
     if (!sequence->last)
         return status == CLPOOL_OK ? clp_run(sequence->runtime, NULL, 0, &sequence->next) : status;
     if (status == CLPOOL_OK && sequence->next.event)

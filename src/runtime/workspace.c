@@ -41,9 +41,9 @@ int64_t clp_workspace_limit(const clpool_runtime *runtime) {
     return clp_min(runtime->workspace.asked_limit, runtime->device.max_allocation_bytes);
 }
 
-/* Whether the slot's last use ends before any new command of `queue` starts. */
+/* Whether the slot's last use is known to end before any new command of `queue` starts. */
 static bool is_free_for(clp_workspace_slot *slot, cl_command_queue queue) {
-    if (slot->last_use && clp_event_status(slot->last_use) <= CL_COMPLETE)
+    if (slot->last_use && clp_has_ended(slot->last_use))
         forget_use(slot);
     if (!slot->last_use)
         return true;
@@ -116,8 +116,11 @@ clpool_status clp_borrow_workspace(clpool_runtime *runtime, cl_command_queue que
 }
 
 void clp_return_workspace(clpool_runtime *runtime, clp_workspace_slot *slot, cl_command_queue queue,
-                          cl_event last_use) {
-    if (last_use) {
+                          cl_event last_use, bool failed) {
+    /* CLBlast may have enqueued half a product, which no event covers. */
+    if (failed) {
+        vacate(slot);
+    } else if (last_use) {
         /* Another queue may wait for the event only once this one is flushed. */
         if (clFlush(queue) == CL_SUCCESS && clRetainEvent(last_use) == CL_SUCCESS) {
             forget_use(slot);

@@ -34,8 +34,8 @@ int64_t clp_workspace_limit(const clpool_runtime *runtime);
 clpool_status clp_borrow_workspace(clpool_runtime *runtime, cl_command_queue queue, int64_t bytes,
                                    clp_workspace_slot **slot);
 
-/* `last_use` follows every command that used the slot, or is NULL if none did. */
+/* Unless the call failed, `last_use` follows every command that used the slot; NULL if none did. */
 void clp_return_workspace(clpool_runtime *runtime, clp_workspace_slot *slot, cl_command_queue queue,
-                          cl_event last_use);
+                          cl_event last_use, bool failed);
 
 #endif

@@ -2,7 +2,7 @@ add_executable(pool_once pool_once.c job.c)
 target_link_libraries(pool_once PRIVATE clpool::clpool m)
 set_target_properties(pool_once PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-add_library(runtime_fixture OBJECT fixture.c job.c spy.c)
+add_library(runtime_fixture OBJECT fixture.c job.c network.c spy.c)
 target_link_libraries(runtime_fixture PUBLIC clpool_test_support Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(runtime_fixture PRIVATE _GNU_SOURCE POOL_ONCE="$<TARGET_FILE:pool_once>")
 add_dependencies(runtime_fixture pool_once)

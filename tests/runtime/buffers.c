@@ -59,6 +59,31 @@ START_TEST(a_write_only_buffer_is_refused_where_it_would_be_read) {
 }
 END_TEST
 
+START_TEST(a_write_only_output_serves_unless_gradients_are_summed_in_it) {
+    replace_buffer(&work.y, create_buffer(CL_MEM_WRITE_ONLY, Y_BYTES, NULL));
+    ck_assert_ok(pool_job(&work, NULL));
+    ck_assert(job_is_right(&work));
+
+    replace_buffer(&work.y, create_buffer(CL_MEM_READ_ONLY, Y_BYTES, NULL));
+    clpool_tensor gx = work.x, indices = work.y;
+    indices.dtype = CLPOOL_INT32;
+    cl_mem parent = create_buffer(CL_MEM_WRITE_ONLY, X_BYTES, NULL);
+    gx.buffer = _i ? part_of(parent, 0, X_BYTES) : parent;
+    const char *reason = "sums gradients by their indices must be read";
+    ASSERT_REFUSED(clpool_max_pool_backward(runtime, &job_window, &work.y, &indices, &gx, NULL),
+                   CLPOOL_INVALID_ARGUMENT, reason);
+    ASSERT_REFUSED(clpool_max_pool_backward_from_values(runtime, &job_window, &work.x, &work.y,
+                                                        &work.y, &gx, NULL),
+                   CLPOOL_INVALID_ARGUMENT, reason);
+    ASSERT_REFUSED(
+        clpool_max_unpool_double_backward(runtime, &job_window, &work.y, &indices, &gx, NULL),
+        CLPOOL_INVALID_ARGUMENT, reason);
+    if (_i)
+        clpool_release(&gx);
+    ASSERT_CL(clReleaseMemObject(parent));
+}
+END_TEST
+
 /* With y starting where x ends, and then one element sooner. */
 static void assert_touching_is_allowed_but_overlap_is_not(void) {
     ck_assert_ok(clpool_upload(runtime, &work.x, work.input, NULL));
@@ -115,6 +140,7 @@ int main(void) {
     tcase_add_test(tests, objects_of_another_context_are_refused);
     tcase_add_test(tests, a_read_only_output_is_refused);
     tcase_add_test(tests, a_write_only_buffer_is_refused_where_it_would_be_read);
+    tcase_add_loop_test(tests, a_write_only_output_serves_unless_gradients_are_summed_in_it, 0, 2);
     tcase_add_test(tests, overlap_within_one_buffer_is_found);
     tcase_add_test(tests, overlap_with_a_sub_buffer_is_found);
     tcase_add_test(tests, overlap_between_sub_buffers_is_found);

@@ -179,6 +179,22 @@ START_TEST(the_folder_is_private_or_else_unused) {
 }
 END_TEST
 
+START_TEST(a_read_only_folder_is_read_and_left_as_it_is) {
+    assert_start(cold);
+    path entry = only_file();
+    ck_assert_int_eq(chmod(entry.text, 0400), 0);
+    ck_assert_int_eq(chmod(scratch(CACHE).text, 0500), 0);
+    obey_permissions(true);
+    assert_start(warm);
+    ck_assert_ok(average_job(&work, NULL));
+    ck_assert_ok(clpool_finish(runtime));
+    ASSERT_REFUSED(clpool_cache_clear(scratch(CACHE).text), CLPOOL_IO_ERROR, "Permission denied");
+    ck_assert_str_eq(only_file().text, entry.text);
+    obey_permissions(false);
+    ck_assert_int_eq(chmod(scratch(CACHE).text, 0700), 0);
+}
+END_TEST
+
 START_TEST(no_disk_cache_makes_no_folder) {
     replace_runtime((clpool_options){.cache_dir = scratch(CACHE).text, .no_disk_cache = true});
     ck_assert(pools_correctly(runtime, 1));
@@ -272,6 +288,7 @@ int main(void) {
     tcase_add_test(tests, a_pipe_in_place_of_an_entry_is_a_miss);
     tcase_add_test(tests, a_folder_that_cannot_be_made_is_a_miss);
     tcase_add_test(tests, the_folder_is_private_or_else_unused);
+    tcase_add_test(tests, a_read_only_folder_is_read_and_left_as_it_is);
     tcase_add_test(tests, no_disk_cache_makes_no_folder);
     tcase_add_test(tests, the_least_recently_used_entries_make_room);
     tcase_add_test(tests, an_entry_above_the_limit_is_not_kept);

@@ -36,6 +36,9 @@ path scratch(const char *name);
 size_t read_file(path file, void *bytes, size_t capacity);
 void write_file(path file, const void *bytes, size_t size);
 
+/* Has files' permissions bind this thread even if it is root's, or frees it again. */
+void obey_permissions(bool obey);
+
 clpool_runtime *create_runtime(clpool_options options);
 
 /* Moves the job to a new runtime, which the fixture then owns. */

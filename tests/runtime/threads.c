@@ -1,4 +1,5 @@
 #include "fixture.h"
+#include "network.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -44,6 +45,27 @@ START_TEST(eight_threads_share_a_runtime_and_compile_once) {
     replace_runtime((clpool_options){.cache_dir = scratch("cache").text});
     run_together(pool_repeatedly);
     ck_assert_int_eq(spy.sources_given, 1);
+}
+END_TEST
+
+/* Each has shapes of its own, and the first also tunes, which outdates the others' plans. */
+static void *run_every_family(void *argument) {
+    worker *self = argument;
+    self->right = true;
+    pthread_barrier_wait(&start);
+    for (int round = 0; round < ROUNDS && self->right; round++) {
+        clpool_tuning tuning = {0};
+        bool tunes = self->number == 0 && round == ROUNDS / 4;
+        self->right =
+            network_is_right(runtime, round * THREADS + self->number, tunes ? &tuning : NULL) &&
+            (!tunes || clpool_tuning_save(runtime) == CLPOOL_OK);
+    }
+    return NULL;
+}
+
+START_TEST(eight_threads_pool_split_convolve_and_tune_on_one_runtime) {
+    replace_runtime((clpool_options){.tuning_file = scratch("tuning.txt").text});
+    run_together(run_every_family);
 }
 END_TEST
 
@@ -129,6 +151,7 @@ END_TEST
 int main(void) {
     TCase *tests = tests_with_fixture();
     tcase_add_test(tests, eight_threads_share_a_runtime_and_compile_once);
+    tcase_add_test(tests, eight_threads_pool_split_convolve_and_tune_on_one_runtime);
     tcase_add_test(tests, each_launch_of_eight_threads_is_reported_once);
     tcase_add_test(tests, eight_threads_make_their_own_runtimes);
     tcase_add_test(tests, each_thread_has_its_own_error_text);

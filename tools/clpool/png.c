@@ -36,10 +36,16 @@ static void on_read(png_structp png, uint8_t *bytes, size_t count) {
     from->left -= count;
 }
 
+/* libpng would call a picture with a side of over a million invalid. Ours limits the pixels. */
+static void lift_limit_on_sides(png_structp png) {
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+}
+
 static bool read_pixels(png_structp png, png_infop info, source *from, raster *pixels) {
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_set_read_fn(png, from, on_read);
+    lift_limit_on_sides(png);
     png_read_info(png, info);
     uint32_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
     if ((uint64_t)height * png_get_rowbytes(png, info) / MAX_COMPRESSION > from->left)
@@ -92,6 +98,7 @@ static bool write_pixels(png_structp png, png_infop info, const raster *pixels, 
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_init_io(png, stream);
+    lift_limit_on_sides(png);
     png_set_compression_level(png, 3); /* the default takes seconds on a phone's photograph */
     png_set_IHDR(png, info, (uint32_t)pixels->width, (uint32_t)pixels->height, pixels->bit_depth,
                  colour_types[pixels->channels - 1], PNG_INTERLACE_NONE,

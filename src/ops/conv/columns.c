@@ -160,8 +160,12 @@ static const char *try_box(clp_conv_recipe *recipe, const clpool_runtime *runtim
     int64_t matrices = size_of(&p.in) + size_of(&p.out), scratch_bytes;
     if (matrices > limit)
         return CLP_CONV_NO_ROOM;
-    if (clp_gemm_scratch_bytes(runtime, gemm_of(problem, &p, true), &scratch_bytes) != CLPOOL_OK)
+    clpool_status asked =
+        clp_gemm_scratch_bytes(runtime, gemm_of(problem, &p, true), &scratch_bytes);
+    if (asked == CLPOOL_UNSUPPORTED)
         return "CLBlast does not take this device or product";
+    if ((recipe->failure = asked) != CLPOOL_OK)
+        return NULL;
 
     recipe->workspace_elements = 0;
     recipe->kernel_count = 0;

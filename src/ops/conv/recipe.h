@@ -21,7 +21,8 @@ typedef struct clp_conv_run clp_conv_run;
 typedef struct clp_conv_recipe {
     clp_conv_problem problem;
     const char *variant;
-    int64_t bytes; /* for the profile of a kernel that does the whole pass */
+    clpool_status failure; /* of the driver: it ends the call, where an obstacle would not */
+    int64_t bytes;         /* for the profile of a kernel that does the whole pass */
     int64_t workspace_elements, workspace_limit; /* in the type of sums */
     size_t kernel_count;
     clp_conv_kernel kernels[CLP_CONV_MAX_KERNELS];

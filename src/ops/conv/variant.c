@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/arithmetic.h"
+#include "core/error.h"
 #include "kernel_sources.h"
 
 /* Under this many terms a launch costs more than the work, so no new program is worth it. */
@@ -25,14 +26,8 @@ static const clp_conv_variant general = {
 static const char direct[] = "direct";
 
 static const clp_conv_variant *const variants[] = {
-    &clp_conv_cpu_depthwise,
-    &clp_conv_cpu_dots,
-    &clp_conv_cpu_tiles,
-    &clp_conv_gpu_depthwise,
-    &clp_conv_gpu_products,
-    &clp_conv_gpu_split,
-    &clp_conv_clblast,
-    &general,
+    &clp_conv_cpu_depthwise, &clp_conv_cpu_dots,  &clp_conv_cpu_tiles, &clp_conv_gpu_depthwise,
+    &clp_conv_gpu_products,  &clp_conv_gpu_split, &clp_conv_clblast,   &general,
 };
 
 static const clp_conv_variant *variant_at(clp_conv_direction direction, size_t position) {
@@ -102,5 +97,6 @@ clpool_status clp_choose_conv_variant(const clpool_runtime *runtime,
     choosing c = {runtime, *problem, guide.forced && strcmp(guide.forced, direct) == 0, recipe};
     if (c.without_clblast)
         guide.forced = NULL;
-    return clp_choose(&(clp_menu){&c, name_at, prepare_at}, &guide, details, size);
+    CLP_TRY(clp_choose(&(clp_menu){&c, name_at, prepare_at}, &guide, details, size));
+    return recipe->failure;
 }

@@ -1,0 +1,35 @@
+# The library again, with its calls out passing through wrap_*.c.
+set(wrappers wrap_driver.c wrap_system.c)
+add_library(clpool_faulty SHARED $<TARGET_OBJECTS:clpool_objects> ${wrappers} ledger.c schedule.c)
+target_include_directories(clpool_faulty PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                                ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(clpool_faulty PUBLIC OpenCL::OpenCL Threads::Threads m PRIVATE clblast)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${wrappers})
+foreach(file ${wrappers})
+  file(READ ${file} text)
+  string(REGEX MATCHALL "\nWRAP\\([^,]+, [A-Za-z_]+" wrapped "${text}")
+  list(TRANSFORM wrapped REPLACE ".*, " "LINKER:--wrap=")
+  target_link_options(clpool_faulty PRIVATE ${wrapped})
+endforeach()
+
+add_test(NAME faults_all_wrapped COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_wrapped.sh
+                                         $<TARGET_FILE:clpool> $<TARGET_FILE:clpool_faulty>)
+
+# The shared support library would bring the ordinary clpool with it.
+add_library(faults_support STATIC rounds.c ../runtime/job.c ../runtime/network.c ../support/suite.c)
+target_link_libraries(faults_support PUBLIC clpool_faulty PkgConfig::CHECK)
+foreach(suite calls endurance killed_writer)
+  add_executable(test_faults_${suite} ${suite}.c)
+  target_link_libraries(test_faults_${suite} PRIVATE faults_support)
+  add_test(NAME faults_${suite} COMMAND test_faults_${suite})
+endforeach()
+add_test(NAME faults_calls_slow COMMAND test_faults_calls slow)
+set_tests_properties(faults_calls_slow faults_endurance PROPERTIES LABELS slow)
+
+clpool_add_suite(limits limits.c)
+target_link_libraries(test_limits PRIVATE runtime_fixture)
+
+add_executable(test_huge huge.c)
+target_link_libraries(test_huge PRIVATE clpool_test_support)
+set_target_properties(test_faults_calls test_faults_endurance test_faults_killed_writer test_huge
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
