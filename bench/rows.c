@@ -23,16 +23,14 @@ workload_list must_parse(const char *name, const void *bytes, size_t size) {
 
 static workload_list read_rows(const char *path) {
     FILE *file = fopen(path, "rb");
-    char *bytes = must_allocate(LARGEST_TABLE);
+    static char bytes[LARGEST_TABLE];
     size_t size = file ? fread(bytes, 1, LARGEST_TABLE, file) : 0;
     if (!file || ferror(file))
         die("cannot read %s: %s", path, strerror(errno));
     if (size == LARGEST_TABLE)
         die("%s is too large for a table of workloads", path);
     fclose(file);
-    workload_list list = must_parse(path, bytes, size);
-    free(bytes);
-    return list;
+    return must_parse(path, bytes, size);
 }
 
 static bool matches(const char *name, const names *filter) {

@@ -10,6 +10,10 @@ enum {
     FIRST_OWN_CODE = -1000
 };
 
+/* CLBlast fills a process-wide database at its first call, without a lock. Ours is always the one
+ * that asks for the size of the scratch. */
+static pthread_mutex_t database_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static clpool_status status_of(const char *call, CLBlastStatusCode code) {
     if ((int)code > FIRST_OWN_CODE)
         return clp_driver_status(call, code);
@@ -31,9 +35,11 @@ clpool_status clp_gemm_scratch_bytes(const clpool_runtime *runtime, clp_gemm gem
     gemm.a.offset = gemm.b.offset = gemm.c.offset = 1;
     cl_command_queue queue = runtime->queue;
     size_t size = 0;
+    pthread_mutex_lock(&database_lock);
     CLBlastStatusCode code =
         (gemm.dtype == CLPOOL_FLOAT64 ? CLBlastDGemmTempBufferSize : CLBlastSGemmTempBufferSize)(
             FORM(&gemm), PLACE(gemm.a), PLACE(gemm.b), PLACE(gemm.c), &queue, &size);
+    pthread_mutex_unlock(&database_lock);
     *bytes = (int64_t)size;
     clpool_status status = status_of("CLBlast's GemmTempBufferSize", code);
     return (int)code > FIRST_OWN_CODE ? status : CLPOOL_UNSUPPORTED;

@@ -5,8 +5,8 @@
 
 #include <glob.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
+#include <time.h>
 
 enum {
     POISON = 0xff
@@ -51,7 +51,7 @@ static void open_runtime(const scenario *tried) {
 static void close_runtime(void) {
     clpool_runtime_destroy(runtime);
     while (callbacks_due > 0)
-        sched_yield();
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
 static void attempt(const scenario *tried, bool with_faults, outcome *got) {
