@@ -13,6 +13,7 @@ from ._library import DTYPES, lib
 from ._runtime import Runtime, current_runtime, using_driver
 from ._tuning import tuned_if_asked
 
+Array = Any
 Shape = tuple[int, ...]
 
 _CACHE_LINE = 64

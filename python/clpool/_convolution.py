@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from . import _operations as ops
-from ._calls import layout, shape_of
+from . import _conv_operations as ops
+from ._calls import Array, layout, shape_of
 from ._library import DTYPES
-from ._operations import Array
 from ._ranks import bind, by_rank
 from ._structs import Window
 from ._windows import Padding, Sizes, convolution

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _operations as ops
-from ._operations import Array
+from . import _pool_operations as ops
+from ._calls import Array
 from ._ranks import bind, by_rank
 from ._structs import Window
 from ._windows import OutputSize, Padding, Sizes, adaptive, sliding

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from . import _operations as ops
-from ._calls import layout, shape_of
-from ._operations import Array
+from . import _split_operations as ops
+from ._calls import Array, layout, shape_of
 from ._windows import Sizes, integer, is_sequence
 
 

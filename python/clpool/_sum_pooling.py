@@ -4,8 +4,8 @@ A layer and its gradients take the same settings after their arrays, so those ar
 the function that turns them into a window.
 """
 
-from . import _operations as ops
-from ._operations import Array
+from . import _pool_operations as ops
+from ._calls import Array
 from ._ranks import by_rank, on_one, on_three, on_two
 from ._structs import Window
 from ._windows import OutputSize, Padding, Sizes, adaptive, sliding

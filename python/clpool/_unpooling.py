@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _operations as ops
-from ._calls import is_on_host, layout, shape_of
-from ._operations import Array
+from . import _pool_operations as ops
+from ._calls import Array, is_on_host, layout, shape_of
 from ._ranks import bind, by_rank
 from ._structs import Window
 from ._windows import Padding, Sizes, adaptive, sliding

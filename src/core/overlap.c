@@ -1,6 +1,7 @@
 #include "core/overlap.h"
 
 #include "core/arithmetic.h"
+#include "core/error.h"
 #include "core/tensor.h"
 
 enum {
@@ -33,6 +34,17 @@ bool clp_may_overlap_itself(const clpool_tensor *tensor) {
         reach += stride * (tensor->shape[axis] - 1);
     }
     return false;
+}
+
+clpool_status clp_check_operand(const char *name, const clpool_tensor *tensor, bool written) {
+    CLP_TRY(clp_check_tensor(name, tensor));
+    if (written && clp_may_overlap_itself(tensor))
+        return CLP_FAIL(
+            CLPOOL_OVERLAP,
+            "the output %s is %s with strides %s, so its elements may overlap each other", name,
+            clp_shape_text(tensor->rank, tensor->shape).text,
+            clp_list_text(tensor->rank, tensor->strides).text);
+    return CLPOOL_OK;
 }
 
 static void add_term(sums *s, int64_t step, int64_t limit) {

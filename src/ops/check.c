@@ -43,13 +43,7 @@ static clpool_status check_description(const clp_call *call, clp_role role) {
         return (operation->inputs | operation->outputs) & ~operation->optional & CLP_ROLE(role)
                    ? CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", name)
                    : CLPOOL_OK;
-    CLP_TRY(clp_check_tensor(name, tensor));
-    if ((operation->outputs & CLP_ROLE(role)) && clp_may_overlap_itself(tensor))
-        return CLP_FAIL(
-            CLPOOL_OVERLAP,
-            "the output %s is %s with strides %s, so its elements may overlap each other", name,
-            shape_of(tensor).text, clp_list_text(tensor->rank, tensor->strides).text);
-    return CLPOOL_OK;
+    return clp_check_operand(name, tensor, operation->outputs & CLP_ROLE(role));
 }
 
 static clpool_status check_value_types(const clp_call *call, const clpool_device *device) {

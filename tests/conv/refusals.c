@@ -70,7 +70,7 @@ START_TEST(bad_types_and_buffers_are_refused) {
     REFUSED_AFTER(w.offset = 1, CLPOOL_OUT_OF_BOUNDS, "w (");
     REFUSED_AFTER(bias.buffer = NULL, CLPOOL_INVALID_ARGUMENT, "bias has no buffer");
     REFUSED_AFTER(w.buffer = y.buffer, CLPOOL_OVERLAP, "y overlaps w");
-    REFUSED_AFTER(y.strides[1] = 0, CLPOOL_OVERLAP, "y may overlap itself");
+    REFUSED_AFTER(y.strides[1] = 0, CLPOOL_OVERLAP, "its elements may overlap each other");
 }
 END_TEST
 

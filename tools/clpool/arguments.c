@@ -150,16 +150,20 @@ bool flag_real(const arguments *args, const char *name, double *value) {
     return (end != text && !*end) || FAIL_USAGE("--%s is '%s', but must be a number", name, text);
 }
 
-int parse_sizes(const char *text, int64_t sizes[CLPOOL_MAX_RANK]) {
-    for (int count = 0; count < CLPOOL_MAX_RANK && isdigit((unsigned char)*text);) {
+int parse_list(const char *text, const char *separators, int64_t *numbers, int capacity) {
+    for (int count = 0; count < capacity && isdigit((unsigned char)*text);) {
         char *end;
         errno = 0;
-        sizes[count++] = strtoll(text, &end, 10);
-        if (errno || !strchr("xX,", *end))
+        numbers[count++] = strtoll(text, &end, 10);
+        if (errno || !strchr(separators, *end))
             break;
         if (!*end)
             return count;
         text = end + 1;
     }
     return 0;
+}
+
+int parse_sizes(const char *text, int64_t sizes[CLPOOL_MAX_RANK]) {
+    return parse_list(text, "xX,", sizes, CLPOOL_MAX_RANK);
 }

@@ -55,7 +55,10 @@ bool flag_real(const arguments *args, const char *name, double *value);
 /* The position of `text` in `choices`, or -1. */
 int find_choice(const char *text, const char *const *choices);
 
-/* Reads "3", "3x2" or "3,2" and returns how many sizes it held; 0 if it is no such list. */
+/* Returns how many numbers the text held; 0 if it is no such list. */
+int parse_list(const char *text, const char *separators, int64_t *numbers, int capacity);
+
+/* Likewise for "3", "3x2" or "3,2". */
 int parse_sizes(const char *text, int64_t sizes[CLPOOL_MAX_RANK]);
 
 #endif

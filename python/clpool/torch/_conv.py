@@ -7,10 +7,11 @@ from torch import Tensor
 from torch.autograd import Function
 
 from .._calls import layout, shape_of
-from .._operations import transposed_size
+from .._conv_operations import transposed_size
+from .._descriptions import c_sizes
 from .._structs import Window
 from .._windows import Sizes, convolution, integer
-from ._core import Layout, c_sizes, describe, memory_format, run, spatial_size
+from ._core import Layout, describe, memory_format, run, spatial_size
 
 
 class _Plan(NamedTuple):

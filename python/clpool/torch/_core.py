@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from ctypes import c_int64
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from .. import _calls, _structs
-from .._library import lib
+from .._descriptions import describe_result
 
 
 class _TorchCall(_calls.HostCall):
@@ -47,15 +46,10 @@ def run(
 
 
 def describe(result: str, *arguments: object) -> _structs.Tensor:
-    """Calls clpool_describe_<result>."""
-    found = _structs.Tensor()
-    given = [_calls.layout(a) if isinstance(a, Tensor) else a for a in arguments]
-    getattr(lib, f"clpool_describe_{result}")(*given, found)
-    return found
-
-
-def c_sizes(size: Sequence[int] | None) -> object:
-    return None if size is None else (c_int64 * len(size))(*size)
+    """As describe_result, with PyTorch's tensors for descriptions."""
+    return describe_result(
+        result, *(_calls.layout(a) if isinstance(a, Tensor) else a for a in arguments)
+    )
 
 
 def spatial_size(x: Tensor, rank: int) -> tuple[int, ...]:

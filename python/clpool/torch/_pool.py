@@ -8,12 +8,13 @@ from typing import Any, Literal, cast, overload
 import torch
 from torch import Tensor
 
-from .. import _operations, _windows
+from .. import _pool_operations, _windows
 from .._calls import shape_of
+from .._descriptions import c_sizes
 from .._library import INDEX_FORMATS
 from .._structs import Window
 from .._windows import OutputSize, Sizes
-from ._core import Layout, c_sizes, describe, spatial_size
+from ._core import Layout, describe, spatial_size
 from ._pool_autograd import Linear, Lp, Max, Step
 
 
@@ -207,7 +208,7 @@ class MaxUnpool(_Pooling):
                 f"the indices have the shape {tuple(indices.shape)}, "
                 f"but the input has {tuple(input.shape)}"
             )
-        _operations.check_indices(window, indices, size)
+        _pool_operations.check_indices(window, indices, size)
         source = Layout.of(input)
         result = Layout(shape, source.format)
         return cast(

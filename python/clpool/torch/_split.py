@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.autograd import Function
 
 from .. import _calls, _structs
+from .._descriptions import c_sizes
 from .._library import lib
-from ._core import Layout, c_sizes, memory_format
+from ._core import Layout, memory_format
 
 _MAX_PARTS = 4096  # CLPOOL_MAX_PARTS
 _BITS = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}

@@ -149,17 +149,13 @@ clpool_status clpool_describe_conv_transposed(const clpool_window *window, int64
 
 static clpool_status check_operand(const clp_operand *operand, const clpool_device *device) {
     const clpool_tensor *tensor = operand->tensor;
-    CLP_TRY(clp_check_tensor(operand->name, tensor));
+    CLP_TRY(clp_check_operand(operand->name, tensor, operand->written));
     if (!clp_is_float(tensor->dtype))
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but convolution needs floating point",
                         operand->name, clpool_dtype_name(tensor->dtype));
     if (tensor->dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, and the device \"%s\" has none",
                         operand->name, device->name);
-    if (operand->written && clp_may_overlap_itself(tensor))
-        return CLP_FAIL(CLPOOL_OVERLAP,
-                        "the output %s may overlap itself: it is %s with strides %s", operand->name,
-                        shape_of(tensor).text, clp_list_text(tensor->rank, tensor->strides).text);
     return CLPOOL_OK;
 }
 

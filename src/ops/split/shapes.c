@@ -93,28 +93,19 @@ static clpool_status check_cover(const clpool_partition *partition, const char *
                     whole->shape[axis], parts_name, last, end);
 }
 
-static clpool_status check_strides(const char *name, const clpool_tensor *tensor, bool written) {
-    CLP_TRY(clp_check_tensor(name, tensor));
-    if (written && clp_may_overlap_itself(tensor))
-        return CLP_FAIL(CLPOOL_OVERLAP,
-                        "the output %s has the strides %s, so its elements may overlap each other",
-                        name, clp_list_text(tensor->rank, tensor->strides).text);
-    return CLPOOL_OK;
-}
-
 clpool_status clp_check_split(const clp_split_call *call, const clpool_device *device,
                               bool accumulate) {
     const clp_split_operation *operation = call->operation;
     if (accumulate && !operation->accumulates)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "accumulate is set, but only the gradients of "
                                                  "split and concat can add into their output");
-    CLP_TRY(check_strides(operation->whole_name, call->whole, operation->joins));
+    CLP_TRY(clp_check_operand(operation->whole_name, call->whole, operation->joins));
     CLP_TRY(check_cover(call->partition, operation->parts_name, call->parts, operation->whole_name,
                         call->whole));
     for (int i = 0; i < call->partition->count; i++)
         if (!clp_is_dropped(call->partition, i))
-            CLP_TRY(check_strides(clp_name_part(operation->parts_name, i).text, &call->parts[i],
-                                  !operation->joins));
+            CLP_TRY(clp_check_operand(clp_name_part(operation->parts_name, i).text, &call->parts[i],
+                                      !operation->joins));
     if (accumulate && call->whole->dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, which the device \"%s\" cannot add",
                         operation->whole_name, device->name);
