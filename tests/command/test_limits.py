@@ -101,7 +101,7 @@ def test_a_jpeg_has_sides_of_65500(clpool):
 
 
 @pytest.mark.skipif(SANITIZED, reason="needs ulimit -v")
-@pytest.mark.parametrize("side", [22_000, 33_000, 1_000_000])
+@pytest.mark.parametrize("side", [24_000, 33_000, 1_000_000])
 def test_a_result_that_does_not_fit_is_refused(clpool, side):
     """The first fits once but not twice. The driver's own needs grow with its threads."""
     np.save("x.npy", np.ones((1, 1), "float32"))

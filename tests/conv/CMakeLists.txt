@@ -9,6 +9,8 @@ target_link_libraries(test_conv_workspace PRIVATE Threads::Threads ${CMAKE_DL_LI
 target_compile_definitions(test_conv_workspace PRIVATE _GNU_SOURCE)
 # A call that waits when it should not shows up as a hang.
 set_tests_properties(conv_workspace PROPERTIES TIMEOUT 300)
+# With a third thread, PoCL 3.1 can abort over several queues: see docs/limits.md.
+set_property(TEST conv_workspace APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=2)
 
 add_test(NAME conv_sweep_slow COMMAND test_conv_sweep slow)
 add_test(NAME conv_large COMMAND test_conv_workspace slow)

@@ -33,3 +33,13 @@ add_executable(test_huge huge.c)
 target_link_libraries(test_huge PRIVATE clpool_test_support)
 set_target_properties(test_faults_calls test_faults_endurance test_faults_killed_writer test_huge
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# The GPU kernels as tensors of more than 2^31 elements get them. Split has such a test of its own.
+foreach(operation max_pool max_pool_backward avg_pool_backward max_unpool max_unpool_backward)
+  add_test(NAME wide_offsets_${operation} COMMAND test_variants quick gpu)
+  set_tests_properties(wide_offsets_${operation} PROPERTIES LABELS slow ENVIRONMENT
+    "CLPOOL_WIDE_OFFSETS=1;CLPOOL_TEST_OPERATION=${operation}" FAIL_REGULAR_EXPRESSION " of 0 prog")
+endforeach()
+add_test(NAME wide_offsets_conv COMMAND test_conv_sweep)
+set_tests_properties(wide_offsets_conv PROPERTIES LABELS slow ENVIRONMENT
+  "CLPOOL_WIDE_OFFSETS=1;CLPOOL_TEST_VARIANT=gpu")

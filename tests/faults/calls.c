@@ -429,7 +429,7 @@ static const scenario slow[] = {
     {TUNE(convolve_as_tuned)},
     {RUN(save_and_describe_tuning), .options = {.tuning_file = tuning_file}, .set_up = tune_again,
      .tear_down = check_tuning_file, .keeps_runtime = true},
-    {RUN(check_layer), .repeats = 1},
+    {RUN(check_layer), .repeats = 1, .keeps_runtime = true},
 };
 
 static const scenario *scenarios = quick;

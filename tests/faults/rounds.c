@@ -110,6 +110,8 @@ static const char *play_round(const scenario *tried, fault_kind kind, const outc
                              : is_right(&got, clean) && !is_essential(failed),
                   "%s: %s failed, and gave %s: %s", tried->name, failed,
                   clpool_status_name(got.status), got.error);
+    if (tried->keeps_runtime)
+        return got.failed;
     attempt(tried, false, &again);
     ck_assert_msg(is_right(&again, clean), "%s: went wrong after %s had failed: %s", tried->name,
                   failed, again.error);

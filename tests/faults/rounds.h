@@ -21,7 +21,8 @@ typedef struct scenario {
     void (*tear_down)(void); /* after it; may assert */
     bool writes;             /* to `results`, and gives launch.event */
     int repeats;             /* see start_schedule(); 0: all */
-    bool keeps_runtime;      /* for all rounds, if it is slow to load its programs */
+    /* For slow ones: all rounds share a runtime, and only the last one runs without faults. */
+    bool keeps_runtime;
 } scenario;
 
 /* For the scenarios. Each runtime adopts the queue of `host`, which also owns their inputs. */

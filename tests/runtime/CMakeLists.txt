@@ -13,3 +13,5 @@ foreach(topic buffers cache devices events memory profile programs threads)
   # A runtime that waits when it should not shows up as a hang.
   set_tests_properties(runtime_${topic} PROPERTIES TIMEOUT 300)
 endforeach()
+# As on a larger machine, where PoCL 3.1 must not meet the fault that docs/limits.md describes.
+set_property(TEST runtime_threads APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
