@@ -14,7 +14,7 @@ static const char usage[] =
     "Verifies each result, then times it in turns with a copy kernel and the peers.\n"
     "GB/s counts input and output once, and no indices. A LIST has commas.\n\n"
     "  --device TEXT     as CLPOOL_DEVICE\n"
-    "  --tuning FILE     use the winners of clpool tune (default: none)\n"
+    "  --tuning-file F   use the winners of clpool tune (default: none)\n"
     "  --rounds N        samples behind each median (default 15; sweep and scaling 7)\n"
     "  --budget MS       a slow contender gets only the rounds that fit in this (default 500)\n"
     "All but overhead:\n"
@@ -109,7 +109,7 @@ enum flag {
 #define VALUED(name, flag) {name, required_argument, NULL, flag}
 #define BARE(name, flag) {name, no_argument, NULL, flag}
 static const struct option flags[FLAG_COUNT + 1] = {
-    VALUED("device", DEVICE), VALUED("tuning", TUNING), VALUED("rounds", ROUNDS),
+    VALUED("device", DEVICE), VALUED("tuning-file", TUNING), VALUED("rounds", ROUNDS),
     VALUED("budget", BUDGET), BARE("help", HELP),
     VALUED("pass", PASS), VALUED("layout", LAYOUT), VALUED("dtype", DTYPE),
     VALUED("indices", INDICES), VALUED("variant", VARIANT), VALUED("peers", PEERS),

@@ -10,27 +10,33 @@
 #endif
 
 kernel void plain_copy(global const VECTOR *from, global VECTOR *to) {
-    EACH_VECTOR(i) to[i] = from[i];
+    EACH_VECTOR (i)
+        to[i] = from[i];
 }
 
 kernel void streaming_copy(global const VECTOR *from, global VECTOR *to) {
-    EACH_VECTOR(i) STREAM(from[i], to + i);
+    EACH_VECTOR (i)
+        STREAM(from[i], to + i);
 }
 
 /* The store never happens, as the buffer holds positive numbers, but keeps the loads alive. */
 kernel void plain_read(global const VECTOR *from, global VECTOR *to) {
     VECTOR sum = 0;
-    EACH_VECTOR(i) sum += from[i];
+    EACH_VECTOR (i)
+        sum += from[i];
     if (any(sum < 0))
         *to = sum;
 }
 
 kernel void plain_write(global const VECTOR *from, global VECTOR *to) {
-    EACH_VECTOR(i) to[i] = 1;
+    EACH_VECTOR (i)
+        to[i] = 1;
 }
 
 kernel void streaming_write(global const VECTOR *from, global VECTOR *to) {
-    EACH_VECTOR(i) STREAM((VECTOR)1, to + i);
+    EACH_VECTOR (i)
+        STREAM((VECTOR)1, to + i);
 }
 
-kernel void nothing(global const VECTOR *from, global VECTOR *to) {}
+kernel void nothing(global const VECTOR *from, global VECTOR *to) {
+}

@@ -1,39 +1,103 @@
 /* A block is one output. Lanes run along the rows of its window, a run-time value without dilation
- * along them, and are joined at the end. For wide, adaptive and global windows on CPUs. */
+ * along them, and are joined at the end. For wide, adaptive and global windows on CPUs.
+ * If GLOBAL, a block is `tile_channels` adjacent outputs, LANES at most, which share the joins. */
+#include "common/pick.h"
 #include "common/reduce.h"
 #include "common/walk.h"
 
-INLINE void process(const call *whole, place p) {
-    box b = box_at(whole, p);
-    call near = anchored(whole, cell_of(whole, p, &b, 0, 0, 0), p);
-    const call *k = &near;
-    fold f = start_fold(k, first_code(k, &b));
+/* `total` is NaN if any cell was. */
+INLINE void fold_vector(const call *k, fold *f, place cell, coverage lanes, ints codes,
+                        values *total) {
+    fetch_ahead(&k->in, cell);
+    bool whole = lanes.kind != WANTED_LANES;
+    values v = whole ? load(&k->in, cell, lanes) : load_or(&k->in, cell, lanes.wanted, NEUTRAL),
+           x = v;
     if (COMPARES_WITH_Y)
-        f.y = comparable(k, load(&k->y, p, one_element()));
-    ints lane_codes = LANE_NUMBERS * INTS(k->w.code);
+        x = whole ? load(&k->x, cell, lanes) : load_or(&k->x, cell, lanes.wanted, 0);
+    fold_cell(k, f, v, x, codes);
+    *total += v;
+}
+
+INLINE fold fold_window(const call *whole, const call *comparing, place p, const box *b,
+                        values *total) {
+    fold f = start_fold(whole, first_code(whole, b));
+    if (COMPARES_WITH_Y)
+        f.y = comparable(whole, load(&whole->y, p, one_element()));
     carries carried = no_carries();
-    for (offset d = b.d.real.first; d < b.d.real.end; d++) {
+    offset width = b->w.real.end - b->w.real.first;
+    coverage tail = first_lanes((width - 1) % LANES + 1);
+    call near = *comparing;
+    const call *k = &near;
+    for (offset d = b->d.real.first; d < b->d.real.end && width > 0; d++) {
         ROLLED
-        for (offset h = b.h.real.first; h < b.h.real.end; h++) {
-            place cell = cell_of(k, p, &b, d, h, 0);
-            offset end = b.w.start + b.w.real.end;
+        for (offset h = b->h.real.first; h < b->h.real.end; h++) {
+            place cell = cell_of(k, p, b, d, h, b->w.real.first);
+            anchor(&near.in, cell, STORED_BYTES);
+            ints codes = INTS(code_of(k, d, h, b->w.real.first)) + LANE_NUMBERS * INTS(k->w.code);
             ROLLED
-            for (offset w = b.w.real.first; w < b.w.real.end; w += LANES) {
-                cell.w = b.w.start + w;
-                fetch_ahead(&k->in, cell);
-                values v = load_padded(&k->in, cell, end, NEUTRAL);
-                fold_cell(k, &f, v, COMPARES_WITH_Y ? load_padded(&k->x, cell, end, 0) : v,
-                          INTS(code_of(k, d, h, w)) + lane_codes);
+            for (offset left = width; left > LANES; left -= LANES, cell.w += LANES) {
+                fold_vector(k, &f, cell, all_lanes(false), codes, total);
+                codes += INTS(LANES * k->w.code);
                 count_term(&f, &carried);
             }
+            fold_vector(k, &f, cell, tail, codes, total);
+            count_term(&f, &carried);
         }
     }
     add_carries(&f, &carried);
-    join_folds(k, &f, f.value.s89abcdef01234567, f.code.s89abcdef01234567);
-    join_folds(k, &f, f.value.s45670123cdef89ab, f.code.s45670123cdef89ab);
-    join_folds(k, &f, f.value.s23016745ab89efcd, f.code.s23016745ab89efcd);
-    join_folds(k, &f, f.value.s1032547698badcfe, f.code.s1032547698badcfe);
-    finish_box(k, f, p, &b, 1);
+    return f;
+}
+
+/* Joins neighbouring lanes: a's make the first half of the result, and b's the second. */
+INLINE fold join_lanes(const call *k, fold a, fold b) {
+    ints even = 2 * LANE_NUMBERS;
+    fold f = {pick(a.value, b.value, even), a.y, pick_codes(a.code, b.code, even), a.first};
+    join_folds(k, &f, pick(a.value, b.value, even + 1), pick_codes(a.code, b.code, even + 1));
+    return f;
+}
+
+#ifdef GLOBAL
+#define OUTPUTS LANES
+#else
+#define OUTPUTS 1
+#endif
+
+/* Lane i of the result is output i's. Returns whether there may have been NaN. */
+INLINE bool reduce_block(const call *k, const call *comparing, place p, const box *b, int count,
+                         fold *joined) {
+    fold folds[OUTPUTS];
+    values total = VALUES(0);
+    ROLLED
+    for (int i = 0; i < OUTPUTS; i++, p.c++) {
+        values own = VALUES(0);
+        fold f = i < count ? fold_window(k, comparing, p, b, &own) : start_fold(k, INTS(0));
+        folds[i].value = f.value, folds[i].code = f.code;
+        total += own;
+    }
+    UNROLL
+    for (int parts = LANES / 2; parts > 0; parts /= 2) {
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++)
+            if (i < MIN(parts, OUTPUTS))
+                folds[i] =
+                    join_lanes(comparing, folds[2 * i % OUTPUTS], folds[(2 * i + 1) % OUTPUTS]);
+    }
+    *joined = folds[0];
+    return FOLD == FOLD_MAX && IS_FLOAT && !all_of(total == total, LANES);
+}
+
+INLINE void process(const call *k, place p) {
+    p.c *= OUTPUTS > 1 ? k->tile.c : 1;
+    int count = OUTPUTS > 1 ? MIN(k->tile.c, k->channels - p.c) : 1;
+    box b = box_at(k, p);
+    call plainly = comparing_plainly(k);
+    fold f;
+    if (RARELY(reduce_block(k, &plainly, p, &b, count, &f)))
+        reduce_block(k, k, p, &b, count, &f);
+    call storing = *k;
+    if (OUTPUTS > 1) /* lanes now run along channels */
+        storing.coding.steps.w = k->coding.steps.c, storing.w.stride = 1;
+    finish_box(&storing, f, p, &b, count);
 }
 
 WALKING_KERNEL(reduce_spans)

@@ -67,14 +67,15 @@ INLINE void stage_row(const call *k, const tile *t, offset row, cells *to, ints 
         offset at = t->in.in_line + run * t->pitch;
         ROLLED
         for (offset i = -phase; i < t->in.length; i += PHASES * LANES, at += SPACING * LANES) {
-            values v[STRIDE_W];
+            values v[STRIDE_W], shuffled[STRIDE_W];
             UNROLL
             for (int j = 0; j < STRIDE_W; j++)
                 v[j] = j < PHASES ? load_cells(k, t, start, i + j * LANES, unordered) : VALUES(0);
+            BACKWARD ? collect(v, shuffled) : deal(v, shuffled);
             UNROLL
             for (int j = 0; j < STRIDE_W; j++)
-                BACKWARD ? WRITE_AT(VALUE, to->phase[0], at + j * LANES, interleaved(v, j))
-                         : WRITE_AT(VALUE, to->phase[j], at, strided(v, STRIDE_W, j));
+                BACKWARD ? WRITE_AT(VALUE, to->phase[0], at + j * LANES, shuffled[j])
+                         : WRITE_AT(VALUE, to->phase[j], at, shuffled[j]);
         }
 #else
         offset at =

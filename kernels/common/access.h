@@ -9,10 +9,10 @@ DEFINE_ACCESS(stored, STORED, STORED_BYTES)
 DEFINE_ACCESS(values, VALUE, VALUE_BYTES)
 
 /* A CPU's own prefetcher loses track of several rows in one page, and a core has too few
- * instructions in flight to hide the misses. This fetches into the second-level cache. */
+ * instructions in flight to hide the misses. */
 INLINE void prefetch_at(global const void *p, long bytes_on) {
 #if CLANG_VECTORS && LANES == 16
-    __builtin_prefetch((const void *)((size_t)p + bytes_on), 0, 2);
+    __builtin_prefetch((const void *)((size_t)p + bytes_on), 0, 3);
 #endif
 }
 
@@ -59,14 +59,6 @@ INLINE values load_or(const tensor *t, place p, ints wanted, VALUE fill) {
 #endif
 }
 
-/* The vector at `p` in a row of `width` cells, with `fill` outside it. Unless RAGGED, p.w is a
- * multiple of LANES. */
-INLINE values load_padded(const tensor *t, place p, offset width, VALUE fill) {
-    if (RAGGED)
-        return load_or(t, p, lanes_in_row(p.w, width), fill);
-    return p.w >= 0 && p.w < width ? load(t, p, all_lanes(true)) : VALUES(fill);
-}
-
 /* Adds what the output holds, if asked to. Reads no neighbour: another work-item may own it. */
 INLINE stored_lanes result_bits(const call *k, offset at, values v, offset count) {
     if (RARELY(k->accumulate))
@@ -87,17 +79,18 @@ INLINE bool stream(const call *k, offset at, values v, offset count) {
         __builtin_nontemporal_store(narrow(v), (global stored_lanes *)(k->out.data + at));
         return true;
     }
-    if (!k->streaming || sizeof(stored_lanes) <= STREAM_BYTES)
+    if (!k->streaming || sizeof(stored_lanes) == STREAM_PIECE)
         return false;
+    typedef stored piece __attribute__((ext_vector_type(STREAM_PIECE / STORED_BYTES)));
     union {
         stored_lanes all;
-        uint8 piece[MAX(sizeof(stored_lanes) / STREAM_BYTES, 1)];
+        piece pieces[MAX(sizeof(stored_lanes) / STREAM_PIECE, 1)];
     } bits = {narrow(v)};
     UNROLL
-    for (int i = 0; i < (int)sizeof(stored_lanes) / STREAM_BYTES; i++) {
-        if (RAGGED && i > 0 && RARELY(count <= i * STREAM_BYTES / STORED_BYTES))
+    for (int i = 0; i < (int)sizeof(stored_lanes) / STREAM_PIECE; i++) {
+        if (RAGGED && i > 0 && RARELY(count <= i * STREAM_PIECE / STORED_BYTES))
             break;
-        __builtin_nontemporal_store(bits.piece[i], (global uint8 *)(k->out.data + at) + i);
+        __builtin_nontemporal_store(bits.pieces[i], (global piece *)(k->out.data + at) + i);
     }
     return true;
 #else
@@ -112,8 +105,8 @@ INLINE bool stream(const call *k, offset at, values v, offset count) {
     if (k.streaming == sizeof(stored_lanes)) {                                                     \
         k.streaming = sizeof(stored_lanes);                                                        \
         statement;                                                                                 \
-    } else if (sizeof(stored_lanes) > STREAM_BYTES && k.streaming) {                               \
-        k.streaming = STREAM_BYTES;                                                                \
+    } else if (sizeof(stored_lanes) > STREAM_PIECE && k.streaming) {                               \
+        k.streaming = STREAM_PIECE;                                                                \
         statement;                                                                                 \
     } else {                                                                                       \
         k.streaming = 0;                                                                           \

@@ -41,8 +41,10 @@ typedef int64_t clp_word;
 #define NAN_SKIP 2
 #define NAN_FIRST_CELL 3
 
-/* Streaming stores move aligned pieces of at least this size. */
-#define STREAM_BYTES 32
+/* Streaming stores move whole vectors, or else pieces of this many bytes. A spread has too many
+ * stores to cut finely. */
+#define STREAM_PIECE_OF(fold, element_bytes)                                                       \
+    ((fold) >= SPREAD_SUM && (element_bytes) >= 4 ? 32 : 16)
 
 /* A linear map from (n, c, d, h, w) to an element's number, or to an index. */
 typedef struct clp_steps {
@@ -90,8 +92,7 @@ typedef struct clp_pool_arguments {
     /* The work: blocks per axis in the order walked, and how much of it one work-item takes. */
     clp_word grid[5], channels_inner, share, bands;
     clp_word tile_channels, tile_height, tile_width;
-    clp_word
-        streaming; /* the bytes that a streaming store may move: 0, STREAM_BYTES or a vector's */
+    clp_word streaming; /* the bytes that a streaming store may move: a vector's, a piece's, or 0 */
 } clp_pool_arguments;
 
 #endif

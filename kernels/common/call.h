@@ -14,8 +14,18 @@
 
 #include "types.h"
 
-#define PREFETCH_BYTES 8192
+/* Along rows, a cell's few channels may lie side by side. CELLS of a row then fill a vector, and
+ * any lanes left over are idle. */
+#ifndef CELL_LANES
+#define CELL_LANES 1
+#endif
+#define CELLS (ALONG_W ? LANES / CELL_LANES : 1)
+#define LANE_CELLS (ALONG_W ? LANE_NUMBERS / CELL_LANES : INTS(0))
+
+#define PREFETCH_BYTES 5760
 #define FURTHEST_PREFETCH (512 * 1024)
+
+#define STREAM_PIECE STREAM_PIECE_OF(FOLD, STORED_BYTES)
 
 typedef struct {
     offset n, c, d, h, w;
@@ -70,7 +80,7 @@ INLINE tensor open_tensor(global const void *data, clp_view view) {
                 view.first,
                 view.end,
                 {0, 0, 0, 0, 0},
-                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? 1 : s.w},
+                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? CELL_LANES : s.w},
                 PREFETCH_BYTES};
     return t;
 }
@@ -145,9 +155,9 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.flat = a->flat;
     k.has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end;
     /* Only here is the address known: wrapped host memory may start anywhere. */
-    k.streaming = (size_t)out % STREAM_BYTES         ? 0
-                  : (size_t)out & (a->streaming - 1) ? MIN(a->streaming, STREAM_BYTES)
-                                                     : a->streaming;
+    k.streaming = a->streaming;
+    while ((size_t)out & (k.streaming - 1) && k.streaming)
+        k.streaming = k.streaming > STREAM_PIECE ? STREAM_PIECE : 0;
     apply_definitions(&k);
     bool local_codes = k.coding.window_local;
     k.w.code = local_codes ? 1 : k.coding.steps.w * k.w.dilation;
@@ -162,15 +172,25 @@ INLINE offset locate(const tensor *t, place p) {
            (p.d - from->d) * step->d + (p.h - from->h) * step->h + (p.w - from->w) * step->w;
 }
 
+/* Hides where a pointer or a loop's counter comes from. A CPU compiler otherwise keeps a copy of it
+ * for every address that depends on it, and steps them all on the stack. */
+#if CLANG_VECTORS && (defined(__x86_64__) || defined(__aarch64__))
+#define OBSCURE(variable) __asm__("" : "+r"(variable))
+#else
+#define OBSCURE(variable)
+#endif
+
+INLINE offset obscured(offset number) {
+    OBSCURE(number);
+    return number;
+}
+
 /* Makes `origin` the tensor's element 0, so that a block's addresses are one pointer plus offsets
- * that never change. The empty asm hides where the pointer comes from: a CPU compiler would
- * otherwise step a spilled copy of it for every load. */
+ * that never change. */
 INLINE void anchor(tensor *t, place origin, offset element_bytes) {
     offset shift = locate(t, origin);
     t->data = (global stored *)((global char *)t->data + (long)shift * element_bytes);
-#if CLANG_VECTORS && (defined(__x86_64__) || defined(__aarch64__))
-    __asm__("" : "+r"(t->data));
-#endif
+    OBSCURE(t->data);
     t->start = 0;
     t->first -= shift;
     t->end -= shift;
@@ -181,17 +201,26 @@ INLINE offset index_bytes(long type) {
     return type == TYPE_UINT8 ? 1 : type == TYPE_UINT16 ? 2 : type == TYPE_INT32 ? 4 : 8;
 }
 
+INLINE void anchor_pooled(call *k, place p) {
+    if (FOLD < SPREAD_SUM)
+        anchor(&k->out, p, k->unrounded ? VALUE_BYTES : STORED_BYTES);
+    else
+        anchor(&k->in, p, STORED_BYTES);
+    anchor(&k->indices, p, index_bytes(k->coding.type));
+    anchor(&k->y, p, STORED_BYTES);
+    anchor(&k->ggy, p, VALUE_BYTES);
+}
+
 /* A copy of the call for a block near these places on the full-size and the pooled side. */
 INLINE call anchored(const call *k, place full, place pooled) {
     call near = *k;
-
-    anchor(&near.in, FOLD < SPREAD_SUM ? full : pooled, STORED_BYTES);
-    anchor(&near.out, FOLD < SPREAD_SUM ? pooled : full, k->unrounded ? VALUE_BYTES : STORED_BYTES);
-    anchor(&near.indices, pooled, index_bytes(k->coding.type));
+    if (FOLD < SPREAD_SUM)
+        anchor(&near.in, full, STORED_BYTES);
+    else
+        anchor(&near.out, full, STORED_BYTES);
     anchor(&near.x, full, STORED_BYTES);
-    anchor(&near.y, pooled, STORED_BYTES);
     anchor(&near.ggx, full, STORED_BYTES);
-    anchor(&near.ggy, pooled, VALUE_BYTES);
+    anchor_pooled(&near, pooled);
     return near;
 }
 

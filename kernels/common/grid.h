@@ -53,6 +53,26 @@ INLINE void next_sheet(const clp_pool_arguments *a, counter *c) {
     c->digit[0]++;
 }
 
+/* A serial work-item's blocks. */
+typedef struct {
+    counter next;
+    offset left;
+} run;
+
+INLINE run start_run(const clp_pool_arguments *a) {
+    offset first = get_global_id(0) * a->share;
+    return (run){counter_at(a, first), MIN(a->share, grid_blocks(a) - first)};
+}
+
+INLINE void step_run(const clp_pool_arguments *a, run *r) {
+    r->left--;
+    if (++r->next.digit[4] < a->grid[4])
+        return;
+    r->next.digit[4] = 0;
+    if (++r->next.digit[3] == a->grid[3])
+        next_sheet(a, &r->next);
+}
+
 INLINE place block_at(const clp_pool_arguments *a, counter c) {
 #ifdef GLOBAL
     place plane = {c.digit[0], c.digit[4], 0, 0, 0};

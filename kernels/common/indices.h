@@ -19,10 +19,13 @@ INLINE long encode(const clp_steps *s, place p) {
 
 /* The index of each lane's first tap, where lane 0's window starts at `corner`. */
 INLINE longs origins(const call *k, place corner, coverage lanes) {
-    long step = lanes.kind == ONE_FOR_ALL ? 0
-                : ALONG_C                 ? k->coding.steps.c
-                                          : k->coding.steps.w * k->w.stride;
-    return encode(&k->coding.steps, corner) + CONVERT(long, LANE_NUMBERS) * step;
+    longs first = encode(&k->coding.steps, corner), lane = CONVERT(long, LANE_NUMBERS);
+    if (lanes.kind == ONE_FOR_ALL)
+        return first;
+    if (ALONG_C)
+        return first + lane * k->coding.steps.c;
+    return first + lane / CELL_LANES * (k->coding.steps.w * k->w.stride) +
+           lane % CELL_LANES * k->coding.steps.c;
 }
 
 INLINE void fetch_indices_ahead(const call *k, place p) {

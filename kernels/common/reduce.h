@@ -26,6 +26,13 @@ INLINE ints replaces(const call *k, values v, values best, ints is_first_cell) {
     return (v > best) | ((v != v) & is_first_cell);
 }
 
+/* A call that folds and joins cells as `k` does, but more quickly, if none of them is NaN. */
+INLINE call comparing_plainly(const call *k) {
+    call plainly = *k;
+    plainly.nan_rule = NAN_SKIP;
+    return plainly;
+}
+
 INLINE fold start_fold(const call *k, ints first) {
     fold f = {VALUES(NEUTRAL), VALUES(0),
               IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first, first};
@@ -71,6 +78,7 @@ typedef struct {
     offset terms;
 } carries;
 
+#define CARRY_TERMS 256
 #define CARRIES (IS_FLOAT && FOLD != FOLD_MAX && FOLD != FOLD_PICK)
 
 INLINE carries no_carries(void) {
@@ -80,11 +88,11 @@ INLINE carries no_carries(void) {
 
 INLINE void count_term(fold *f, carries *c) {
 #if CARRIES
-    if (!RARELY(++c->terms % 256 == 0))
+    if (!RARELY(++c->terms % CARRY_TERMS == 0))
         return;
     c->small += f->value;
     f->value = VALUES(0);
-    if (c->terms % (256 * 256) == 0) {
+    if (c->terms % (CARRY_TERMS * CARRY_TERMS) == 0) {
         c->large += c->small;
         c->small = VALUES(0);
     }
@@ -93,16 +101,13 @@ INLINE void count_term(fold *f, carries *c) {
 
 INLINE void add_carries(fold *f, const carries *c) {
 #if CARRIES
-    if (RARELY(c->terms >= 256))
+    if (RARELY(c->terms >= CARRY_TERMS))
         f->value = f->value + c->small + c->large;
 #endif
 }
 
-/* Whether runs of cells can be folded on their own and then added up in order. For a maximum that
- * gives the right answer if there is no NaN and something lies above the lowest value, which for
- * integers fails too often to be worth trying. */
-#define FOLDS_BY_PARTS (FOLD == FOLD_SUM || FOLD == FOLD_LP || (FOLD == FOLD_MAX && IS_FLOAT))
-
+/* Runs of cells can be folded on their own and then added up in order. For a maximum that gives the
+ * right answer if there is no NaN and something lies above the lowest value. */
 INLINE fold start_part(const call *k, values v) {
     fold f = {v, VALUES(0), INTS(0), INTS(0)};
 #if FOLD == FOLD_LP
@@ -129,7 +134,7 @@ INLINE void join_folds(const call *k, fold *f, values value, ints code) {
     }
     ints earlier = code < f->code;
     ints wins = (value > f->value) | ((value == f->value) & earlier);
-    if (IS_FLOAT)
+    if (IS_FLOAT && k->nan_rule != NAN_SKIP)
         wins |= (value != value) &
                 ((f->value == f->value) | (k->nan_rule == NAN_LAST ? !earlier : earlier));
     f->value = wins ? value : f->value;

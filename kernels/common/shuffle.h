@@ -3,68 +3,72 @@
 #ifndef CLP_KERNELS_SHUFFLE_H
 #define CLP_KERNELS_SHUFFLE_H
 
-#include "types.h"
+#include "call.h"
+#include "pick.h"
 
-/* Where lane i of each result comes from, among the inputs laid end to end. */
-#define STRIDED(first, i) ((first) + (i)*STRIDE_W)
-#define INTERLEAVED(number, i)                                                                     \
-    (((number)*LANES + (i)) % STRIDE_W * LANES + ((number)*LANES + (i)) / STRIDE_W)
+/* Each lane takes its channel of one of the cells in `count` vectors, three at most. */
+INLINE values pick_cells(const values *vectors, int count, ints cells) {
+    ints from = cells / CELLS * LANES + cells % CELLS * CELL_LANES + LANE_NUMBERS % CELL_LANES;
+    values picked = pick(vectors[0], vectors[1], from);
+    return count == 2 ? picked
+                      : pick(picked, vectors[2], from < 2 * LANES ? LANE_NUMBERS : from - LANES);
+}
 
-#if CLANG_VECTORS && LANES == 16
-
-/* One instruction shuffles two inputs, so each pair is shuffled on its own and the results blended.
+/* Deals the cells of STRIDE_W vectors out, so that phases[i] has every STRIDE_W-th from the i-th.
  */
-#define EACH(f, a)                                                                                 \
-    f(a, 0), f(a, 1), f(a, 2), f(a, 3), f(a, 4), f(a, 5), f(a, 6), f(a, 7), f(a, 8), f(a, 9),      \
-        f(a, 10), f(a, 11), f(a, 12), f(a, 13), f(a, 14), f(a, 15)
-#define STRIDED_IN_PAIR(a, i) (STRIDED(a, i) % 32)
-#define INTERLEAVED_IN_PAIR(a, i) (INTERLEAVED(a, i) % 32)
-#define FROM_PAIR(order, a, pair)                                                                  \
-    __builtin_shufflevector(inputs[MIN(2 * pair, count - 1)],                                      \
-                            inputs[MIN(2 * pair + 1, count - 1)], EACH(order##_IN_PAIR, a))
-#define SHUFFLE_CASE(order, a)                                                                     \
-    case a: {                                                                                      \
-        ints from = (ints)(EACH(order, a));                                                        \
-        return from < 32   ? FROM_PAIR(order, a, 0)                                                \
-               : from < 64 ? FROM_PAIR(order, a, 1)                                                \
-                           : FROM_PAIR(order, a, 2);                                               \
+INLINE void deal(const values *vectors, values *phases) {
+#if STRIDE_W == 4
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        values halves[] = {pick_cells(vectors, 2, 2 * LANE_CELLS + i),
+                           pick_cells(vectors + 2, 2, 2 * LANE_CELLS + i)};
+        phases[i] = pick_cells(halves, 2, 2 * LANE_CELLS);
+        phases[i + 2] = pick_cells(halves, 2, 2 * LANE_CELLS + 1);
     }
-#define FOUR_CASES(order, a)                                                                       \
-    SHUFFLE_CASE(order, a)                                                                         \
-    SHUFFLE_CASE(order, a + 1) SHUFFLE_CASE(order, a + 2) SHUFFLE_CASE(order, a + 3)
-
-INLINE values strided(const values *inputs, int count, int first) {
-    switch (first) {
-        FOUR_CASES(STRIDED, 0)
-        FOUR_CASES(STRIDED, 4)
-        FOUR_CASES(STRIDED, 8)
-        FOUR_CASES(STRIDED, 12)
-    }
-    return inputs[0];
-}
-
-INLINE values interleaved(const values *inputs, int number) {
-    const int count = STRIDE_W;
-    switch (number) { FOUR_CASES(INTERLEAVED, 0) }
-    return inputs[0];
-}
-
 #else
-
-#define SHUFFLE_BY_LANES(order, a)                                                                 \
-    value_lanes result;                                                                            \
-    UNROLL                                                                                         \
-    for (int i = 0; i < LANES; i++) {                                                              \
-        value_lanes input = {inputs[order(a, i) / LANES]};                                         \
-        result.lane[i] = input.lane[order(a, i) % LANES];                                          \
-    }                                                                                              \
-    return result.all;
-
-INLINE values strided(const values *inputs, int count, int first){SHUFFLE_BY_LANES(STRIDED, first)}
-
-INLINE values interleaved(const values *inputs, int number) {
-    SHUFFLE_BY_LANES(INTERLEAVED, number)
+    UNROLL
+    for (int i = 0; i < STRIDE_W; i++)
+        phases[i] =
+            STRIDE_W == 1 ? vectors[0] : pick_cells(vectors, STRIDE_W, STRIDE_W * LANE_CELLS + i);
+#endif
 }
 
+/* Vector `number` of those that the cells of `count` phases make, taken in turn. */
+INLINE values merge(const values *phases, int count, int number) {
+    ints cells = number * CELLS + LANE_CELLS;
+    return count == 1 ? phases[0]
+                      : pick_cells(phases, count, cells % count * CELLS + cells / count);
+}
+
+/* Undoes deal(). */
+INLINE void collect(const values *phases, values *vectors) {
+#if STRIDE_W == 4
+    values even[] = {phases[0], phases[2]}, odd[] = {phases[1], phases[3]};
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        values halves[] = {merge(even, 2, i), merge(odd, 2, i)};
+        vectors[2 * i] = merge(halves, 2, 0);
+        vectors[2 * i + 1] = merge(halves, 2, 1);
+    }
+#else
+    UNROLL
+    for (int i = 0; i < STRIDE_W; i++)
+        vectors[i] = merge(phases, STRIDE_W, i);
 #endif
+}
+
+/* The cells `distance` on from each stride's first, given the phases of those strides and the
+ * vectors that come before and after them. */
+INLINE values cells_at(const values *phases, values before, values after, int distance) {
+    int phase = (distance % STRIDE_W + STRIDE_W) % STRIDE_W;
+    if (distance == phase)
+        return phases[phase];
+    values pair[] = {phases[phase], distance < 0 ? before : after};
+    ints cells = STRIDE_W * LANE_CELLS + distance;
+    return pick_cells(pair, 2,
+                      cells < 0                   ? cells + 2 * CELLS
+                      : cells >= STRIDE_W * CELLS ? cells - (STRIDE_W - 1) * CELLS
+                                                  : cells / STRIDE_W);
+}
+
 #endif

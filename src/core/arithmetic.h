@@ -30,6 +30,11 @@ static inline int64_t clp_round_up(int64_t a, int64_t multiple) {
     return clp_ceil_div(a, multiple) * multiple;
 }
 
+/* The size of equal parts of `total` that are no larger than `most`. */
+static inline int64_t clp_evenly(int64_t total, int64_t most) {
+    return clp_ceil_div(total, clp_ceil_div(total, most));
+}
+
 static inline int64_t clp_gcd(int64_t a, int64_t b) {
     while (b) {
         int64_t rest = a % b;

@@ -169,6 +169,7 @@ clpool_status clp_check_call(const clp_call *call, const clpool_device *device, 
     *pooling = (clp_pooling){.window = call->window,
                              .averages = call->operation->averages,
                              .accumulate = accumulate,
+                             .unpools = call->operation->unpools,
                              .power = call->power,
                              .new_format = call->new_format};
     CLP_TRY(check_settings(call, accumulate));

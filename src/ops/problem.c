@@ -203,6 +203,22 @@ static void set_power(const clp_pooling *pooling, clp_problem *problem) {
     problem->power_class = pooling->power == 1 || pooling->power == 2 ? (int)pooling->power : 0;
 }
 
+static bool merge_steps(const clp_pool_arguments *a, clp_steps *s) {
+    s->c = a->channels == 1 ? s->n : s->c;
+    return s->n == s->c * a->channels;
+}
+
+void clp_merge_samples(clp_pool_arguments *a) {
+    clp_pool_arguments merged = *a;
+    bool merges = a->batch > 1 && merge_steps(a, &merged.coding.steps);
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        merges = merges && merge_steps(a, &merged.views[slot].steps);
+    merged.channels *= a->batch;
+    merged.batch = 1;
+    if (merges && merged.channels < INT32_MAX)
+        *a = merged;
+}
+
 bool clp_plane_is_one_run(const clp_pool_arguments *a, const clp_steps *s) {
     return (a->h.input == 1 || s->h == s->w * a->w.input) &&
            (a->d.input == 1 || s->d == s->w * a->w.input * a->h.input);
@@ -269,6 +285,7 @@ clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,
     a->channels = pooling->channels;
     a->nan_rule = window->nan_rule;
     a->accumulate = pooling->accumulate;
+    problem.unpools = pooling->unpools;
     a->flat = is_flat(&problem);
     set_divisor(pooling, fold, a);
     if (clp_is_lp(fold))

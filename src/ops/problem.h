@@ -13,7 +13,7 @@ typedef struct clp_pooling {
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     int64_t batch, channels;
     bool averages; /* else sums have the divisor 1 */
-    bool accumulate;
+    bool accumulate, unpools;
     double power;
     clpool_index_format new_format; /* when converting indices */
 } clp_pooling;
@@ -25,6 +25,7 @@ typedef struct clp_problem {
     int power_class;              /* 1, 2, or 0 for any other */
     bool small_coordinates;       /* positions and codes fit the 32-bit lanes of a vector */
     bool small_offsets;           /* and so do offsets and counts of elements */
+    bool unpools;                 /* an index may then name any cell of its plane */
     bool misaligned_buffer;       /* one starts off a multiple of 16 bytes */
     clp_knobs knobs;              /* set by tuning */
 } clp_problem;
@@ -38,6 +39,9 @@ bool clp_is_full_size(int fold, int slot);
 
 int64_t clp_full_elements(const clp_pool_arguments *a);
 int64_t clp_pooled_elements(const clp_pool_arguments *a);
+
+/* Makes every plane a channel of one sample, if the tensors' strides and the indices allow. */
+void clp_merge_samples(clp_pool_arguments *a);
 
 /* Whether the steps take a full-size plane's cells at even distances, in row-major order. */
 bool clp_plane_is_one_run(const clp_pool_arguments *a, const clp_steps *s);

@@ -42,15 +42,13 @@ const char *clp_channels_obstacle(const clp_problem *problem) {
                                            : "there is one channel";
 }
 
-const char *clp_aligned_channels_obstacle(const clp_problem *problem) {
-    const char *obstacle = clp_channels_obstacle(problem);
-    if (!obstacle && !clp_is_aligned(problem, CLP_ALONG_C, CLP_GPU_LANES, CLP_GPU_LANES))
-        return "channels are not aligned in fours";
-    return obstacle;
-}
-
 const char *clp_window_local_obstacle(const clp_problem *problem) {
     return problem->arguments.coding.window_local ? NULL : "indices may point anywhere";
+}
+
+const char *clp_stray_index_obstacle(const clp_problem *problem) {
+    return problem->unpools || problem->fold == FOLD_PICK ? clp_window_local_obstacle(problem)
+                                                          : NULL;
 }
 
 const char *clp_unrolling_obstacle(const clp_problem *problem) {
@@ -61,13 +59,6 @@ const char *clp_unrolling_obstacle(const clp_problem *problem) {
         clp_max(clp_extent(h), clp_extent(w)) > MAX_UNROLLED_EXTENT)
         return "the window is large";
     return clp_max(h->stride, w->stride) > MAX_UNROLLED_STRIDE ? "the stride is over 4" : NULL;
-}
-
-const char *clp_unrolled_rows_obstacle(const clp_problem *problem) {
-    const char *obstacle = clp_rows_obstacle(problem);
-    if (!obstacle && problem->arguments.w.pad > MAX_UNROLLED_EXTENT)
-        return "the padding is wide";
-    return obstacle ? obstacle : clp_unrolling_obstacle(problem);
 }
 
 static bool slot_is_aligned(const clp_problem *problem, int slot, clp_lane_axis along,
@@ -117,7 +108,6 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
     while ((int64_t)recipe->group_size > device->max_work_group_size)
         recipe->group_size /= 2;
     clp_define(recipe, "FOLD", problem->fold);
-
     clp_define(recipe, "DTYPE", problem->dtype);
     clp_define(recipe, "LANES", lanes);
     clp_define(recipe, "ALONG_W", along == CLP_ALONG_W);
@@ -172,21 +162,25 @@ void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem) {
         clp_define(recipe, "TILED", 1);
 }
 
+bool clp_should_stream(const clp_problem *problem, const clpool_device *device) {
+    const clp_pool_arguments *a = &problem->arguments;
+    int64_t cached = device->cache_bytes / (int64_t)clpool_dtype_size(problem->dtype);
+    bool large = cached && clp_full_elements(a) + clp_pooled_elements(a) > cached;
+    return device->kind == CLPOOL_DEVICE_CPU && a->views[SLOT_OUT].end && !a->accumulate &&
+           clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large);
+}
+
 void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
                          const clpool_device *device, clp_lane_axis along, int64_t places) {
     clp_pool_arguments *a = &recipe->arguments;
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
-    int64_t elements =
-        clp_is_full_size(problem->fold, SLOT_OUT) ? clp_full_elements(a) : clp_pooled_elements(a);
-    bool large = device->cache_bytes && elements * size > device->cache_bytes / 2;
-    if (device->kind != CLPOOL_DEVICE_CPU || a->accumulate ||
-        !clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large))
+    int64_t piece = STREAM_PIECE_OF(problem->fold, size);
+    if (!clp_should_stream(problem, device))
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
         a->streaming = CLP_CPU_LANES * size;
-    else if (CLP_CPU_LANES * size > STREAM_BYTES &&
-             slot_is_aligned(problem, SLOT_OUT, along, STREAM_BYTES / size))
-        a->streaming = STREAM_BYTES;
+    else if (slot_is_aligned(problem, SLOT_OUT, along, piece / size))
+        a->streaming = piece;
     /* A core holds only a few half-written lines, and flushing more early is several times slower.
      */
     if (a->streaming < CLP_LINE_BYTES && places > MAX_OPEN_LINES)
@@ -241,12 +235,16 @@ void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clp
                                         : along == CLP_ALONG_C);
 }
 
-void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device) {
+void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                      int64_t global_planes) {
     const clp_pool_arguments *a = &problem->arguments;
     bool global = clp_windows_tile(problem) && a->d.output * a->h.output * a->w.output == 1;
     clp_define_conventions(recipe, problem);
     clp_define_tiling(recipe, problem);
     if (global)
         clp_define(recipe, "GLOBAL", 1);
-    clp_walk_grid(recipe, device, clp_cell_grid(problem, false, CLP_NO_LANES, 1), global);
+    recipe->arguments.tile_channels = global ? global_planes : 1;
+    clp_walk_grid(recipe, device,
+                  clp_cell_grid(problem, false, CLP_ALONG_C, (int)recipe->arguments.tile_channels),
+                  global);
 }

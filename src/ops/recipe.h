@@ -24,14 +24,15 @@ typedef struct clp_grid {
 /* Obstacles to running lanes along an axis. */
 const char *clp_rows_obstacle(const clp_problem *problem);
 const char *clp_channels_obstacle(const clp_problem *problem);
-const char *clp_aligned_channels_obstacle(const clp_problem *problem);
 
 /* An obstacle to looking for an index's cell only in its own window. */
 const char *clp_window_local_obstacle(const clp_problem *problem);
 
-/* An obstacle to compiling the window in and unrolling it; the second, with lanes along rows. */
+/* Likewise, for the folds whose indices are a caller's and may name any cell of the plane. */
+const char *clp_stray_index_obstacle(const clp_problem *problem);
+
+/* An obstacle to compiling the window in and unrolling it. */
 const char *clp_unrolling_obstacle(const clp_problem *problem);
-const char *clp_unrolled_rows_obstacle(const clp_problem *problem);
 
 /* Whether rows, or runs of channels, start and end on multiples of these numbers of elements. */
 bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t full_size,
@@ -57,7 +58,10 @@ void clp_define_conventions(clp_recipe *recipe, const clp_problem *problem);
 void clp_define_nan_rule(clp_recipe *recipe, const clp_problem *problem);
 void clp_define_tiling(clp_recipe *recipe, const clp_problem *problem);
 
-/* Has a CPU store past its cache, if the output would not stay there and is aligned for it.
+/* Whether the output would not stay in a CPU's cache, and so is better stored past it. */
+bool clp_should_stream(const clp_problem *problem, const clpool_device *device);
+
+/* Does so if the output is aligned for it.
  * A block stores to this many separate `places`. */
 void clp_allow_streaming(clp_recipe *recipe, const clp_problem *problem,
                          const clpool_device *device, clp_lane_axis along, int64_t places);
@@ -72,8 +76,9 @@ clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis
 void clp_walk_grid(clp_recipe *recipe, const clpool_device *device, clp_grid grid,
                    bool channels_inner);
 
-/* Finishes the recipe of a kernel whose block is one window. */
-void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device);
+/* Finishes the recipe of a kernel whose block is one window, or this many global ones. */
+void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
+                      int64_t global_planes);
 
 /* The whole recipe of a kernel that takes its window at run time and has a block per output. */
 void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,

@@ -99,11 +99,6 @@ static int64_t run_length(const clp_problem *problem) {
     return best;
 }
 
-/* The size of equal parts that are no larger than `most`. */
-static int64_t evenly(int64_t total, int64_t most) {
-    return clp_ceil_div(total, clp_ceil_div(total, most));
-}
-
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
     clp_lane_axis along = lane_axis(problem);
     int64_t line = line_length(problem, device->kind == CLPOOL_DEVICE_CPU);
@@ -121,15 +116,15 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
     /* A scatter has room for only so many runs. */
     int64_t spare = halo(problem), narrowest = scatters(problem) ? CLP_CPU_LANES / 2 : 1;
     if (along == CLP_ALONG_W) {
-        a->tile_width = evenly(grid.w, line - spare);
-        a->tile_channels = evenly(grid.c, line / clp_max(a->tile_width + spare, narrowest));
+        a->tile_width = clp_evenly(grid.w, line - spare);
+        a->tile_channels = clp_evenly(grid.c, line / clp_max(a->tile_width + spare, narrowest));
     } else {
         /* As many channels as leave room for tiles a few windows wide. */
         int64_t room = line / (clp_min(grid.w, 2 * a->w.size / phases(problem) + 8) + spare);
         a->tile_channels = grid.c <= room
                                ? grid.c
                                : clp_min(grid.c, clp_max(room / CLP_CPU_LANES, 1) * CLP_CPU_LANES);
-        a->tile_width = evenly(grid.w, line / clp_max(a->tile_channels, narrowest) - spare);
+        a->tile_width = clp_evenly(grid.w, line / clp_max(a->tile_channels, narrowest) - spare);
     }
     grid.c = clp_ceil_div(grid.c, a->tile_channels);
     grid.w = clp_ceil_div(grid.w, a->tile_width);
@@ -137,7 +132,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
     int64_t bands =
         clp_ceil_div((int64_t)BLOCKS_PER_CORE * device->compute_units, a->batch * grid.c * grid.w);
     a->tile_height =
-        evenly(grid.h, clp_max(clp_ceil_div(grid.h, bands), 4 * a->h.size / phases(problem)));
+        clp_evenly(grid.h, clp_max(clp_ceil_div(grid.h, bands), 4 * a->h.size / phases(problem)));
     grid.h = clp_ceil_div(grid.h, a->tile_height);
     clp_walk_grid(recipe, device, grid, along == CLP_ALONG_C);
 }

@@ -17,13 +17,11 @@ static inline int64_t clp_value_bytes(const clp_problem *problem) {
     return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
 }
 
-/* Whether, at stride 1, the unrolled kernels along channels beat staging. They take integer maxima
- * a cell at a time. */
+/* Whether, at stride 1, the unrolled kernels along channels beat staging. */
 static inline bool clp_slides_in_registers(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     return !clp_channels_obstacle(problem) && a->channels % CLP_CPU_LANES == 0 &&
-           a->h.size * a->w.size <= 16 &&
-           (clp_is_float(problem->dtype) || problem->fold != FOLD_MAX);
+           a->h.size * a->w.size <= 16;
 }
 
 /* Compiles in the window and the conventions. These kernels align their own stores, so they may
@@ -35,12 +33,7 @@ static inline void clp_start_sliding(clp_recipe *recipe, const clp_problem *prob
     clp_define_conventions(recipe, problem);
     clp_define_nan_rule(recipe, problem);
     clp_define_window(recipe, CLP_NO_LANES, 1);
-    clp_pool_arguments *a = &recipe->arguments;
-    int64_t outputs = problem->fold >= SPREAD_SUM ? clp_full_elements(a) : clp_pooled_elements(a);
-    bool large = device->cache_bytes &&
-                 outputs * (int64_t)clpool_dtype_size(problem->dtype) > device->cache_bytes / 2;
-    a->streaming = device->kind == CLPOOL_DEVICE_CPU && a->views[SLOT_OUT].end && !a->accumulate &&
-                   clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large);
+    recipe->arguments.streaming = clp_should_stream(problem, device);
 }
 
 #endif

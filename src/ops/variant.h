@@ -35,8 +35,8 @@ typedef struct clp_variant {
 /* Each list ends with "general", which takes any problem, and NULL. */
 extern const clp_variant *const clp_reduce_variants[];
 extern const clp_variant *const clp_spread_variants[];
-#define clp_weighted_reduce_variants (clp_reduce_variants + 3) /* all but the sliding ones */
-#define clp_weighted_spread_variants (clp_spread_variants + 3)
+#define clp_weighted_reduce_variants (clp_reduce_variants + 4) /* all but the staging ones */
+#define clp_weighted_spread_variants (clp_spread_variants + 4)
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];

@@ -6,10 +6,9 @@
 
 extern const clp_variant clp_general_reduce, clp_general_spread;
 
-extern const clp_variant clp_cpu_reduce_channels, clp_cpu_reduce_rows, clp_cpu_reduce_spans;
-extern const clp_variant clp_cpu_spread_channels, clp_cpu_spread_rows, clp_cpu_spread_spans;
-extern const clp_variant clp_cpu_unpool_channels, clp_cpu_unpool_rows;
-extern const clp_variant clp_cpu_pick_channels, clp_cpu_pick_rows;
+extern const clp_variant clp_cpu_rows, clp_cpu_channels, clp_cpu_pixels, clp_cpu_planes;
+extern const clp_variant clp_cpu_boxes;
+extern const clp_variant clp_cpu_reduce_spans, clp_cpu_spread_spans;
 
 extern const clp_variant clp_gpu_channels, clp_gpu_rows, clp_gpu_reduce_spans, clp_gpu_spread_spans;
 extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_local_spans;
@@ -18,14 +17,6 @@ extern const clp_variant clp_gpu_cells, clp_gpu_gather;
 
 /* Parts of recipes that CPU and GPU variants share. */
 const char *clp_reducing_spans_obstacle(const clp_problem *problem);
-void clp_prepare_strips(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
-                        clp_lane_axis along, int lanes, bool serial);
-void clp_prepare_tiles(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe,
-                       clp_lane_axis along, int lanes, bool serial);
-void clp_prepare_reducing_channels(const clp_problem *problem, const clpool_device *device,
-                                   clp_recipe *recipe, int lanes, bool serial);
-void clp_prepare_spreading_channels(const clp_problem *problem, const clpool_device *device,
-                                    clp_recipe *recipe, int lanes, bool serial);
 int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe);
 
 #endif

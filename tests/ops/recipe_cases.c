@@ -86,18 +86,6 @@ static void fix_rows(test_case *test, const recipe *program, int multiple) {
         window->pad_high[last]++;
 }
 
-/* Small windows that happen to be evenly spaced would each get an unrolled program. */
-static void avoid_unrolling(random_source *source, test_case *test) {
-    int last = test->window.rank - 1;
-    if (test->window.placement == CLPOOL_GLOBAL) {
-        test->full[last] += 16;
-    } else if (test->window.placement == CLPOOL_ADAPTIVE) {
-        int64_t outputs = random_between(source, 3, 7);
-        test->window.adaptive_output[last] = outputs;
-        test->full[last] = round_up(test->full[last], outputs) + outputs - 1;
-    }
-}
-
 /* Strides become multiples of a vector, and offsets multiples of `alignment` and of no more. */
 static void align(test_case *test, int alignment) {
     bool whole = alignment > 2;
@@ -158,14 +146,50 @@ static void suit_flat_lines(random_source *source, test_case *test) {
         test->batch *= 4;
 }
 
+/* Each number of channels is a program, so a recipe has just one. */
+static void suit_pixels(test_case *test, const recipe *program) {
+    static const int channels[] = {4, 5, 3, 2, 8};
+    int last = test->window.rank - 1;
+    int64_t planes = test->channels;
+    test->channels = channels[test->seed / SEEDS_PER_RECIPE % COUNT(channels)];
+    if (planes == NAN_LANE_COUNT) {
+        test->no_batch_axis = false;
+        test->batch = planes / test->channels;
+    } else {
+        test->full[last] += planes;
+    }
+    fix_rows(test, program, 1);
+    for (ref_role role = 0; role < REF_ROLE_COUNT && test->seed % 8 != 7; role++) {
+        test->arrangements[role].gaps[FIRST_SPATIAL_AXIS + last] = 0;
+        test->arrangements[role].reversed &= ~(1U << (FIRST_SPATIAL_AXIS + last));
+        test->arrangements[role].broadcast &= ~(1U << (FIRST_SPATIAL_AXIS + last));
+    }
+}
+
+/* Planes without gaps, in more than one vector unless they are tall enough for several bands. */
+static void suit_planes(random_source *source, test_case *test) {
+    int64_t cells = case_geometry(test).cells;
+    if (test->channels < NAN_LANE_COUNT && cells < 1000)
+        test->channels += random_between(source, 0, 35);
+    for (ref_role role = 0; role < REF_ROLE_COUNT && !one_in(source, 40); role++) {
+        arrangement *how = &test->arrangements[role];
+        unsigned outer = 1U << BATCH_AXIS | 1U << CHANNEL_AXIS;
+        memset(how->gaps + FIRST_SPATIAL_AXIS, 0, sizeof how->gaps - 2 * sizeof *how->gaps);
+        how->reversed &= outer;
+        how->broadcast &= outer;
+    }
+}
+
 /* Bends a random case so that the variant takes it, and with the recipe's program. */
 static void suit_variant(random_source *source, test_case *test, const recipe *program) {
     const char *kind = kind_of(test->variant);
     int last = test->window.rank - 1;
     if (strcmp(kind, "rows") == 0) {
         fix_rows(test, program, 1);
-    } else if (strcmp(kind, "channels") == 0) {
-        avoid_unrolling(source, test);
+    } else if (strcmp(kind, "pixels") == 0) {
+        suit_pixels(test, program);
+    } else if (strcmp(kind, "planes") == 0) {
+        suit_planes(source, test);
     } else if (strcmp(kind, "flat") == 0 && !one_in(source, 8)) {
         suit_flat_lines(source, test);
     } else if (strcmp(kind, "separable") == 0 && test->channels * test->full[0] < 200 &&
@@ -176,16 +200,16 @@ static void suit_variant(random_source *source, test_case *test, const recipe *p
     }
 }
 
-/* Channel c has 1, NaN, 9, NaN, 2 from column c on, among smaller values. So each lane of a vector
+/* Plane c has 1, NaN, 9, NaN, 2 from column c on, among smaller values. So each lane of a vector
  * along rows or channels, and of its tail, meets NaN while other lanes do not. */
 static void put_nan_in_every_lane(test_case *test) {
     static const double pattern[] = {1, NAN, 9, NAN, 2};
     static double x[NAN_LANE_COUNT * NAN_LANE_COUNT * 64];
     int64_t cells = case_geometry(test).cells;
     int64_t width = test->full[test->window.rank - 1];
-    if (cells * test->channels > COUNT(x))
+    if (cells * test->batch * test->channels > COUNT(x))
         abort();
-    for (int64_t i = 0; i < cells * test->channels; i++) {
+    for (int64_t i = 0; i < cells * test->batch * test->channels; i++) {
         int64_t along = i % width - i / cells;
         x[i] = along >= 0 && along < COUNT(pattern) ? pattern[along] : -(double)(i % 7);
     }
@@ -196,7 +220,7 @@ static axis_order order_for(random_source *source, const char *variant) {
     const char *kind = kind_of(variant);
     if (strstr("scatter gather cells separable flat", kind))
         return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
-    return strcmp(kind, "channels") == 0 ? ORDER_NHWC : ORDER_NCHW;
+    return strstr("channels pixels boxes", kind) ? ORDER_NHWC : ORDER_NCHW;
 }
 
 test_case draw_recipe_case(const recipe *program, ref_operation operation, const char *variant,

@@ -20,14 +20,17 @@
 
 #define VECTORS "rows channels"
 #define SMALL   "rows channels scatter gather cells"
-#define WIDE    "spans channels"
+#define WIDE    "spans boxes"
 
 static const recipe recipes[] = {
     {QUICK, SMALL,       SQUARE(3, 2, 1),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 4},
     {QUICK, SMALL,       SQUARE(2, 2, 0),          TYPE(FLOAT16, FIRST),       PLANE(INT64),  0, 1},
+    {QUICK, "pixels",    SQUARE(3, 2, 1),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
+    {QUICK, "planes",    SQUARE(3, 2, 1),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
+    {QUICK, "planes",    ADAPTIVE(2),              TYPE(FLOAT32, FIRST),       PLANE(INT64),  2, 1},
     {QUICK, "spans",     ADAPTIVE(2),              TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
-    {QUICK, "spans",     GLOBAL(2),                TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
-    {QUICK, "spans",     OBLONG(3, 20, 2, 9, 1, 0), TYPE(FLOAT32, LAST),       LOCAL(UINT8),  2, 1},
+    {QUICK, WIDE,        GLOBAL(2),                TYPE(FLOAT32, LAST),        PLANE(INT64),  2, 1},
+    {QUICK, WIDE,        OBLONG(3, 20, 2, 9, 1, 0), TYPE(FLOAT32, LAST),       LOCAL(UINT8),  2, 1},
     {QUICK, "flat",      SQUARE(3, 1, 1),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
     {QUICK, "separable", SQUARE(9, 1, 4),          TYPE(FLOAT32, LAST),        LOCAL(UINT8),  2, 1},
 
@@ -42,6 +45,12 @@ static const recipe recipes[] = {
     {SLOW,  VECTORS,     LINE(3, 3, 1),            TYPE(INT64, LAST),          LOCAL(INT64),  0, 4},
     {SLOW,  "rows",      OBLONG(1, 5, 2, 1, 1, 2), TYPE(UINT16, LAST),         NONE,          0, 4},
     {SLOW,  "channels",  OBLONG(5, 1, 1, 2, 1, 2), TYPE(INT32, LAST),          NONE,          0, 4},
+    {SLOW,  "pixels",    SQUARE(2, 2, 0),          TYPE(FLOAT16, FIRST),       PLANE(INT64),  0, 1},
+    {SLOW,  "pixels",    OBLONG(2, 2, 1, 3, 2, 1), TYPE(UINT8, LAST),          LOCAL(UINT8),  0, 1},
+    {SLOW,  "pixels",    LINE(4, 4, 1),            TYPE(FLOAT64, SKIP),        PLANE(INT32),  0, 1},
+    {SLOW,  "planes boxes", OBLONG(4, 3, 1, 2, 2, 2), TYPE(FLOAT16, FIRST_CELL), PLANE(INT64), 0, 1},
+    {SLOW,  "planes boxes", CUBE(3, 2, 1),         TYPE(FLOAT64, SKIP),        LOCAL(UINT16), 3, 1},
+    {SLOW,  "planes",    LINE(5, 7, 2),            TYPE(INT8, LAST),           PLANE(INT32),  0, 1},
 
     {SLOW,  WIDE " scatter", ADAPTIVE(2),          TYPE(FLOAT32, FIRST),       LOCAL(UINT16), 0, 1},
     {SLOW,  WIDE " scatter", GLOBAL(3),            TYPE(FLOAT16, SKIP),        PLANE(INT32),  0, 1},

@@ -7,25 +7,34 @@
 
 /* Two vectors of 16 and a tail, along the channels and along a row of outputs. Some GPU variants
  * need multiples of 4. */
-static const int64_t input_shape[] = {2, 36, 11, 72};
+static const int64_t usual_shape[] = {2, 36, 11, 72};
+static const int64_t picture_shape[] = {2, 3, 11, 72};
 
 static const struct {
     const char *name;
     clpool_window window;
     const char *meant_for; /* part of a variant's name */
+    const int64_t *shape;
 } windows[] = {
     {"3x3 stride 2",
      {.size = {3, 3}, .stride = {2, 2}, .pad_low = {1, 1}, .pad_high = {1, 1}},
-     NULL},
-    {"2x2", {.size = {2, 2}}, NULL},
+     NULL,
+     usual_shape},
+    {"2x2", {.size = {2, 2}}, NULL, usual_shape},
+    {"2x2 of 3 channels", {.size = {2, 2}}, "pixels", picture_shape},
     {"3x3 stride 1",
      {.size = {3, 3}, .stride = {1, 1}, .pad_low = {1, 1}, .pad_high = {1, 1}},
-     "flat"},
+     "flat",
+     usual_shape},
     {"9x9 stride 1",
      {.size = {9, 9}, .stride = {1, 1}, .pad_low = {4, 4}, .pad_high = {4, 4}},
-     "separable"},
-    {"adaptive 5x2", {.placement = CLPOOL_ADAPTIVE, .adaptive_output = {5, 2}}, "spans"},
-    {"global", {.placement = CLPOOL_GLOBAL}, NULL},
+     "separable",
+     usual_shape},
+    {"adaptive 5x2",
+     {.placement = CLPOOL_ADAPTIVE, .adaptive_output = {5, 2}},
+     "spans",
+     usual_shape},
+    {"global", {.placement = CLPOOL_GLOBAL}, NULL, usual_shape},
 };
 
 /* The lengths are primes, so no two nearby rows or planes are alike. The pattern has ties, and a
@@ -105,7 +114,7 @@ static void answer_maximum(const known_case *test, const patch *in) {
         }
     }
 
-    int64_t in_plane = best[0] * input_shape[3] + best[1];
+    int64_t in_plane = best[0] * test->known[X].tensor.shape[3] + best[1];
     int64_t in_window = (best[0] - in->start[0]) * in->size[1] + best[1] - in->start[1];
     set_index(&test->known[INDICES], position_of(&test->known[INDICES], in, in->output),
               test->window.index_format == CLPOOL_INDEX_PLANE ? in_plane : in_window);
@@ -145,6 +154,7 @@ static void place(patch *in, int axis, const clpool_axis *along, bool sliding) {
 }
 
 static void answer_all(const known_case *test, const clpool_axis *axes) {
+    const int64_t *input_shape = test->known[X].tensor.shape;
     int64_t plane = axes[0].output * axes[1].output, channels = input_shape[1];
     for (int64_t i = 0; i < input_shape[0] * channels * plane; i++) {
         patch in = {.n = i / plane / channels,
@@ -162,7 +172,7 @@ static void tile(const array *values, const float *pattern, int64_t length) {
         ((float *)values->data)[i] = pattern[i % length];
 }
 
-static bool create_arrays(known_case *test, clpool_layout layout) {
+static bool create_arrays(known_case *test, const int64_t *input_shape, clpool_layout layout) {
     clpool_tensor x = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, layout, 4, input_shape), y, indices;
     bool ok = succeeded(clpool_describe_pooled(&test->window, &x, &y)) &&
               succeeded(clpool_describe_indices(&test->window, &x, &indices));
@@ -186,8 +196,9 @@ bool known_case_create(size_t position, known_case *created) {
     window->index_format = window_local ? CLPOOL_INDEX_WINDOW : CLPOOL_INDEX_PLANE;
 
     clpool_axis axes[2];
-    if (!succeeded(clpool_window_axes(window, input_shape + 2, axes)) ||
-        !create_arrays(created, channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST))
+    if (!succeeded(clpool_window_axes(window, windows[chosen].shape + 2, axes)) ||
+        !create_arrays(created, windows[chosen].shape,
+                       channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST))
         return false;
     tile(&created->known[X], x_pattern, COUNT_OF(x_pattern));
     tile(&created->known[GX], gx_pattern, COUNT_OF(gx_pattern));

@@ -1,0 +1,90 @@
+/* A block is one output, in a run of channels: see common/boxes.h. The run's folds wait in private
+ * memory, and each takes a group of cells of a row at a time. */
+#include "common/boxes.h"
+#include "common/reduce.h"
+
+/* With long runs, each cell of a group is a stream of memory of its own. */
+#define FEW_CELLS 4
+#define MANY_CELLS 32
+#define GROUPS_IN_CARRY (CARRY_TERMS / FEW_CELLS)
+#define UNROLL_BY_4 _Pragma("unroll 4")
+
+/* Returns the cells' sum, which is NaN if any is. `count` is 1 to `most`. */
+INLINE values fold_group(const call *whole, fold *folds, place first, offset count, int most,
+                         ints first_code) {
+    call near = anchored(whole, first, first);
+    const call *k = &near;
+    long ahead = MAX(most * k->in.strides.w * STORED_BYTES, PREFETCH_BYTES);
+    values total = VALUES(0);
+    EACH_VECTOR (i, cell, first) {
+        fold f = folds[i];
+        ints code = first_code;
+        values sum = VALUES(0);
+        UNROLL_BY_4
+        for (offset j = 0; j < most && (j == 0 || j < count); j++) {
+            fetch(&k->in, cell, STORED_BYTES, ahead);
+            values v = load(&k->in, cell, channels_from(k, cell));
+            fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, channels_from(k, cell)) : v,
+                      code);
+            sum = j == 0 ? v : sum + v;
+            cell.w += k->w.dilation, code += INTS(k->w.code);
+        }
+        cell.w = first.w;
+        folds[i].value = f.value;
+        if (FOLD == FOLD_MAX)
+            folds[i].code = f.code;
+        total += sum;
+    }
+    return total;
+}
+
+/* Returns whether there may have been NaN. */
+INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b, fold *folds) {
+    bool short_run = k->tile.c < FEW_CELLS;
+    carries carried[CARRIES ? RUN : 1];
+    values total = VALUES(0);
+    offset groups = 0;
+    EACH_VECTOR (i, output, p)
+        folds[i] = start_outputs(k, output, cell_of(k, output, b, 0, 0, 0), first_code(k, b),
+                                 channels_from(k, output));
+    for (offset d = b->d.real.first; d < b->d.real.end; d++)
+        for (offset h = b->h.real.first; h < b->h.real.end; h++)
+            for (offset w = b->w.real.first; w < b->w.real.end;
+                 w += short_run ? MANY_CELLS : FEW_CELLS) {
+                place cell = cell_of(k, p, b, d, h, w);
+                ints code = INTS(code_of(k, d, h, w));
+                offset left = b->w.real.end - w;
+                total += short_run ? fold_group(comparing, folds, cell, left, MANY_CELLS, code)
+                                   : fold_group(comparing, folds, cell, left, FEW_CELLS, code);
+                if (!CARRIES || !RARELY(++groups % GROUPS_IN_CARRY == 0))
+                    continue;
+                EACH_VECTOR (i, output, p) {
+                    if (groups == GROUPS_IN_CARRY)
+                        carried[i] = no_carries();
+                    carried[i].terms += CARRY_TERMS - 1;
+                    count_term(&folds[i], &carried[i]);
+                }
+            }
+    if (CARRIES && groups >= GROUPS_IN_CARRY)
+        EACH_VECTOR (i, output, p)
+            add_carries(&folds[i], &carried[i]);
+    return FOLD == FOLD_MAX && IS_FLOAT && !all_of(total == total, LANES);
+}
+
+INLINE void finish_run(const call *k, const fold *folds, place p, const box *b) {
+    EACH_VECTOR (i, output, p)
+        finish_box(k, folds[i], output, b, k->channels - output.c);
+}
+
+INLINE void process(const call *k, place p) {
+    p.c = first_channel(k, p);
+    box b = box_at(k, p);
+    fold folds[RUN];
+    call plainly = comparing_plainly(k);
+    if (RARELY(fold_box(k, &plainly, p, &b, folds)))
+        fold_box(k, k, p, &b, folds);
+    call near = anchored(k, p, p);
+    finish_run(&near, folds, p, &b);
+}
+
+WALKING_KERNEL(reduce_boxes)

@@ -1,0 +1,49 @@
+/* The CPU variant for any window over adjacent channels: see kernels/common/boxes.h. */
+#include "core/arithmetic.h"
+#include "kernel_sources.h"
+#include "ops/variant_lists.h"
+
+enum {
+    RUN = 128, /* vectors, whose folds stay in the first-level cache */
+    SHORTEST_RUN = 4,
+    MOST_GATHERED = 4 /* windows over a cell, on average */
+};
+
+static const char *obstacle(const clp_problem *problem) {
+    const char *stray = clp_stray_index_obstacle(problem);
+    return stray ? stray : clp_channels_obstacle(problem);
+}
+
+/* By indices, a scatter does one step per window and a gather one per tap. */
+static const char *drawback(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    double taps = (double)a->d.size * (double)a->h.size * (double)a->w.size;
+    bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
+    bool overlaps =
+        taps * (double)clp_pooled_elements(a) > MOST_GATHERED * (double)clp_full_elements(a);
+    return by_index && overlaps && !clp_cpu_scatter.obstacle(problem) ? "scattering is faster"
+                                                                      : NULL;
+}
+
+static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
+    clp_pool_arguments *a = &recipe->arguments;
+    bool spreads = clp_is_full_size(problem->fold, SLOT_OUT);
+    clp_start_recipe(recipe, problem, device,
+                     spreads ? &clp_kernel_spread_boxes : &clp_kernel_reduce_boxes, CLP_ALONG_C,
+                     CLP_CPU_LANES, true);
+    clp_define_conventions(recipe, problem);
+    clp_define_tiling(recipe, problem);
+    int64_t run = device->kind == CLPOOL_DEVICE_CPU ? RUN : SHORTEST_RUN;
+    clp_define(recipe, "RUN", run);
+
+    clp_grid grid =
+        clp_cell_grid(problem, spreads && !clp_windows_tile(problem), CLP_ALONG_C, CLP_CPU_LANES);
+    int64_t parts = clp_ceil_div(device->compute_units, a->batch * grid.d * grid.h * grid.w);
+    a->tile_channels =
+        clp_evenly(grid.c, clp_min(clp_max(clp_ceil_div(grid.c, parts), SHORTEST_RUN), run));
+    grid.c = clp_ceil_div(grid.c, a->tile_channels);
+    clp_allow_streaming(recipe, problem, device, CLP_ALONG_C, 1);
+    clp_walk_grid(recipe, device, grid, true);
+}
+
+const clp_variant clp_cpu_boxes = {"cpu_boxes", CLP_FOR_CPU, obstacle, drawback, prepare};
