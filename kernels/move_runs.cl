@@ -4,21 +4,25 @@
  * spans pieces. */
 #include "split/move.h"
 
-#if VECTOR == 1
-typedef stored vector;
-#else
-typedef uint4 vector;
-#endif
+INLINE void get_vector(packet *p, global const stored *from) {
+    if (VECTOR == 1)
+        p->lane[0] = *from;
+    else
+        get_packet(p, from);
+}
 
-INLINE vector sum_of_vectors(vector one, vector other) {
-    union {
-        vector all;
-        stored lane[VECTOR];
-    } sum = {one}, term = {other};
+INLINE void put_vector(global stored *to, packet *moved) {
+#if ADDS
+    packet old;
+    get_vector(&old, to);
     UNROLL
     for (int i = 0; i < VECTOR; i++)
-        sum.lane[i] = sum_of(sum.lane[i], term.lane[i]);
-    return sum.all;
+        moved->lane[i] = sum_of(old.lane[i], moved->lane[i]);
+#endif
+    if (VECTOR == 1)
+        *to = moved->lane[0];
+    else
+        set_packet(to, moved);
 }
 
 SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
@@ -36,22 +40,20 @@ SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
            to_step = along_row ? apart : r.to_steps[1];
 
     /* Only here are addresses known: wrapped host memory may start anywhere. */
-    if (RARELY(((size_t)r.from | (size_t)r.to) % sizeof(vector))) {
+    if (RARELY(((size_t)r.from | (size_t)r.to) % (VECTOR * STORED_BYTES))) {
         ROLLED
         for (int i = 0; i < MIN(turns, TURNS) * VECTOR; i++)
             put_one(r.to + i / VECTOR * to_step + i % VECTOR,
                     r.from ? r.from[i / VECTOR * from_step + i % VECTOR] : 0);
         return;
     }
-    vector moved[TURNS];
+    packet moved[TURNS] = {{{0}}};
     UNROLL
     for (int i = 0; i < TURNS; i++)
-        moved[i] =
-            r.from && i < turns ? *(global const vector *)(r.from + i * from_step) : (vector)0;
+        if (r.from && i < turns)
+            get_vector(&moved[i], r.from + i * from_step);
     UNROLL
-    for (int i = 0; i < TURNS; i++) {
-        global vector *to = (global vector *)(r.to + i * to_step);
+    for (int i = 0; i < TURNS; i++)
         if (i < turns)
-            *to = ADDS ? sum_of_vectors(*to, moved[i]) : moved[i];
-    }
+            put_vector(r.to + i * to_step, &moved[i]);
 }

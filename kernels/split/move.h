@@ -24,10 +24,6 @@ typedef uint16 __attribute__((aligned(1))) loose_line;
 #define SPLIT_KERNEL kernel void
 #endif
 
-/* A GPU's vectors need is_whole_vector(). Given the choice at each access, its compiler would merge
- * the two ways into the slower. */
-#define ALIGNED_LANES (LANES < 16)
-
 typedef union {
     stored_lanes all;
     stored lane[LANES];
@@ -42,8 +38,6 @@ INLINE stored_lanes get_lanes(global const stored *from) {
     return *from;
 #elif CLANG_VECTORS
     return *(global const loose_lanes *)from;
-#elif ALIGNED_LANES
-    return *(global const stored_lanes *)from;
 #else
     return LANES_OF(vload)(0, from);
 #endif
@@ -58,8 +52,6 @@ INLINE void set_lanes(global stored *to, stored_lanes v, bool streams) {
         __builtin_nontemporal_store(v, (global stored_lanes *)to);
     else
         *(global loose_lanes *)to = v;
-#elif ALIGNED_LANES
-    *(global stored_lanes *)to = v;
 #else
     LANES_OF(vstore)(v, 0, to);
 #endif
@@ -94,6 +86,23 @@ INLINE void put_lanes(global stored *to, stored_lanes v, bool streams) {
 INLINE void put_one(global stored *to, stored v) {
     stored_array sum = {ADDS ? sum_of((stored_lanes)*to, (stored_lanes)v) : (stored_lanes)v};
     *to = sum.lane[0];
+}
+
+/* A GPU's widest access, which must be aligned. Compilers would split a vector of narrow elements.
+ */
+typedef union {
+    uint word[4];
+    stored lane[16 / STORED_BYTES];
+} packet;
+
+INLINE void get_packet(packet *p, global const stored *from) {
+    uint4 words = *(global const uint4 *)from;
+    p->word[0] = words.x, p->word[1] = words.y, p->word[2] = words.z, p->word[3] = words.w;
+}
+
+/* See gpu/packets.h for the conversion. */
+INLINE void set_packet(global stored *to, const packet *p) {
+    *(global uint4 *)to = convert_uint4((uint4)(p->word[0], p->word[1], p->word[2], p->word[3]));
 }
 
 /* Numbers the tiles along columns, then rows, then the other axes, and gives one's first corner. */

@@ -60,8 +60,8 @@ static staged stage_tensor(clpool_tensor *tensor, bool adds, random_source *sour
             ref_store(tensor->dtype, made.expected, i,
                       ref_real(bits % 8 ? random_real(source, -9, 9) : -0.0));
     }
-    memcpy(made.memory.inside, made.expected, bytes);
     ck_assert_ok(clpool_wrap(test_runtime(), &made.all, made.memory.inside));
+    ck_assert_ok(clpool_upload(test_runtime(), &made.all, made.expected, NULL));
     tensor->buffer = made.all.buffer;
     return made;
 }

@@ -115,8 +115,7 @@ static split_case draw_case(uint64_t seed, arithmetic kind, const char *variant)
 
 static void sweep(const char *variant, int number) {
     arithmetic kind = arithmetics[number];
-    if (kind.dtype == CLPOOL_FLOAT64 && kind.adds &&
-        !clpool_runtime_device(test_runtime())->has_float64)
+    if (kind.dtype == CLPOOL_FLOAT64 && kind.adds && lacks_float64())
         return;
     int ran = 0;
     for (int i = 0; i < CASES; i++) {
@@ -169,7 +168,7 @@ static void sweep_pattern(const char *variant, int number) {
         test.launch.variant = variant;
         for (int k = 0; k <= test.count; k++) {
             clpool_tensor *tensor = k < test.count ? &test.parts[k] : &test.whole;
-            tensor->offset = random_between(&source, 0, 5);
+            tensor->offset = seed % 4 == 1 ? 0 : random_between(&source, 0, 5);
             tensor->strides[0] += seed % 3 ? 0 : random_between(&source, 0, 9);
         }
         ck_assert_msg(try_split_case(test), "%s", clpool_last_error());

@@ -133,7 +133,8 @@ static void define_channels(recipe *r, const problem *p) {
     define(r, "PLANAR", (int64_t)planar);
 }
 
-static void weave(recipe *r, const problem *p, int64_t lanes, int64_t rows) {
+static void weave(recipe *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
+                  int64_t rows) {
     clp_split_arguments *a = &r->arguments;
     define_channels(r, p);
     a->pieces[0].whole_offset -= p->positions[0] * a->whole_strides[a->axis];
@@ -141,16 +142,18 @@ static void weave(recipe *r, const problem *p, int64_t lanes, int64_t rows) {
         clp_swap_split_axes(a, a->axis, 1);
         clp_swap_split_axes(a, 1, 0);
     }
-    cover(r, p, &clp_kernel_move_woven, lanes, MAX_WOVEN_CHANNELS, rows);
+    cover(r, p, source, lanes, MAX_WOVEN_CHANNELS, rows);
 }
 
 static void prepare_cpu_woven(recipe *r, const problem *p) {
-    weave(r, p, CPU_LANES, clp_round_up(tile_elements(r, p) / p->length, 4 * CPU_LANES));
+    weave(r, p, &clp_kernel_move_woven, CPU_LANES,
+          clp_round_up(tile_elements(r, p) / p->length, 4 * CPU_LANES));
 }
 
 static void prepare_gpu_woven(recipe *r, const problem *p) {
-    int64_t lanes = element_size(p) > 2 ? 4 : 8;
-    weave(r, p, lanes, lanes);
+    int64_t vector = GPU_VECTOR_BYTES / element_size(p);
+    define(r, "VECTOR", vector);
+    weave(r, p, &clp_kernel_move_strands, 1, vector);
 }
 
 /* Transposed: some part is contiguous along another axis than the whole. Returns it, or 0. */
@@ -175,7 +178,7 @@ static void prepare_cpu_transposed(recipe *r, const problem *p) {
           clp_round_up(TURNED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
 }
 
-/* A tile is no larger than 16 elements a work-item, and narrower where a piece is. */
+/* A tile is no larger than 16 elements or 32 bytes a work-item, and narrower where a piece is. */
 static void prepare_gpu_transposed(recipe *r, const problem *p) {
     clp_split_arguments *a = &r->arguments;
     clp_swap_split_axes(a, 1, turned_axis(p));
@@ -184,7 +187,7 @@ static void prepare_gpu_transposed(recipe *r, const problem *p) {
         int64_t length = a->shape[d] / (d == a->axis ? a->count : 1);
         sides[d] = clp_min(GPU_TILE_SIDE / (length > GPU_TILE_SIDE / 2 ? 1 : 4), group);
     }
-    while (sides[0] * sides[1] > clp_min(16, 64 / element_size(p)) * group)
+    while (sides[0] * sides[1] > clp_min(16, 32 / element_size(p)) * group)
         sides[sides[1] >= sides[0]] /= 2;
     line_up(a, a->axis < 2 ? sides[a->axis] : 1);
     define(r, "GROUP_SIZE", group);
@@ -318,7 +321,9 @@ static void prepare(const variant *chosen, const problem *p, const clpool_device
     int64_t cache =
         device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;
     *r = (recipe){.variant = chosen->name, .arguments = p->arguments};
-    r->group_size = chosen->for_cpu ? 1 : (size_t)clp_min(group, device->max_work_group_size);
+    while (group > device->max_work_group_size)
+        group /= 2;
+    r->group_size = chosen->for_cpu ? 1 : (size_t)group;
     r->arguments.streams = on_cpu && clp_knob_or(&p->knobs, CLP_KNOB_STREAMING, p->bytes > cache);
     line_up(&r->arguments, 1);
     define(r, "DTYPE", kernel_type(p));
