@@ -1,16 +1,21 @@
 /* A work-group is one owner (see scatter.h) of one of `bands` ranges of cells. It takes GROUP_SIZE
  * sources at a time. Those that might meet in a cell claim a slot in local memory; the earliest
- * delivers and the others try again, which keeps the serial order without atomics on the output. */
+ * delivers and the others try again, which keeps the serial order without atomics on the output.
+ * The grid has divisors: `share`, then the width and height of the cells, and of the sources. */
 #define SHARES_OUTPUT
 #include "common/scatter.h"
+#include "gpu/blocks.h"
 
 #define SLOTS (8 * GROUP_SIZE)
 
-INLINE place source_at(const call *k, owner o, offset number) {
-    offset position = number / o.channels, row = position / k->w.output;
-    place from = {o.n, o.first_channel + number % o.channels, row / k->h.output, row % k->h.output,
-                  position % k->w.output};
-    return from;
+/* Numbers an owner's cells or sources with the channels innermost. False past its last channel. */
+INLINE bool find_place(const clp_pool_arguments *a, owner o, bool is_source, offset number,
+                       place *p) {
+    offset channel = take_digit(&number, a->grid[0]);
+    offset w = take_digit(&number, is_source ? a->grid[3] : a->grid[1]);
+    offset h = take_digit(&number, is_source ? a->grid[4] : a->grid[2]);
+    *p = (place){o.n, o.first_channel + channel, number, h, w};
+    return channel < o.channels;
 }
 
 POOL_KERNEL(scatter_groups) {
@@ -22,25 +27,26 @@ POOL_KERNEL(scatter_groups) {
     owner o = owner_at(&arguments, get_group_id(0) / bands);
     offset first = get_group_id(0) % bands * band_cells,
            end = MIN(first + band_cells, plane_cells(&k));
-    offset sources = k.d.output * k.h.output * k.w.output * o.channels;
+    offset share = arguments.share, sources = k.d.output * k.h.output * k.w.output * share;
+    place from = {0, 0, 0, 0, 0}, cell = from;
 
-    for (offset i = first * o.channels + item; i < end * o.channels; i += GROUP_SIZE)
-        open_cell(&k, cell_at(&k, o, i % o.channels, i / o.channels));
+    for (offset i = first * share + item; i < end * share; i += GROUP_SIZE)
+        if (find_place(&arguments, o, false, i, &cell))
+            open_cell(&k, cell);
     for (int i = item; i < SLOTS; i += GROUP_SIZE)
         claims[i] = GROUP_SIZE;
 
     /* One flat loop of rounds: some CPU runtimes miscompile barriers in nested loops. */
-    place from = {0, 0, 0, 0, 0}, cell = from;
     int slot = 0;
     bool pending = false, fresh = true;
     for (offset batch = 0; batch < sources; batch += fresh ? GROUP_SIZE : 0) {
-        if (fresh && batch + item < sources) {
-            from = source_at(&k, o, batch + item);
+        if (fresh && batch + item < sources &&
+            find_place(&arguments, o, true, batch + item, &from)) {
             pending =
                 find_cell(&k, from, load_indices(&k.indices, k.coding.type, from, one_element()),
                           &cell) &&
                 position_of(&k, cell) >= first && position_of(&k, cell) < end;
-            slot = pending ? (position_of(&k, cell) * o.channels + cell.c) % SLOTS : 0;
+            slot = pending ? (position_of(&k, cell) * share + cell.c) % SLOTS : 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (item == 0)
@@ -61,7 +67,8 @@ POOL_KERNEL(scatter_groups) {
     }
 #if SUMS_IN_SCRATCH
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (offset i = first * o.channels + item; i < end * o.channels; i += GROUP_SIZE)
-        close_cell(&k, cell_at(&k, o, i % o.channels, i / o.channels));
+    for (offset i = first * share + item; i < end * share; i += GROUP_SIZE)
+        if (find_place(&arguments, o, false, i, &cell))
+            close_cell(&k, cell);
 #endif
 }

@@ -37,9 +37,10 @@ INLINE void read_factors(VALUE *factors, local const quad *first, int items) {
     }
 }
 
-/* `wide` and `narrow` are at the item's first factors. */
+/* `wide` and `narrow` are at the item's first factors. If the terms were unrolled, compilers would
+ * load them all at once, and leave registers for as few as a third of the work-items. */
 INLINE void add_products(VALUE sums[EACH][EACH], local const quad *wide, local const quad *narrow) {
-    UNROLL
+    ROLLED
     for (int d = 0; d < DEPTH; d++) {
         VALUE ones[EACH], others[EACH];
         read_factors(ones, wide + d * WIDE_PITCH, WIDE_ITEMS);

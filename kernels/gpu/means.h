@@ -53,6 +53,8 @@ INLINE VALUE mean_at(const call *k, place p, VALUE sum) {
     float divisor = row_divisor(k, p) * column_divisor(k, p), reciprocal = reciprocal_of(divisor);
     float rough = sum * reciprocal, rest = fma(-rough, divisor, sum);
     return STORED_BYTES == 4 && rest == rest ? fma(rest, reciprocal, rough) : rough;
+#elif IS_FLOAT
+    return sum / (row_divisor(k, p) * column_divisor(k, p));
 #else
     return divide(k, sum, counted_at(k, p));
 #endif
