@@ -136,6 +136,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     offset blocks = a.groups * a.tiling.blocks,
            tasks = a.batch * a.tiling.down * a.tiling.across * blocks;
     offset end = share_start(tasks, get_global_size(0), get_global_id(0) + 1);
+    /* Whole vectors and register blocks read past the tile's sums, and into the spare pixel. */
+    clear(staged_out, a.tiling.output_elements + 2 * OUT_PITCH);
     patch held = {-1};
     for (offset task = share_start(tasks, get_global_size(0), get_global_id(0)); task < end;
          task++) {

@@ -68,6 +68,8 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
     offset first_tile = share_start(tiles, p->parts, part);
     offset end_tile = share_start(tiles, p->parts, part + 1);
     offset first_pair = share_start(pairs, runs, run), end_pair = share_start(pairs, runs, run + 1);
+    global VALUE *spare = gy + a.tiling.output_elements;
+    clear(spare, BLOCK);
     patch held_x = {-1}, held_gy = {-1};
     for (task now = task_at(&a, first_tile, first_pair), next; now.tile < end_tile; now = next) {
         stage_input(in, &a, now.x, &held_x, x);
@@ -86,6 +88,6 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
             next_gy = look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps);
         add_tile(&a, &held_x, &held_gy, x, gy,
                  workspace + p->start + part * p->elements + now.pair * (p->elements / pairs),
-                 gy + a.tiling.output_elements, now.tile == first_tile, &next_x, &next_gy);
+                 spare, now.tile == first_tile, &next_x, &next_gy);
     }
 }

@@ -361,6 +361,18 @@ INLINE void advance(const call *k, slider *s, rings *r) {
     s->across.at += across ? BURST : 0;
 }
 
+/* Masked lanes may load any part of a ring. */
+INLINE void clear_rings(const slider *s, rings *r) {
+    for (long i = 0; i <= s->ring_mask / LANES + 1; i++) {
+        for (int ring = 0; ring < RINGS; ring++)
+            r->value[ring][i] = VALUES(0);
+        if (KEEPS_CODES)
+            r->tap[i] = TAPS(0);
+    }
+    for (long i = 0; SHARES && i <= s->share_mask / LANES + 1; i++)
+        r->share[i] = VALUES(0);
+}
+
 /* Makes the tensor's first element the start of a line. */
 INLINE void flatten(tensor *t, offset element_bytes) {
     anchor(t, t->origin, element_bytes);
@@ -385,6 +397,7 @@ POOL_KERNEL(slide_flat) {
     s.share_mask = k.tile.w - 1;
     k.streaming = may_stream(&k, &arguments);
     s.nan = false;
+    clear_rings(&s, &r);
 
     /* Vectors start where the output's address is aligned, so the first may start before it. */
     long skew = (size_t)k.out.data / STORED_BYTES % (64 / MIN(STORED_BYTES, 4));
