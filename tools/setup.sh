@@ -10,7 +10,7 @@ build_packages=(build-essential cmake pkg-config ocl-icd-opencl-dev pocl-opencl-
     libxxhash-dev libpng-dev libjpeg-dev libexif-dev libcsv-dev check)
 test_packages=(python3-pytest python3-numpy python3-pil python3-png python3-matplotlib)
 # A simulated GPU, and AMD's and Intel's compilers.
-slow_test_packages=(oclgrind clang-15 rocm-device-libs intel-opencl-icd)
+slow_test_packages=(oclgrind llvm-14 clang-15 rocm-device-libs intel-opencl-icd)
 
 # Newer releases supply some of these names through another package.
 installed_packages() {

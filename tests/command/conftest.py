@@ -34,6 +34,10 @@ class Command:
         assert done.returncode == status, done.stdout + done.stderr
         return done.stderr
 
+    def skip_if_device_lacks(self, dtype):
+        if np.dtype(dtype).name == "float64" and "without float64" in self("devices").stdout:
+            pytest.skip("the device has no float64")
+
     def apply(self, line, x):
         """Runs a subcommand on x, and returns the result."""
         np.save("x.npy", x)

@@ -28,6 +28,7 @@ def with_shape(shape):
     [(1, "F", "<f4"), (2, "C", ">f4"), (3, "F", ">f8"), (1, "C", ">f2"), (1, "F", ">i8")],
 )
 def test_every_version_order_and_byte_order_reads_alike(clpool, version, order, dtype):
+    clpool.skip_if_device_lacks(dtype)
     x = shuffled(2, 3, 4, 5, dtype=dtype)
     Path("x.npy").write_bytes(saved(np.asarray(x, order=order), version=(version, 0)))
     assert_same(clpool.read("x.npy"), x.astype(x.dtype.name))
@@ -37,6 +38,7 @@ def test_every_version_order_and_byte_order_reads_alike(clpool, version, order, 
     "dtype", ["float16", "float32", "float64", "uint8", "int8", "uint16", "int32", "int64"]
 )
 def test_the_result_keeps_the_type_and_is_what_numpy_would_write(clpool, dtype):
+    clpool.skip_if_device_lacks(dtype)
     x = (shuffled(3, 6, 8, dtype="int64") - 70).astype(dtype)
     clpool.apply("max-pool --kernel 2 --variant general", x)
     assert Path("y.npy").read_bytes() == saved(blocks(x, 2).max(-1))

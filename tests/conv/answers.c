@@ -76,6 +76,8 @@ END_TEST
 
 /* Through float32 this sum would become a tie, and round down. */
 START_TEST(a_float64_sum_is_rounded_once) {
+    if (lacks_float64())
+        return;
     clpool_window window = {.rank = 1};
     clpool_tensor gy =
         make_tensor(test_runtime(), CLPOOL_FLOAT64, SHAPE(1, 1, 3), VALUES(1, 0x1p-8, 0x1p-40));
@@ -135,7 +137,7 @@ START_TEST(the_layer_checker_passes_convolution_to_second_order) {
         clpool_dtype dtype;
     } cases[] = {
         {"general", CLPOOL_FLOAT64}, {"cpu_tiles", CLPOOL_FLOAT32}, {"clblast", CLPOOL_FLOAT32}};
-    clpool_dtype dtype = cases[_i].dtype;
+    clpool_dtype dtype = lacks_float64() ? CLPOOL_FLOAT32 : cases[_i].dtype;
     clpool_layout layout = _i % 2 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST;
     clpool_layer_tensor inputs[] = {
         {"x", clpool_tensor_dense(NULL, dtype, layout, SHAPE(3, 4, 7, 9)), .is_parameter = false},

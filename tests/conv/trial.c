@@ -203,6 +203,24 @@ static void check_repeats(session *s) {
     ck_assert_msg(same, "%s: a second run gave other bits", s->label);
 }
 
+static bool needs_missing_float64(const session *s) {
+    bool needed = false;
+    for (const buffer *b = s->buffers; b < s->buffers + ROLE_COUNT; b++)
+        needed |= b->bytes && b->sent.view.dtype == CLPOOL_FLOAT64;
+    return needed && !clpool_runtime_device(s->runtime)->has_float64;
+}
+
+static void check_results(session *s) {
+    run(s);
+    if (s->trial->reals)
+        check_repeats(s);
+    for (conv_role role = 0; role < ROLE_COUNT; role++) {
+        if (s->outputs & BIT(role))
+            check_values(s, role);
+        check_untouched(s, role);
+    }
+}
+
 void check_trial(clpool_runtime *runtime, const conv_trial *trial) {
     session s = {
         .runtime = runtime,
@@ -225,14 +243,10 @@ void check_trial(clpool_runtime *runtime, const conv_trial *trial) {
     s.layer.w = s.buffers[W].sent;
     s.layer.bias = s.buffers[BIAS].sent;
 
-    run(&s);
-    if (trial->reals)
-        check_repeats(&s);
-    for (conv_role role = 0; role < ROLE_COUNT; role++) {
-        if (s.outputs & BIT(role))
-            check_values(&s, role);
-        check_untouched(&s, role);
-    }
+    if (needs_missing_float64(&s))
+        ck_assert_refused(invoke(&s), CLPOOL_UNSUPPORTED, "float64");
+    else
+        check_results(&s);
     for (conv_role role = 0; role < ROLE_COUNT; role++)
         close_buffer(&s.buffers[role]);
 }

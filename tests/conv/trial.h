@@ -45,7 +45,8 @@ typedef struct conv_trial {
 } conv_trial;
 
 /* Runs the call on poisoned outputs between guards, and fails the test unless the results are
- * right and nothing else changed. With reals, a second run must give the same bits. */
+ * right and nothing else changed. With reals, a second run must give the same bits. A device
+ * without float64 must refuse that type. */
 void check_trial(clpool_runtime *runtime, const conv_trial *trial);
 
 #endif

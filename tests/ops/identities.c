@@ -107,6 +107,8 @@ static void apply(test_case test, map call, double *input, double *output) {
 }
 
 START_TEST(gradient_is_the_adjoint) {
+    if (lacks_float64())
+        return;
     static tensor_values x, ax, g, adjoint_g, indices;
     map forward = adjoints[_i][0];
     map backward = adjoints[_i][1];
@@ -145,6 +147,8 @@ static product difference(test_case test, map call, const double *x, const doubl
 }
 
 START_TEST(lp_gradients_match_finite_differences) {
+    if (lacks_float64())
+        return;
     static const map orders[][2] = {
         {{REF_LP_POOL, REF_X, REF_Y}, {REF_LP_POOL_BACKWARD, REF_GY, REF_GX}},
         {{REF_LP_POOL_BACKWARD, REF_X, REF_GX}, {REF_LP_POOL_DOUBLE_BACKWARD, REF_GGX, REF_GX}},

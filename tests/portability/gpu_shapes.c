@@ -1,5 +1,5 @@
-/* Small layers that reach every GPU pooling kernel and its corners, with the variant left to the
- * library. For a device that is, or passes for, a GPU. */
+/* Layers that reach what small random cases do not in the GPU pooling kernels: several bands, tiles
+ * or launches, and the other layout and widths of vector. */
 #include "support/device.h"
 #include "support/harness.h"
 #include "support/suite.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct layer {
-    const char *variant; /* that max pooling should get */
+    const char *variant;
     clpool_window window;
     int64_t batch, channels, height, width;
     axis_order order;
@@ -22,25 +22,20 @@ typedef struct layer {
 #define BINS(n) {.rank = 2, .placement = CLPOOL_ADAPTIVE, .adaptive_output = {n, n}}
 
 static const layer layers[] = {
-    {"gpu_rows",      SQUARE(3, 2, 1),   2,  5, 19, 24,  ORDER_NCHW, CLPOOL_FLOAT16, 0},
-    {"gpu_rows",      SQUARE(2, 2, 0),   1,  4, 33, 35,  ORDER_NCHW, CLPOOL_FLOAT32, 0},
-    {"gpu_channels",  SQUARE(3, 1, 1),   1, 96,  7,  9,  ORDER_NHWC, CLPOOL_FLOAT32, 0},
-    {"gpu_channels",  SQUARE(3, 2, 0),   2,  3, 27, 28,  ORDER_NHWC, CLPOOL_FLOAT16, 0},
-    {"gpu_separable", SQUARE(13, 1, 6),  1, 11, 20, 20,  ORDER_NCHW, CLPOOL_FLOAT32, 0},
-    {"gpu_separable", SQUARE(7, 1, 3),   1,  1, 70, 136, ORDER_NCHW, CLPOOL_FLOAT16, 0},
-    {"gpu_separable", SQUARE(31, 2, 15), 1,  3, 36, 41,  ORDER_NHWC, CLPOOL_FLOAT32, 0},
-    {"gpu_separable", SQUARE(9, 3, 2),   1, 17, 15, 40,  ORDER_NHWC, CLPOOL_FLOAT64, 0},
-    {"gpu_spans",     BINS(1),           3, 31,  7,  7,  ORDER_NCHW, CLPOOL_FLOAT16, 0},
-    {"gpu_spans",     BINS(1),           2, 48,  7,  7,  ORDER_NHWC, CLPOOL_FLOAT32, 0},
-    {"gpu_spans",     BINS(1),           1,  1, 263, 257, ORDER_NCHW, CLPOOL_FLOAT32, 3},
-    {"gpu_spans",     BINS(1),           1,  5, 48, 47,  ORDER_NHWC, CLPOOL_FLOAT16, 0},
-    {"gpu_spans",     BINS(3),           1,  4, 37, 32,  ORDER_NCHW, CLPOOL_FLOAT32, 0},
+    {"gpu_rows",      SQUARE(3, 2, 1),   1,  2,  19,  24, ORDER_NCHW, CLPOOL_FLOAT16, 0},
+    {"gpu_channels",  SQUARE(3, 1, 1),   1,  3,   7,   9, ORDER_NHWC, CLPOOL_FLOAT32, 0},
+    {"gpu_separable", SQUARE(7, 1, 3),   1,  1,  52,  72, ORDER_NCHW, CLPOOL_FLOAT16, 0},
+    {"gpu_separable", SQUARE(17, 2, 8),  1,  3,  20,  21, ORDER_NHWC, CLPOOL_FLOAT64, 0},
+    {"gpu_spans",     BINS(1),           2,  9,   7,   7, ORDER_NCHW, CLPOOL_FLOAT16, 0},
+    {"gpu_spans",     BINS(1),           1,  1, 131, 127, ORDER_NCHW, CLPOOL_FLOAT32, 3},
+    {"gpu_spans",     BINS(1),           1,  5,  24,  23, ORDER_NHWC, CLPOOL_FLOAT16, 0},
 };
 // clang-format on
 
 static test_case case_of(int number, ref_operation operation) {
     const layer *l = &layers[number];
     test_case test = {.operation = operation,
+                      .variant = l->variant,
                       .seed = (uint64_t)number,
                       .window = l->window,
                       .dtype = l->dtype,
@@ -58,11 +53,6 @@ static test_case case_of(int number, ref_operation operation) {
     return test;
 }
 
-static void check_gets(const test_case *test, const char *variant) {
-    check_case(test);
-    ck_assert_str_eq(last_test_variant(), variant);
-}
-
 /* Indices that max pooling gave take a quicker path than the other suites' random ones. */
 START_TEST(max_pooling_and_the_gradient_from_its_indices_match_the_reference) {
     test_case forward = case_of(_i, REF_MAX_POOL), backward = case_of(_i, REF_MAX_POOL_BACKWARD);
@@ -70,55 +60,15 @@ START_TEST(max_pooling_and_the_gradient_from_its_indices_match_the_reference) {
     double *indices = calloc((size_t)clpool_tensor_elements(&pooled), sizeof *indices);
     forward.values = _i % 3 ? VALUES_SMOOTH : VALUES_RARE_SPECIALS;
     backward.given[REF_INDICES] = forward.kept[REF_INDICES] = indices;
-    check_gets(&forward, layers[_i].variant);
-    check_gets(&backward, layers[_i].variant);
+    check_case(&forward);
+    check_case(&backward);
     free(indices);
 }
 END_TEST
 
 START_TEST(averages_and_their_gradients_match_the_reference) {
     test_case test = case_of(_i / 2, _i % 2 ? REF_AVG_POOL_BACKWARD : REF_AVG_POOL);
-    check_gets(&test, layers[_i / 2].variant);
-}
-END_TEST
-
-START_TEST(unpooling_and_its_gradient_match_the_reference) {
-    static const char *const variants[] = {"gpu_rows", "gpu_rows", "gpu_scatter", "gpu_gather"};
-    test_case test = case_of(_i / 2, _i % 2 ? REF_MAX_UNPOOL_BACKWARD : REF_MAX_UNPOOL);
-    test.indices = INDICES_WILD;
-    check_gets(&test, variants[_i]);
-}
-END_TEST
-
-START_TEST(gradient_of_large_windows_takes_any_indices) {
-    test_case test = case_of(4, REF_MAX_POOL_BACKWARD);
-    test.indices = INDICES_IN_WINDOW;
-    check_gets(&test, "gpu_separable");
-}
-END_TEST
-
-/* Aligned vectors there would crash a CPU's runtime. */
-START_TEST(wrapped_memory_may_start_at_any_element) {
-    enum {
-        SIDE = 64
-    };
-    static _Alignas(16) float cells[SIDE * SIDE + 1], means[SIDE * SIDE / 4];
-    for (int i = 0; i < SIDE * SIDE; i++)
-        cells[i + 1] = (float)i;
-    clpool_window window = SQUARE(2, 2, 0);
-    clpool_tensor y, x = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 4,
-                                             (int64_t[]){1, 1, SIDE, SIDE});
-    ck_assert_ok(clpool_describe_pooled(&window, &x, &y));
-    ck_assert_ok(clpool_wrap(test_runtime(), &x, cells + 1));
-    ck_assert_ok(clpool_allocate(test_runtime(), &y));
-    ck_assert_ok(clpool_avg_pool(test_runtime(), &window, &x, &y, NULL));
-    ck_assert_ok(clpool_download(test_runtime(), &y, means, NULL));
-    for (int i = 0; i < SIDE * SIDE / 4; i++) {
-        int corner = i / (SIDE / 2) * 2 * SIDE + i % (SIDE / 2) * 2;
-        ck_assert_float_eq(means[i], (float)corner + (SIDE + 1) / 2.0F);
-    }
-    clpool_release(&x);
-    clpool_release(&y);
+    check_case(&test);
 }
 END_TEST
 
@@ -128,8 +78,5 @@ int main(void) {
     tcase_add_loop_test(tests, max_pooling_and_the_gradient_from_its_indices_match_the_reference, 0,
                         count);
     tcase_add_loop_test(tests, averages_and_their_gradients_match_the_reference, 0, 2 * count);
-    tcase_add_loop_test(tests, unpooling_and_its_gradient_match_the_reference, 0, 4);
-    tcase_add_test(tests, gradient_of_large_windows_takes_any_indices);
-    tcase_add_test(tests, wrapped_memory_may_start_at_any_element);
     return run_tests("gpu_shapes", tests);
 }

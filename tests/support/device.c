@@ -21,6 +21,10 @@ clpool_runtime *test_runtime(void) {
     return runtime;
 }
 
+bool lacks_float64(void) {
+    return !clpool_runtime_device(test_runtime())->has_float64;
+}
+
 const char *last_test_variant(void) {
     ck_assert_ok(clpool_finish(test_runtime()));
     return last_variant;

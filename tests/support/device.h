@@ -8,6 +8,9 @@
 
 clpool_runtime *test_runtime(void);
 
+/* On such a device, tests that need the type expect a refusal or are skipped. */
+bool lacks_float64(void);
+
 /* The variant of the launch that the runtime reported last. */
 const char *last_test_variant(void);
 

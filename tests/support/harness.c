@@ -24,7 +24,7 @@ static bool is_declined(const trial *run) {
     const test_case *test = run->test;
     bool specialised = test->variant && strcmp(test->variant, "general") != 0;
     bool lacks_type =
-        test->dtype == CLPOOL_FLOAT64 && !clpool_runtime_device(test_runtime())->has_float64;
+        test->dtype == CLPOOL_FLOAT64 && lacks_float64() && strstr(clpool_last_error(), "float64");
     return run->status == CLPOOL_UNSUPPORTED && (specialised || lacks_type);
 }
 
