@@ -7,11 +7,12 @@
 #define FEW_CELLS 4
 #define MANY_CELLS 32
 #define GROUPS_IN_CARRY (CARRY_TERMS / FEW_CELLS)
+#define PAGE_BYTES 4096
 #define UNROLL_BY_4 _Pragma("unroll 4")
 
 /* Returns the cells' sum, which is NaN if any is. `count` is 1 to `most`. */
 INLINE values fold_group(const call *whole, fold *folds, place first, offset count, int most,
-                         ints first_code) {
+                         ints first_code, bool prefetches) {
     call near = anchored(whole, first, first);
     const call *k = &near;
     long ahead = MAX(most * k->in.strides.w * STORED_BYTES, PREFETCH_BYTES);
@@ -22,7 +23,8 @@ INLINE values fold_group(const call *whole, fold *folds, place first, offset cou
         values sum = VALUES(0);
         UNROLL_BY_4
         for (offset j = 0; j < most && (j == 0 || j < count); j++) {
-            fetch(&k->in, cell, STORED_BYTES, ahead);
+            if (prefetches)
+                fetch(&k->in, cell, STORED_BYTES, ahead);
             values v = load(&k->in, cell, channels_from(k, cell));
             fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, channels_from(k, cell)) : v,
                       code);
@@ -41,6 +43,8 @@ INLINE values fold_group(const call *whole, fold *folds, place first, offset cou
 /* Returns whether there may have been NaN. */
 INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b, fold *folds) {
     bool short_run = k->tile.c < FEW_CELLS;
+    /* Sums over whole pages are quicker left to the processor's own prefetcher. */
+    bool long_run = !RAGGED && FOLD == FOLD_SUM && k->tile.c * sizeof(stored_lanes) >= PAGE_BYTES;
     carries carried[CARRIES ? RUN : 1];
     values total = VALUES(0);
     offset groups = 0;
@@ -54,8 +58,10 @@ INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b
                 place cell = cell_of(k, p, b, d, h, w);
                 ints code = INTS(code_of(k, d, h, w));
                 offset left = b->w.real.end - w;
-                total += short_run ? fold_group(comparing, folds, cell, left, MANY_CELLS, code)
-                                   : fold_group(comparing, folds, cell, left, FEW_CELLS, code);
+                total +=
+                    short_run  ? fold_group(comparing, folds, cell, left, MANY_CELLS, code, true)
+                    : long_run ? fold_group(comparing, folds, cell, left, FEW_CELLS, code, false)
+                               : fold_group(comparing, folds, cell, left, FEW_CELLS, code, true);
                 if (!CARRIES || !RARELY(++groups % GROUPS_IN_CARRY == 0))
                     continue;
                 EACH_VECTOR (i, output, p) {

@@ -240,6 +240,9 @@ INLINE bool reduce_patch(const call *k, patch area, bool by_rows) {
 INLINE void process_patch(const call *whole, place block) {
     call k = *whole;
     aim_ahead(&k.in, k.d.stride, STRIP * STRIDE_H);
+    /* Each long row of each layer is a stream, and they share the lines in flight. */
+    if (!RAGGED && k.d.size > 1 && k.in.strides.h * STORED_BYTES > PREFETCH_BYTES)
+        k.in.ahead = PREFETCH_BYTES / 3;
     aim_ahead(&k.out, 1, STRIP);
     patch area = patch_at(&k, block, k.h.output, k.w.output);
     if (!BY_ROWS || RARELY(!reduce_patch(&k, area, true)))

@@ -26,10 +26,12 @@ static void walk_patches(clp_recipe *recipe, const clpool_device *device, clp_la
 /* Taller strips share more rows, but give a CPU more streams of memory to follow. */
 static int64_t strip_height(const clp_problem *problem, clp_lane_axis along) {
     const clp_pool_axis *h = &problem->arguments.h;
-    if (clp_extent(h) <= h->stride)
-        return 1;
-    return h->stride == 1 || (along == CLP_ALONG_W && clpool_dtype_size(problem->dtype) < 4) ? 4
-                                                                                             : 2;
+    bool overlaps = clp_extent(h) > h->stride;
+    if (overlaps && h->stride == 1)
+        return 4;
+    if (along == CLP_ALONG_W)
+        return clpool_dtype_size(problem->dtype) < 4 ? 4 : 2;
+    return overlaps || problem->arguments.channels % CLP_CPU_LANES ? 2 : 1;
 }
 
 /* Sizes that keep a tile in registers, and its stores of narrow types fit for streaming. */
