@@ -1,9 +1,15 @@
 /* A block is one window, which alone holds its cells and so just stores them, with lanes along its
- * rows. For wide and global windows on CPUs. Expects TILED. */
+ * rows. For wide and global windows on CPUs. Expects TILED. If GLOBAL, it is a band of one. */
 #include "common/spread.h"
 #include "common/walk.h"
 
 INLINE void process(const call *whole, place p) {
+#ifdef GLOBAL
+    range columns = band_of_row(whole, p.w);
+    p.w = 0;
+#else
+    range columns = {0, whole->w.size};
+#endif
     box b = box_at(whole, p);
     place corner = cell_of(whole, p, &b, 0, 0, 0);
     call near = anchored(whole, corner, p);
@@ -14,7 +20,7 @@ INLINE void process(const call *whole, place p) {
         ROLLED
         for (offset h = 0; h < b.h.length; h++) {
             ROLLED
-            for (offset w = 0; w < b.w.length; w += LANES) {
+            for (offset w = columns.first; w < columns.end; w += LANES) {
                 place cell = cell_of(k, p, &b, d, h, w);
                 target t = start_targets(k, cell, first_lanes(b.w.length - w));
                 receive(k, &t, &s, INTS(code_of(k, d, h, w)) + lane_codes);

@@ -47,7 +47,7 @@ typedef struct {
     tensor in, out, indices, x, y, ggx, ggy;
     axis d, h, w;
     clp_coding coding, new_coding;
-    offset channels;
+    offset channels, bands;
     place tile;
     long divisor;
     bool exact_reciprocal;
@@ -137,6 +137,7 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
     k.coding = a->coding;
     k.new_coding = a->new_coding;
     k.channels = a->channels;
+    k.bands = a->bands;
     k.tile = (place){0, a->tile_channels, 0, a->tile_height, a->tile_width};
     k.divisor = a->divisor;
     k.exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));

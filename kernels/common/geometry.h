@@ -123,6 +123,11 @@ INLINE int tap_at(int distance, int size, int dilation) {
                : -1;
 }
 
+/* The cells of one of the `bands` that a long row is cut into. */
+INLINE range band_of_row(const call *k, offset band) {
+    return (range){band * k->tile.w, MIN((band + 1) * k->tile.w, k->w.input)};
+}
+
 /* One output's window on all three axes. */
 typedef struct {
     window d, h, w;

@@ -75,7 +75,7 @@ INLINE void step_run(const clp_pool_arguments *a, run *r) {
 
 INLINE place block_at(const clp_pool_arguments *a, counter c) {
 #ifdef GLOBAL
-    place plane = {c.digit[0], c.digit[4], 0, 0, 0};
+    place plane = {c.digit[0], c.digit[4], 0, 0, c.digit[3]}; /* w is a band of its one row */
     return plane;
 #else
     bool channels_inner = ALONG_C | (!ALONG_W & (a->channels_inner != 0));

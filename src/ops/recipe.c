@@ -11,6 +11,8 @@ enum {
     GROUP_SIZE = 256,
     RUNS_PER_CORE = 16, /* enough to even out cores that are busy with something else */
     MAX_OPEN_LINES = 4,
+    BANDS_PER_CORE = 4,
+    SHORTEST_BAND = 1 << 15, /* cells that are worth a second launch */
     MAX_UNROLLED_TAPS = 49,
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_STRIDE = 4,
@@ -235,16 +237,31 @@ void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clp
                                         : along == CLP_ALONG_C);
 }
 
+/* Planes that are too few to keep the cores busy are cut up, if each is one long row. The scratch
+ * that joins the parts is free only in operations that read nothing else of the full size. */
+static int64_t bands_in_plane(const clp_problem *problem, const clpool_device *device) {
+    const clp_pool_arguments *a = &problem->arguments;
+    if (a->d.input * a->h.input > 1 || a->views[SLOT_X].end || device->compute_units == 1)
+        return 1;
+    int64_t wanted =
+        clp_ceil_div(BANDS_PER_CORE * (int64_t)device->compute_units, a->batch * a->channels);
+    return clp_max(clp_min(wanted, a->w.input / SHORTEST_BAND), 1);
+}
+
 void clp_walk_windows(clp_recipe *recipe, const clp_problem *problem, const clpool_device *device,
                       int64_t global_planes) {
-    const clp_pool_arguments *a = &problem->arguments;
+    clp_pool_arguments *a = &recipe->arguments;
     bool global = clp_windows_tile(problem) && a->d.output * a->h.output * a->w.output == 1;
+    clp_grid grid = clp_cell_grid(problem, false, CLP_NO_LANES, 1);
     clp_define_conventions(recipe, problem);
     clp_define_tiling(recipe, problem);
-    if (global)
+    if (global) {
         clp_define(recipe, "GLOBAL", 1);
-    recipe->arguments.tile_channels = global ? global_planes : 1;
-    clp_walk_grid(recipe, device,
-                  clp_cell_grid(problem, false, CLP_ALONG_C, (int)recipe->arguments.tile_channels),
-                  global);
+        a->tile_width =
+            clp_round_up(clp_ceil_div(a->w.input, bands_in_plane(problem, device)), CLP_CPU_LANES);
+        grid.w = a->bands = clp_ceil_div(a->w.input, a->tile_width);
+        a->tile_channels = a->bands > 1 ? 1 : global_planes;
+        grid.c = clp_ceil_div(grid.c, a->tile_channels);
+    }
+    clp_walk_grid(recipe, device, grid, global);
 }

@@ -6,7 +6,8 @@
 #include "ops/variant_lists.h"
 
 enum {
-    CELLS_IN_BLOCK = 1 << 15
+    CELLS_IN_BLOCK = 1 << 15,
+    FLOATS_IN_BAND = 4 /* room for a value and a code */
 };
 
 /* Joining parts of a window needs to know which of two cells comes first. */
@@ -53,6 +54,11 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
         clp_walk_windows(recipe, problem, device, planes_in_block(problem));
     }
     clp_define_nan_rule(recipe, problem);
+    if (recipe->arguments.bands > 1) {
+        recipe->scratch_floats =
+            clp_pooled_elements(&recipe->arguments) * recipe->arguments.bands * FLOATS_IN_BAND;
+        recipe->second_work_items = 1;
+    }
 }
 
 static void prepare_general(const clp_problem *problem, const clpool_device *device,

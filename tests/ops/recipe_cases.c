@@ -190,6 +190,12 @@ static void suit_variant(random_source *source, test_case *test, const recipe *p
         suit_pixels(test, program);
     } else if (strcmp(kind, "planes") == 0) {
         suit_planes(source, test);
+    } else if (strcmp(kind, "spans") == 0 && test->window.placement == CLPOOL_GLOBAL &&
+               test->full[0] >= 50 && last > 0) {
+        /* Planes that are cut in bands. */
+        test->channels = random_between(source, 1, 2);
+        test->full[last] *= 1 + 70000 / case_geometry(test).cells;
+        arrange_all(test, ORDER_NCHW);
     } else if (strcmp(kind, "flat") == 0 && !one_in(source, 8)) {
         suit_flat_lines(source, test);
     } else if (strcmp(kind, "separable") == 0 && test->channels * test->full[0] < 200 &&
