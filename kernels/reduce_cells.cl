@@ -1,12 +1,10 @@
-/* A block is one output, in LANES channels. The window is a run-time value, and with one lane so
- * are all strides: this is the general reduction. */
+/* A block is one output. The window and all strides are run-time values: this is the general
+ * reduction. */
 #include "common/reduce.h"
 #include "common/walk.h"
 
 INLINE void process(const call *k, place p) {
-    p.c *= LANES;
-    offset count = k->channels - p.c;
-    coverage lanes = first_lanes(count);
+    coverage lanes = all_lanes();
     box b = box_at(k, p);
     fold f = start_outputs(k, p, cell_of(k, p, &b, 0, 0, 0), first_code(k, &b), lanes);
     carries carried = no_carries();
@@ -15,7 +13,6 @@ INLINE void process(const call *k, place p) {
             ROLLED
             for (offset w = b.w.real.first; w < b.w.real.end; w++) {
                 place cell = cell_of(k, p, &b, d, h, w);
-                fetch_ahead(&k->in, cell);
                 values v = load(&k->in, cell, lanes);
                 fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, cell, lanes) : v,
                           INTS(code_of(k, d, h, w)));
@@ -23,7 +20,7 @@ INLINE void process(const call *k, place p) {
             }
         }
     add_carries(&f, &carried);
-    finish_box(k, f, p, &b, count);
+    finish_box(k, f, p, &b, 1);
 }
 
 WALKING_KERNEL(reduce_cells)

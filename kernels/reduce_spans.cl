@@ -37,7 +37,7 @@ INLINE fold fold_window(const call *whole, const call *comparing, place p, const
             ints codes = INTS(code_of(k, d, h, columns.first)) + LANE_NUMBERS * INTS(k->w.code);
             ROLLED
             for (offset left = width; left > LANES; left -= LANES, cell.w += LANES) {
-                fold_vector(k, &f, cell, all_lanes(false), codes, total);
+                fold_vector(k, &f, cell, all_lanes(), codes, total);
                 codes += INTS(LANES * k->w.code);
                 count_term(&f, &carried);
             }

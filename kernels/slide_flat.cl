@@ -128,7 +128,7 @@ INLINE ints lanes_in_line(long at, long length) {
 
 /* Only `careful` bursts may come near the ends of the input, or meet NaN. */
 INLINE coverage input_lanes(const slider *s, long at, bool careful) {
-    return careful ? some_lanes(lanes_in_line(at, s->inputs)) : all_lanes(false);
+    return careful ? some_lanes(lanes_in_line(at, s->inputs)) : all_lanes();
 }
 
 INLINE place on_line(long at) {

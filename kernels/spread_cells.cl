@@ -1,4 +1,4 @@
-/* A block is one cell, in LANES channels, or LANES cells of a row. It gathers from each window that
+/* A block is LANES cells of a row. It gathers from each window that
  * holds it. The window is a run-time value, and with one lane so are all strides: this is the
  * general spread. Along rows it suits wide windows, and needs them undilated there. */
 #include "common/spread.h"
@@ -23,12 +23,11 @@ INLINE void receive_window(const call *k, target *t, place p, place from, place 
 }
 
 INLINE void process(const call *k, place p) {
-    p.c *= ALONG_C ? LANES : 1;
-    p.w *= ALONG_W ? LANES : 1;
-    offset count = ALONG_W ? k->w.input - p.w : k->channels - p.c;
+    p.w *= LANES;
+    offset count = k->w.input - p.w;
     coverage lanes = first_lanes(count);
     range depths = candidates_over(&k->d, p.d, p.d), rows = candidates_over(&k->h, p.h, p.h);
-    range columns = candidates_over(&k->w, p.w, ALONG_W ? p.w + MIN(count, LANES) - 1 : p.w);
+    range columns = candidates_over(&k->w, p.w, p.w + MIN(count, LANES) - 1);
     target t = start_targets(k, p, lanes);
     for (offset i = depths.first; i < depths.end; i++) {
         offset od = candidate_window(&k->d, i, p.d);

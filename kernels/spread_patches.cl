@@ -99,7 +99,7 @@ INLINE source load_windows(const call *k, place p, place corner, offset counted,
     ints cells =
         counted_taps_in_lanes(&k->w, INTS(corner.w) + LANE_CELLS * STRIDE_W) * INTS(counted);
     if (!RARELY(!lanes.whole))
-        return load_sources(k, p, corner, cells, all_lanes(false));
+        return load_sources(k, p, corner, cells, all_lanes());
     source s = load_sources(k, p, corner, cells, some_lanes(lanes.wanted));
     return ALONG_W ? keep_lanes(s, lanes.wanted) : s;
 }

@@ -1,7 +1,6 @@
 /* Reads and writes of LANES adjacent elements, of any type.
  *
- * On CPUs a vector may hang over the end of a row: the host then defines RAGGED as 1. On GPUs it
- * picks LANES so that vectors are whole and aligned. */
+ * LANES is 1 or 16. If a vector may hang over the end of a row, the host defines RAGGED as 1. */
 #ifndef CLP_KERNELS_LANES_H
 #define CLP_KERNELS_LANES_H
 
@@ -21,22 +20,17 @@
 #endif
 
 #if LANES == 1
-#define READ(type, p, aligned) (*(p))
+#define READ(type, p) (*(p))
 #define WRITE(type, p, value) (*(p) = (value))
-#elif LANES == 16 || ON_CPU
-#define READ(type, p, aligned) READ_ANYWHERE(type, LANES, p)
-#define WRITE(type, p, value) WRITE_ANYWHERE(type, LANES, p, value)
 #else
-#define READ(type, p, aligned)                                                                     \
-    ((aligned) ? *(global const LANES_OF(type) *)(p) : READ_ANYWHERE(type, LANES, p))
-#define WRITE(type, p, value) (*(global LANES_OF(type) *)(p) = (value))
+#define READ(type, p) READ_ANYWHERE(type, LANES, p)
+#define WRITE(type, p, value) WRITE_ANYWHERE(type, LANES, p, value)
 #endif
 
 /* Which lanes of a read matter. The others may hold anything. */
 typedef struct {
     enum {
-        ALIGNED_LANES,
-        UNALIGNED_LANES,
+        ALL_LANES,
         WANTED_LANES,
         PICKED_LANES, /* each lane takes the element that is `wanted` further on */
         ONE_FOR_ALL
@@ -44,8 +38,8 @@ typedef struct {
     ints wanted;
 } coverage;
 
-INLINE coverage all_lanes(bool aligned) {
-    coverage c = {aligned ? ALIGNED_LANES : UNALIGNED_LANES, INTS(0)};
+INLINE coverage all_lanes(void) {
+    coverage c = {ALL_LANES, INTS(0)};
     return c;
 }
 
@@ -64,9 +58,9 @@ INLINE coverage one_element(void) {
     return c;
 }
 
-/* The first `count` lanes, or all, of a vector that starts at a multiple of LANES. */
+/* The first `count` lanes, or all. */
 INLINE coverage first_lanes(offset count) {
-    return RAGGED ? some_lanes(LANE_NUMBERS < INTS(count)) : all_lanes(true);
+    return RAGGED ? some_lanes(LANE_NUMBERS < INTS(count)) : all_lanes();
 }
 
 #if AVX512
@@ -105,21 +99,15 @@ INLINE coverage first_lanes(offset count) {
 
 #elif LANES > 1
 
-#if LANES == 16
-#define EACH_LANE ROLLED
-#else
-#define EACH_LANE UNROLL
-#endif
-
 /* Reads the neighbours too, where they are in the tensor's span. */
 #define READ_SOME(type, bytes)                                                                     \
     if (!RARELY(at < first || at + LANES > end))                                                   \
-        return READ(type, data + at, false);                                                       \
+        return READ(type, data + at);                                                              \
     union {                                                                                        \
         LANES_OF(type) all;                                                                        \
         type lane[LANES];                                                                          \
     } v;                                                                                           \
-    EACH_LANE                                                                                      \
+    ROLLED                                                                                         \
     for (int i = 0; i < LANES; i++)                                                                \
         v.lane[i] = at + i >= first && at + i < end ? data[at + i] : 0;                            \
     return v.all;
@@ -177,7 +165,7 @@ INLINE bool all_of(ints condition, offset count) {
             return picked.all;                                                                     \
         }                                                                                          \
         if (lanes.kind != WANTED_LANES)                                                            \
-            return READ(type, data + at, lanes.kind == ALIGNED_LANES);                             \
+            return READ(type, data + at);                                                          \
         READ_SOME(type, bytes)                                                                     \
     }                                                                                              \
     INLINE void write_##name(global type *p, LANES_OF(type) v, offset count) {                     \

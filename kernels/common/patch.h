@@ -63,7 +63,7 @@ INLINE inside lanes_inside(const call *k, place p, offset width) {
 INLINE values load_inside(const tensor *t, place p, inside lanes, VALUE fill) {
     if (RARELY(lanes.none))
         return VALUES(fill);
-    return !RARELY(!lanes.whole) ? load(t, p, all_lanes(false)) : load_or(t, p, lanes.wanted, fill);
+    return !RARELY(!lanes.whole) ? load(t, p, all_lanes()) : load_or(t, p, lanes.wanted, fill);
 }
 
 /* Prefetches for `count` vectors of a row. Those of adjacent pixels are asked for in memory order,

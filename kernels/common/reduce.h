@@ -162,7 +162,7 @@ INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints co
         return;
     fetch_indices_ahead(k, p);
     store_indices(&k->indices, k->coding.type, p,
-                  indices_of(k, f.code, origins(k, corner, all_lanes(false))), count);
+                  indices_of(k, f.code, origins(k, corner, all_lanes())), count);
 }
 
 INLINE ints first_code(const call *k, const box *b) {

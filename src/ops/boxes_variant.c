@@ -5,24 +5,12 @@
 
 enum {
     RUN = 128, /* vectors, whose folds stay in the first-level cache */
-    SHORTEST_RUN = 4,
-    MOST_GATHERED = 4 /* windows over a cell, on average */
+    SHORTEST_RUN = 4
 };
 
 static const char *obstacle(const clp_problem *problem) {
     const char *stray = clp_stray_index_obstacle(problem);
     return stray ? stray : clp_channels_obstacle(problem);
-}
-
-/* By indices, a scatter does one step per window and a gather one per tap. */
-static const char *drawback(const clp_problem *problem) {
-    const clp_pool_arguments *a = &problem->arguments;
-    double taps = (double)a->d.size * (double)a->h.size * (double)a->w.size;
-    bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
-    bool overlaps =
-        taps * (double)clp_pooled_elements(a) > MOST_GATHERED * (double)clp_full_elements(a);
-    return by_index && overlaps && !clp_cpu_scatter.obstacle(problem) ? "scattering is faster"
-                                                                      : NULL;
 }
 
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
@@ -46,4 +34,5 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
     clp_walk_grid(recipe, device, grid, true);
 }
 
-const clp_variant clp_cpu_boxes = {"cpu_boxes", CLP_FOR_CPU, obstacle, drawback, prepare};
+const clp_variant clp_cpu_boxes = {"cpu_boxes", CLP_FOR_CPU, obstacle, clp_gathering_drawback,
+                                   prepare};

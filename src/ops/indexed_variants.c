@@ -5,7 +5,8 @@
 #include "ops/variant_lists.h"
 
 enum {
-    PLANES_IN_TURN = 4
+    PLANES_IN_TURN = 4,
+    MOST_GATHERED = 4 /* windows over a cell, on average */
 };
 
 static bool sums_in_scratch(const clp_problem *problem) {
@@ -33,6 +34,16 @@ static const char *cpu_scatter_obstacle(const clp_problem *problem) {
     if (sums_in_scratch(problem))
         return "sums need more than 16 bits";
     return clp_plane_is_one_run(a, out) && (out->w == 1 || out->c == 1) ? NULL : "planes have gaps";
+}
+
+/* By indices, a scatter does one step per window and a gather one per tap. */
+const char *clp_gathering_drawback(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    double taps = (double)a->d.size * (double)a->h.size * (double)a->w.size;
+    bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
+    bool overlaps =
+        taps * (double)clp_pooled_elements(a) > MOST_GATHERED * (double)clp_full_elements(a);
+    return by_index && overlaps && !cpu_scatter_obstacle(problem) ? "scattering is faster" : NULL;
 }
 
 /* `full` are the steps of the full-size tensor. */

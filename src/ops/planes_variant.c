@@ -76,8 +76,9 @@ static const char *drawback(const clp_problem *problem) {
         return "there are few planes";
     if (a.w.size >= CLP_CPU_LANES)
         return "windows fill the lanes";
-    bool unrolls = !clp_unrolling_obstacle(problem);
-    return unrolls && a.w.output > CLP_CPU_LANES / 2 ? "rows fill the lanes" : NULL;
+    if (clp_unrolling_obstacle(problem))
+        return clp_gathering_drawback(problem);
+    return a.w.output > CLP_CPU_LANES / 2 ? "rows fill the lanes" : NULL;
 }
 
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {

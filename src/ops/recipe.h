@@ -6,7 +6,6 @@
 
 enum {
     CLP_CPU_LANES = 16,
-    CLP_GPU_LANES = 4,
     CLP_LINE_BYTES = 64
 };
 

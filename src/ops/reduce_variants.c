@@ -19,7 +19,7 @@ static const char *joining_obstacle(const clp_problem *problem) {
     return a->coding.window_local || row_major ? NULL : "indices are column-major";
 }
 
-const char *clp_reducing_spans_obstacle(const clp_problem *problem) {
+static const char *spans_obstacle(const clp_problem *problem) {
     const char *obstacle = clp_rows_obstacle(problem);
     if (!obstacle && problem->arguments.w.dilation > 1)
         return "rows are dilated";
@@ -67,6 +67,6 @@ static void prepare_general(const clp_problem *problem, const clpool_device *dev
                       device->kind == CLPOOL_DEVICE_CPU);
 }
 
-const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, clp_reducing_spans_obstacle,
+const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, spans_obstacle,
                                           cpu_spans_drawback, prepare_cpu_spans};
 const clp_variant clp_general_reduce = {"general", CLP_FOR_ANY, NULL, NULL, prepare_general};

@@ -15,8 +15,8 @@ extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_loc
 extern const clp_variant clp_gpu_separable, clp_gpu_separable_scatter;
 extern const clp_variant clp_gpu_cells, clp_gpu_gather;
 
-/* Parts of recipes that CPU and GPU variants share. */
-const char *clp_reducing_spans_obstacle(const clp_problem *problem);
+/* Parts of variants that others share. */
+const char *clp_gathering_drawback(const clp_problem *problem);
 int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_recipe *recipe);
 
 #endif
