@@ -19,11 +19,13 @@ kernel void streaming_copy(global const VECTOR *from, global VECTOR *to) {
         STREAM(from[i], to + i);
 }
 
-/* The store never happens, as the buffer holds positive numbers, but keeps the loads alive. */
+/* The store never happens, as the buffer holds positive numbers, but keeps the loads alive. A CPU
+ * reads two streams faster than one. */
 kernel void plain_read(global const VECTOR *from, global VECTOR *to) {
     VECTOR sum = 0;
-    EACH_VECTOR (i)
-        sum += from[i];
+    size_t first = get_global_id(0) * RUN;
+    for (size_t i = first; i < first + (RUN + 1) / 2; i++)
+        sum += from[i] + from[i + RUN / 2];
     if (any(sum < 0))
         *to = sum;
 }
