@@ -41,7 +41,7 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     save_bitcode(program, file);
     char command[512];
     snprintf(command, sizeof command, SIMPLIFY " /dev/fd/%d -o -", fileno(file));
-    FILE *output = popen(command, "r");
+    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): no text of a user's is in it
     need(output != NULL);
     size_t size = fread(bitcode, 1, sizeof bitcode, output);
     need(pclose(output) == 0 && fclose(file) == 0);
