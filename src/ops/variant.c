@@ -18,8 +18,12 @@ typedef struct choosing {
 static const char *obstacle_to(const clp_variant *variant, const clp_problem *problem) {
     if (variant->audience == CLP_FOR_ANY)
         return NULL;
-    if (clp_pooled_elements(&problem->arguments) == 0)
+    const clp_pool_arguments *a = &problem->arguments;
+    if (clp_pooled_elements(a) == 0)
         return "there are no windows";
+    /* Recipes multiply these freely. */
+    if (a->d.size * a->h.size * a->w.size > ((int64_t)1 << 56) / clp_pooled_elements(a))
+        return "the windows have more than 2^56 slots in all";
     return variant->obstacle ? variant->obstacle(problem) : NULL;
 }
 

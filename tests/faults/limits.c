@@ -86,6 +86,18 @@ START_TEST(products_of_lengths_reach_2_to_the_60) {
 }
 END_TEST
 
+START_TEST(only_the_general_variant_takes_more_slots_than_can_be_counted) {
+    clpool_window window = {.rank = 1, .size = {TWO_TO(39)}, .stride = {1}};
+    clpool_tensor y, x = floats(NULL, SHAPE(1, 1, TWO_TO(40)));
+    ck_assert_ok(clpool_describe_pooled(&window, &x, &y));
+    clpool_launch launch = {.compile_only = true};
+    ck_assert_ok(clpool_max_pool(runtime, &window, &x, &y, NULL, &launch));
+    launch.variant = "gpu_spans";
+    ASSERT_REFUSED(clpool_max_pool(runtime, &window, &x, &y, NULL, &launch), CLPOOL_UNSUPPORTED,
+                   "2^56 slots");
+}
+END_TEST
+
 /* A kernel that visited the padding would never end. */
 START_TEST(the_largest_window_costs_only_its_real_cells) {
     int64_t most = CLPOOL_MAX_EXTENT;
@@ -220,6 +232,7 @@ int main(void) {
     tcase_add_test(tests, pooling_has_three_axes_and_convolution_two);
     tcase_add_loop_test(tests, lengths_along_an_axis_reach_2_to_the_40, 0, 6);
     tcase_add_test(tests, products_of_lengths_reach_2_to_the_60);
+    tcase_add_test(tests, only_the_general_variant_takes_more_slots_than_can_be_counted);
     tcase_add_test(tests, the_largest_window_costs_only_its_real_cells);
     tcase_add_test(tests, a_partition_has_4096_parts);
     tcase_add_test(tests, a_checked_layer_has_65536_inputs);
