@@ -150,9 +150,12 @@ typedef union {
 
 INLINE values widen(stored_lanes bits) {
 #if DTYPE == TYPE_FLOAT16 && AVX512
-    return RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
+    values v = RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
                                                             PLAIN(float, 16, VALUES(0)), 0xffff,
                                                             X86_CURRENT_MODE));
+    /* LLVM 15 would compare these as halves, which it can do only one at a time. */
+    __asm__("" : "+v"(v));
+    return v;
 #elif DTYPE == TYPE_FLOAT16
     return LANES_OF(vload_half)(0, (const half *)&bits);
 #elif DTYPE == TYPE_BFLOAT16
