@@ -22,7 +22,8 @@ INLINE void fold_window(const call *k, fold *f, const values *cells, ints code, 
 }
 
 /* `top` is the band's first row of cells. */
-INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, bool has_nan) {
+INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, lookahead ahead,
+                        bool has_nan) {
     call comparing = has_nan ? *k : comparing_plainly(k);
     offset output = 0;
     for (offset layer = 0; layer < k->d.output; layer++) {
@@ -34,6 +35,7 @@ INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, b
             ROLLED
             for (offset column = 0; column < k->w.output; column++, output++) {
                 span w = staged->columns[column];
+                look_on(&ahead);
                 bool empty = !d.count | !h.count | !w.count;
                 fold f = start_fold(k, INTS(NO_CODE));
                 if (!RARELY(empty)) {
@@ -66,9 +68,9 @@ INLINE void process_band(const call *k, place block, stages *staged) {
     if (FOLD == FOLD_PICK)
         turn_in(k, pooled, true, staged->codes);
     if (FOLD == FOLD_MAX && RARELY(has_nan))
-        reduce_band(k, staged, rows, held.first, true);
+        reduce_band(k, staged, rows, held.first, look_past(&k->in, cells), true);
     else
-        reduce_band(k, staged, rows, held.first, false);
+        reduce_band(k, staged, rows, held.first, look_past(&k->in, cells), false);
     if (k->has_output)
         turn_out(k, pooled, false, staged->pooled);
     if (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)

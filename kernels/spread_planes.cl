@@ -31,7 +31,7 @@ INLINE span clipped(const axis *a, span s, range cells) {
                   s.code + skipped * a->code, s.counted};
 }
 
-INLINE void spread_band(const call *k, stages *staged, range rows, range held) {
+INLINE void spread_band(const call *k, stages *staged, range rows, range held, lookahead ahead) {
     offset input = 0;
     for (offset layer = 0; layer < k->d.output; layer++) {
         span d = span_at(k, &k->d, layer);
@@ -42,6 +42,7 @@ INLINE void spread_band(const call *k, stages *staged, range rows, range held) {
             ROLLED
             for (offset column = 0; column < k->w.output; column++, input++) {
                 span w = staged->columns[column];
+                look_on(&ahead);
                 if (RARELY(!d.count | !h.count | !w.count))
                     continue;
                 source s = {
@@ -68,7 +69,7 @@ INLINE void process_band(const call *k, place block, stages *staged) {
         turn_in(k, pooled, true, staged->codes);
     for (offset i = 0; i < cells.length; i++)
         staged->cells[i] = VALUES(0);
-    spread_band(k, staged, rows, held);
+    spread_band(k, staged, rows, held, look_past(&k->out, cells));
     turn_out(k, cells, false, staged->cells);
 }
 

@@ -62,6 +62,25 @@ INLINE band band_of(const call *k, place block, range rows, offset depth, offset
     return (band){first, MIN(k->channels - first.c, LANES), length, next};
 }
 
+/* Prefetches the block after next while windows are folded, when memory would otherwise be idle.
+ * It goes straight on, and so is of use only for whole planes. */
+typedef struct {
+    global const char *line;
+    long step;
+} lookahead;
+
+INLINE lookahead look_past(const tensor *t, band b) {
+    offset next = locate(t, b.next), size = next - locate(t, b.first);
+    return (lookahead){(global const char *)(t->data + next + size),
+                       size == LANES * b.length ? 64 : 0};
+}
+
+INLINE void look_on(lookahead *ahead) {
+    UNROLL
+    for (int i = 0; i < 3; i++, ahead->line += ahead->step)
+        prefetch_at(ahead->line, 0);
+}
+
 /* Swaps the vectors' numbers with their lanes'. */
 INLINE void turn(values *v) {
     UNROLL

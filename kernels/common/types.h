@@ -151,8 +151,8 @@ typedef union {
 INLINE values widen(stored_lanes bits) {
 #if DTYPE == TYPE_FLOAT16 && AVX512
     values v = RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
-                                                            PLAIN(float, 16, VALUES(0)), 0xffff,
-                                                            X86_CURRENT_MODE));
+                                                                PLAIN(float, 16, VALUES(0)), 0xffff,
+                                                                X86_CURRENT_MODE));
     /* LLVM 15 would compare these as halves, which it can do only one at a time. */
     __asm__("" : "+v"(v));
     return v;

@@ -47,7 +47,7 @@ static const recipe recipes[] = {
     {SLOW,  "channels",  OBLONG(5, 1, 1, 2, 1, 2), TYPE(INT32, LAST),          NONE,          0, 4},
     {SLOW,  "pixels",    SQUARE(2, 2, 0),          TYPE(FLOAT16, FIRST),       PLANE(INT64),  0, 1},
     {SLOW,  "pixels",    OBLONG(2, 2, 1, 3, 2, 1), TYPE(UINT8, LAST),          LOCAL(UINT8),  0, 1},
-    {SLOW,  "pixels",    LINE(4, 4, 1),            TYPE(FLOAT64, SKIP),        PLANE(INT32),  0, 1},
+    {SLOW,  "pixels",    LINE(4, 4, 1),            TYPE(FLOAT64, SKIP),        LOCAL(INT32),  3, 1},
     {SLOW,  "planes boxes", OBLONG(4, 3, 1, 2, 2, 2), TYPE(FLOAT16, FIRST_CELL), PLANE(INT64), 0, 1},
     {SLOW,  "planes boxes", CUBE(3, 2, 1),         TYPE(FLOAT64, SKIP),        LOCAL(UINT16), 3, 1},
     {SLOW,  "planes",    LINE(5, 7, 2),            TYPE(INT8, LAST),           PLANE(INT32),  0, 1},
@@ -66,7 +66,7 @@ static const recipe recipes[] = {
     {SLOW,  "separable", OBLONG(7, 14, 2, 3, 1, 3), TYPE(FLOAT32, LAST),       PLANE(INT64),  0, 1},
     {SLOW,  "separable", OBLONG(9, 15, 4, 2, 1, 4), TYPE(BFLOAT16, FIRST),     LOCAL(UINT8),  0, 1},
     {SLOW,  "flat",      OBLONG(4, 2, 1, 1, 1, 0), TYPE(FLOAT16, SKIP),        LOCAL(UINT16), 0, 1},
-    {SLOW,  "flat",      LINE(5, 1, 2),            TYPE(FLOAT64, FIRST),       LOCAL(INT64),  0, 1},
+    {SLOW,  "flat",      LINE(5, 1, 2),            TYPE(FLOAT64, FIRST),       LOCAL(INT64),  3, 1},
     {SLOW,  "flat",      OBLONG(2, 5, 1, 1, 1, 0), TYPE(INT8, LAST),           LOCAL(UINT8),  0, 1},
 };
 // clang-format on
