@@ -225,6 +225,10 @@ INLINE void process(const call *k, place block) {
             w.row.phase[phase][i] = VALUES(NEUTRAL);
         write_part(&w.neutral, i, part_of(VALUES(NEUTRAL)));
     }
+    /* A run's last vector may hang over the end of its line. */
+    for (int slot = 0; slot < SIZE_H; slot++)
+        write_part(&w.suffixes[slot], t.vectors, part_of(VALUES(NEUTRAL)));
+    write_part(&w.prefix, t.vectors, part_of(VALUES(NEUTRAL)));
     /* Each slot's row in this block, or what is left of the last block from there on. */
     const line *rows[SIZE_H + 1];
     for (int slot = 0; slot <= SIZE_H; slot++)
