@@ -158,7 +158,7 @@ static void print_cliffs(const session *run, clpool_dtype dtype) {
             printf("\nCliffs in %s: share of copy over the tidy neighbour's (and GB/s over its); "
                    "! is under %.1f",
                    dtype_names[dtype], cliff_target);
-        if (r->row != on_line)
+        if (!on_line || r->row != on_line)
             printf("\n%-22s", r->row->name);
         on_line = r->row;
         double ratio = share_of_copy(run, r) / share_of_copy(run, tidy);

@@ -69,7 +69,8 @@ static void add_series(workload_list *list, const workload *series, const names 
         if (wanted[size] && !(has_pair && size == BASE_WINDOW))
             add_row(list, with_window(series, size));
     }
-    list->rows[list->count - 1].joins_previous = has_pair;
+    if (has_pair)
+        list->rows[list->count - 1].joins_previous = true;
 }
 
 workload_list sweep_rows(const options *chosen) {

@@ -183,8 +183,9 @@ onednn *faster_of(onednn *a, onednn *b) {
         if (round > 0 && fmax(a_ms, b_ms) > CLEAR_LEAD * fmin(a_ms, b_ms))
             break;
     }
-    close_onednn(a_ms <= b_ms ? b : a);
-    return a_ms <= b_ms ? a : b;
+    bool first_wins = a_ms <= b_ms;
+    close_onednn(first_wins ? b : a);
+    return first_wins ? a : b;
 }
 
 void close_onednn(onednn *peer) {
