@@ -204,6 +204,10 @@ static struct rlimit leave_address_space(int64_t bytes) {
 START_TEST(what_passes_the_address_space_is_refused_and_the_runtime_goes_on) {
     clpool_window pointwise = {.rank = 1, .size = {1}};
     clpool_tensor large = floats(NULL, SHAPE(1, 1, TWO_TO(27))), gx = large, ones = large;
+    if (clpool_runtime_device(runtime)->max_allocation_bytes < clpool_tensor_bytes(&large)) {
+        puts("The address space is not tested: the device has no buffer so large");
+        return;
+    }
     ones.buffer = work.x.buffer;
     ones.strides[2] = 0;
     ck_assert_ok(clpool_allocate(runtime, &gx));
