@@ -138,8 +138,11 @@ INLINE bool turn_in(const call *whole, band b, bool codes, values *stage) {
     return IS_FLOAT && !all_of(total == total, LANES);
 }
 
-/* Stores `stage` in the output, or as indices. */
-INLINE void turn_out(const call *whole, band b, bool codes, const values *stage) {
+/* Stores `stage` in the output, or as indices. Its last square is filled up first. */
+INLINE void turn_out(const call *whole, band b, bool codes, values *stage) {
+    ROLLED
+    for (offset at = b.length; at % LANES; at++)
+        stage[at] = VALUES(0);
     const tensor *t = codes ? &whole->indices : &whole->out;
     offset bytes = codes ? index_bytes(whole->coding.type) : STORED_BYTES;
     long ahead = (locate(t, b.next) - locate(t, b.first)) * bytes;
