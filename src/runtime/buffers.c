@@ -67,21 +67,22 @@ clpool_status clp_check_buffer(const clpool_runtime *runtime, const char *name,
     return clp_check_access(name, buffer, forbidden);
 }
 
+/* Intel's CPU runtime answers no query about a parent that has been released, and gives a wrong
+ * host pointer for a sub-buffer. */
 static clpool_status locate(cl_mem buffer, place *found) {
     cl_mem parent;
     size_t offset = 0;
     cl_mem_flags flags;
     void *host = NULL;
     CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, &parent));
-    if (parent) {
+    if (parent)
         CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_OFFSET, size_t, &offset));
-        buffer = parent;
-    }
+    cl_mem outermost = parent ? parent : buffer;
     CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_FLAGS, cl_mem_flags, &flags));
     if (flags & CL_MEM_USE_HOST_PTR)
-        CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR, void *, &host));
+        CLP_TRY(CLP_QUERY(clGetMemObjectInfo, outermost, CL_MEM_HOST_PTR, void *, &host));
     *found =
-        (place){host ? (const void *)&host_memory : buffer, (int64_t)((uintptr_t)host + offset)};
+        (place){host ? (const void *)&host_memory : outermost, (int64_t)((uintptr_t)host + offset)};
     return CLPOOL_OK;
 }
 

@@ -102,10 +102,11 @@ static void settle(const clp_profiler *profiler, due_record *record) {
     clpool_profile *profile = &record->profile;
     cl_ulong start, end;
     cl_int status;
+    /* Intel's CPU runtime calls a cancelled launch complete, with a start of 0. */
     if (clGetEventInfo(record->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                        NULL) == CL_SUCCESS &&
         status == CL_COMPLETE &&
-        read_nanoseconds(record->event, CL_PROFILING_COMMAND_START, &start) &&
+        read_nanoseconds(record->event, CL_PROFILING_COMMAND_START, &start) && start > 0 &&
         read_nanoseconds(record->event, CL_PROFILING_COMMAND_END, &end)) {
         profile->kernel_ms = (double)(end - start) / 1e6;
         profile->gigabytes_per_second = (double)profile->bytes / (double)(end - start);

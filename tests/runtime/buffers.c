@@ -126,6 +126,16 @@ START_TEST(overlap_between_wrapped_buffers_is_found) {
 }
 END_TEST
 
+START_TEST(overlap_with_part_of_another_wrapped_buffer_is_found) {
+    static _Alignas(4096) float host[JOB_INPUTS + JOB_OUTPUTS];
+    cl_mem parent = create_buffer(CL_MEM_USE_HOST_PTR, sizeof host, host);
+    replace_buffer(&work.x, create_buffer(CL_MEM_USE_HOST_PTR, sizeof host, host));
+    replace_buffer(&work.y, part_of(parent, X_BYTES, Y_BYTES));
+    assert_touching_is_allowed_but_overlap_is_not();
+    ASSERT_CL(clReleaseMemObject(parent));
+}
+END_TEST
+
 START_TEST(two_outputs_may_not_overlap) {
     clpool_tensor indices = work.y;
     indices.dtype = CLPOOL_INT32;
@@ -145,6 +155,7 @@ int main(void) {
     tcase_add_test(tests, overlap_with_a_sub_buffer_is_found);
     tcase_add_test(tests, overlap_between_sub_buffers_is_found);
     tcase_add_test(tests, overlap_between_wrapped_buffers_is_found);
+    tcase_add_test(tests, overlap_with_part_of_another_wrapped_buffer_is_found);
     tcase_add_test(tests, two_outputs_may_not_overlap);
     return run_tests("buffers", tests);
 }

@@ -7,7 +7,11 @@ static const cl_command_queue_properties queue_orders[] = {0,
 
 static void adopt_new_queue(cl_command_queue_properties properties) {
     cl_command_queue queue = create_queue(properties);
+    /* On Intel's CPU runtime, a queue alone does not keep its context usable. */
+    cl_context context = clpool_runtime_context(runtime);
+    ASSERT_CL(clRetainContext(context));
     replace_runtime((clpool_options){.queue = queue});
+    ASSERT_CL(clReleaseContext(context));
     ASSERT_CL(clReleaseCommandQueue(queue));
 }
 
