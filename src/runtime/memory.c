@@ -101,15 +101,22 @@ static clpool_status copy(clpool_runtime *runtime, const clpool_tensor *tensor, 
     size_t size = (size_t)(span.end - span.first) * element_size;
     clp_ordering order = clp_ordering_of(runtime, launch);
     cl_bool blocking = !launch->event;
-    cl_event event = NULL, *wanted = blocking ? NULL : &event;
+    cl_event event;
     CLP_TRY(to ? CLP_CL(clEnqueueReadBuffer, order.queue, tensor->buffer, blocking, offset, size,
-                        to, order.wait_count, order.wait_list, wanted)
+                        to, order.wait_count, order.wait_list, &event)
                : CLP_CL(clEnqueueWriteBuffer, order.queue, tensor->buffer, blocking, offset, size,
-                        from, order.wait_count, order.wait_list, wanted));
-    if (launch->event)
+                        from, order.wait_count, order.wait_list, &event));
+    clpool_status status = CLPOOL_OK;
+    if (blocking) {
+        /* A blocking write may return before it is done, and then be overtaken on any other queue
+         * or an out-of-order one. */
+        status = CLP_CL(clWaitForEvents, 1, &event);
+        clReleaseEvent(event);
+    } else {
         *launch->event = event;
+    }
     clp_save_launched_programs(&runtime->programs);
-    return CLPOOL_OK;
+    return status;
 }
 
 clpool_status clpool_upload(clpool_runtime *runtime, const clpool_tensor *tensor, const void *host,
