@@ -136,6 +136,7 @@ POOL_KERNEL(reduce_spans) {
         walk(&k, &arguments);
         return;
     }
-    for (offset plane = 0; plane < arguments.batch * k.channels; plane++)
+    /* The id is 0. Given a loop that all work-items take alike, PoCL 7 ran the walk twice. */
+    for (offset plane = get_global_id(0); plane < arguments.batch * k.channels; plane++)
         join_bands(&k, (place){plane / k.channels, plane % k.channels, 0, 0, 0});
 }
