@@ -94,14 +94,6 @@ def test_the_benchmark_leaves_its_csv_in_the_folder(pack, workloads):
     assert {row["pass"] for row in rows} == {"forward", "backward"}
 
 
-def test_the_sweep_leaves_its_csv_and_plots_in_the_folder(pack):
-    flags = "--op avg --window 2,3 --shape 1x2x8x8 --layout nchw --rounds 1"
-    run(pack, "--allow-cpu", "sweep", "--", *flags.split())
-    rows = csv.DictReader(Path("clpool-results/sweep.csv").read_text().splitlines())
-    assert len(list(rows)) == 4
-    assert Path("clpool-results/summary.png").exists()
-
-
 def test_tuning_stays_in_the_folder(pack):
     layer = "avg-pool 1x2x8x8 --kernel 2 --layout nchw --time-limit 1"
     run(pack, "--allow-cpu", "tune", "--", *layer.split())
@@ -124,5 +116,6 @@ def test_a_wrong_command_line_is_explained(pack, words, status, message):
 def test_the_sweep_leaves_its_csv_and_plots_in_the_folder(pack):
     sweep = "--op avg --window 2-3 --shape 1x2x8x8 --layout nchw --rounds 1"
     run(pack, "--allow-cpu", "sweep", "--", *sweep.split(), PATH="/usr/bin:/bin")
-    assert Path("clpool-results/sweep.csv").exists()
+    rows = csv.DictReader(Path("clpool-results/sweep.csv").read_text().splitlines())
+    assert len(list(rows)) == 4
     assert Path("clpool-results/summary.png").exists()
