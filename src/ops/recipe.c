@@ -238,10 +238,12 @@ void clp_prepare_cells(clp_recipe *recipe, const clp_problem *problem, const clp
 }
 
 /* Planes that are too few to keep the cores busy are cut up, if each is one long row. The scratch
- * that joins the parts is free only in operations that read nothing else of the full size. */
+ * that joins the parts is free only in operations of one step: the others read x, or keep indices
+ * there and have no output. */
 static int64_t bands_in_plane(const clp_problem *problem, const clpool_device *device) {
     const clp_pool_arguments *a = &problem->arguments;
-    if (a->d.input * a->h.input > 1 || a->views[SLOT_X].end || device->compute_units == 1)
+    if (a->d.input * a->h.input > 1 || a->views[SLOT_X].end || !a->views[SLOT_OUT].end ||
+        device->compute_units == 1)
         return 1;
     int64_t wanted =
         clp_ceil_div(BANDS_PER_CORE * (int64_t)device->compute_units, a->batch * a->channels);
