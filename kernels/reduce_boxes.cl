@@ -6,7 +6,6 @@
 /* With long runs, each cell of a group is a stream of memory of its own. */
 #define FEW_CELLS 4
 #define MANY_CELLS 32
-#define GROUPS_IN_CARRY (CARRY_TERMS / FEW_CELLS)
 #define PAGE_BYTES 4096
 #define UNROLL_BY_4 _Pragma("unroll 4")
 
@@ -47,14 +46,13 @@ INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b
     bool long_run = !RAGGED && FOLD == FOLD_SUM && k->tile.c * sizeof(stored_lanes) >= PAGE_BYTES;
     carries carried[CARRIES ? RUN : 1];
     values total = VALUES(0);
-    offset groups = 0;
+    offset group = short_run ? MANY_CELLS : FEW_CELLS, terms = 0; /* as if groups were all full */
     EACH_VECTOR (i, output, p)
         folds[i] = start_outputs(k, output, cell_of(k, output, b, 0, 0, 0), first_code(k, b),
                                  channels_from(k, output));
     for (offset d = b->d.real.first; d < b->d.real.end; d++)
         for (offset h = b->h.real.first; h < b->h.real.end; h++)
-            for (offset w = b->w.real.first; w < b->w.real.end;
-                 w += short_run ? MANY_CELLS : FEW_CELLS) {
+            for (offset w = b->w.real.first; w < b->w.real.end; w += group) {
                 place cell = cell_of(k, p, b, d, h, w);
                 ints code = INTS(code_of(k, d, h, w));
                 offset left = b->w.real.end - w;
@@ -62,16 +60,16 @@ INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b
                     short_run  ? fold_group(comparing, folds, cell, left, MANY_CELLS, code, true)
                     : long_run ? fold_group(comparing, folds, cell, left, FEW_CELLS, code, false)
                                : fold_group(comparing, folds, cell, left, FEW_CELLS, code, true);
-                if (!CARRIES || !RARELY(++groups % GROUPS_IN_CARRY == 0))
+                if (!CARRIES || !RARELY((terms += group) % CARRY_TERMS == 0))
                     continue;
                 EACH_VECTOR (i, output, p) {
-                    if (groups == GROUPS_IN_CARRY)
+                    if (terms == CARRY_TERMS)
                         carried[i] = no_carries();
                     carried[i].terms += CARRY_TERMS - 1;
                     count_term(&folds[i], &carried[i]);
                 }
             }
-    if (CARRIES && groups >= GROUPS_IN_CARRY)
+    if (CARRIES && terms >= CARRY_TERMS)
         EACH_VECTOR (i, output, p)
             add_carries(&folds[i], &carried[i]);
     return FOLD == FOLD_MAX && IS_FLOAT && !all_of(total == total, LANES);

@@ -4,7 +4,7 @@
 
 enum {
     TURNS = 4,          /* packets that a work-item has in flight */
-    MAX_SHARE = 512,    /* and that it adds up, beyond which a sum would lose its later terms */
+    MAX_TERMS = 512,    /* in its sum, beyond which that would lose the later ones */
     PART_FLOATS = 4,    /* the largest part of kernels/gpu/parts.h */
     TILE_ELEMENTS = 32, /* of a spread */
     MAX_TILE_SIDE = 8
@@ -73,7 +73,7 @@ static void prepare_teams(const clp_problem *problem, const clpool_device *devic
     int64_t inner = along == CLP_ALONG_C ? grid.c : 1, pieces = a->h.size * read.per_row;
     int64_t outputs = clp_pooled_elements(a) / channels;
     int64_t wanted = clp_max(clp_min(clp_gpu_fill(device) / outputs, pieces / TURNS),
-                             clp_ceil_div(pieces, MAX_SHARE));
+                             clp_ceil_div(pieces * read.vector / channels, MAX_TERMS));
     int64_t team = clp_power_of_two_from(clp_max(wanted, least_team(along, pieces)));
     team = clp_min(team, clp_max(group / clp_min(clp_power_of_two_from(inner), 8), 1));
     int64_t groups = clp_set_gpu_grid(recipe, problem, grid, inner, group / team);
