@@ -1,4 +1,4 @@
-/* The self-test of convolution: a 3x3 layer with stride 2 over small integers, whose sums are exact
+/* The self-test of convolution: a 3x3 layer over small integers, whose sums are exact
  * in any order. */
 #include "device.h"
 #include "trial.h"
@@ -23,26 +23,26 @@ enum {
     BATCH = 2,
     HEIGHT = 7,
     WIDTH = 21,
-    TAPS = 3,
-    STRIDE = 2
+    TAPS = 3
 };
 
 typedef struct conv_case {
     const char *name, *variant_word;
-    int64_t channels, groups;
+    int64_t channels, groups, stride;
 } conv_case;
 
 /* The last is for every other variant. */
 static const conv_case cases[] = {
-    {"3x3 stride 2, 110 channels, depthwise", "depthwise", 110, 110},
-    {"3x3 stride 2, 6 channels", "dots", 6, 1},
-    {"3x3 stride 2, 50 channels", "", 50, 1},
+    {"3x3 stride 2, 110 channels, depthwise", "depthwise", 110, 110, 2},
+    {"3x3 stride 2, 6 channels", "dots", 6, 1, 2},
+    {"3x3 stride 1, 50 channels", "products", 50, 1, 1},
+    {"3x3 stride 2, 50 channels", "", 50, 1, 2},
 };
 
 static bool create_arrays(clpool_runtime *runtime, const conv_case *test, array *arrays) {
     const int64_t shapes[TENSORS][4] = {
         {BATCH, test->channels, HEIGHT, WIDTH},
-        {BATCH, test->channels, (HEIGHT + 1) / STRIDE, (WIDTH + 1) / STRIDE},
+        {BATCH, test->channels, (HEIGHT - 1) / test->stride + 1, (WIDTH - 1) / test->stride + 1},
         {test->channels, test->channels / test->groups, TAPS, TAPS},
         {test->channels},
     };
@@ -70,8 +70,8 @@ static void work_out(const conv_case *test, const array *arrays) {
         int64_t plane = to / shape[3] / shape[2], o = plane % test->channels;
         ((float *)arrays[KNOWN + BIAS].data)[o] += gy[to];
         for (int64_t term = 0; term < inputs * TAPS * TAPS; term++) {
-            int64_t h = to / shape[3] % shape[2] * STRIDE - 1 + term / TAPS % TAPS;
-            int64_t v = to % shape[3] * STRIDE - 1 + term % TAPS;
+            int64_t h = to / shape[3] % shape[2] * test->stride - 1 + term / TAPS % TAPS;
+            int64_t v = to % shape[3] * test->stride - 1 + term % TAPS;
             if (h < 0 || h >= HEIGHT || v < 0 || v >= WIDTH)
                 continue;
             int64_t from = ((plane - o % inputs + term / TAPS / TAPS) * HEIGHT + h) * WIDTH + v;
@@ -84,10 +84,11 @@ static void work_out(const conv_case *test, const array *arrays) {
 }
 
 /* Sets a bit in `results` for the role of each output. */
-static clpool_status call(clpool_runtime *runtime, const char *operation, int64_t groups,
+static clpool_status call(clpool_runtime *runtime, const char *operation, const conv_case *test,
                           const array *arrays, const clpool_launch *launch, unsigned *results) {
-    static const clpool_window window = {
-        .rank = 2, .stride = {STRIDE, STRIDE}, .pad_low = {1, 1}, .pad_high = {1, 1}};
+    int64_t groups = test->groups;
+    const clpool_window window = {
+        .rank = 2, .stride = {test->stride, test->stride}, .pad_low = {1, 1}, .pad_high = {1, 1}};
     const clpool_tensor *x = &arrays[INPUT].tensor, *gy = &arrays[OUTPUT].tensor,
                         *w = &arrays[WEIGHTS].tensor;
     const clpool_tensor *gx = &arrays[FOUND + INPUT].tensor, *y = &arrays[FOUND + OUTPUT].tensor;
@@ -134,8 +135,8 @@ verdict run_conv_trial(clpool_runtime *runtime, const char *operation, const cha
     bool ok = create_arrays(runtime, test, arrays);
     if (ok) {
         work_out(test, arrays);
-        status = call(runtime, operation, test->groups, arrays,
-                      &(clpool_launch){.variant = variant}, &results);
+        status =
+            call(runtime, operation, test, arrays, &(clpool_launch){.variant = variant}, &results);
         ok = succeeded(status);
     }
     for (int role = 0; ok && role < TENSORS; role++)
