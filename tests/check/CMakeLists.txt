@@ -11,7 +11,7 @@ foreach(suite interface right_layers wrong_layers)
 endforeach()
 
 add_test(NAME check_right_layers_slow COMMAND test_check_right_layers slow)
-set_tests_properties(check_right_layers_slow PROPERTIES LABELS slow TIMEOUT 1800)
+set_tests_properties(check_right_layers_slow PROPERTIES LABELS slowest TIMEOUT 1800)
 if(CLPOOL_BUILD_TOOLS)
   add_test(NAME check_example COMMAND example_check_layer)
 endif()

@@ -11,4 +11,6 @@ set_tests_properties(command PROPERTIES TIMEOUT 1200 ENVIRONMENT
   "CLPOOL_COMMAND=$<TARGET_FILE:clpool_command>;CLPOOL_IDLE_DRIVER=$<TARGET_FILE:idle_driver>")
 
 add_test(NAME selftest COMMAND clpool_command selftest)
-set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slow)
+# Saving a binary makes PoCL compile the program a second time.
+set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slow
+                                         ENVIRONMENT CLPOOL_CACHE_DIR=/dev/null)

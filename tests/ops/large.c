@@ -7,6 +7,7 @@
 #include "support/suite.h"
 
 #include <clpool/clpool.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -199,22 +200,34 @@ static void *move_to_host(ref_tensor *tensor, size_t misalignment) {
     return memory;
 }
 
+static const clpool_window whole_planes = {
+    .rank = 2, .placement = CLPOOL_GLOBAL, .index_format = CLPOOL_INDEX_WINDOW};
+static const clpool_window uneven = {.rank = 2,
+                                     .placement = CLPOOL_ADAPTIVE,
+                                     .adaptive_output = {20, 13},
+                                     .index_format = CLPOOL_INDEX_WINDOW};
+
 static const struct {
+    const clpool_window *window;
     clpool_dtype dtype;
     clpool_layout layout;
     int64_t channels, width;
     size_t misalignment;
 } streamed[] = {
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 56, 0},
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 32},
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 4},
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 32, 30, 0},
-    {CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 24, 30, 0},
-    {CLPOOL_FLOAT16, CLPOOL_CHANNELS_FIRST, 16, 80, 0},
-    {CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 48, 30, 0},
-    {CLPOOL_FLOAT64, CLPOOL_CHANNELS_FIRST, 16, 36, 0},
-    {CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 56, 0},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 32},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 4},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 32, 30, 0},
+    {&two_by_two, CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 24, 30, 0},
+    {&two_by_two, CLPOOL_FLOAT16, CLPOOL_CHANNELS_FIRST, 16, 80, 0},
+    {&two_by_two, CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 48, 30, 0},
+    {&two_by_two, CLPOOL_FLOAT64, CLPOOL_CHANNELS_FIRST, 16, 36, 0},
+    {&two_by_two, CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+    {&whole_planes, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 96, 0},
+    {&whole_planes, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 16, 36, 0},
+    {&whole_planes, CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 24, 30, 0},
+    {&uneven, CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 32, 30, 0},
 };
 
 START_TEST(outputs_larger_than_the_cache_are_right_at_any_alignment) {
@@ -222,13 +235,18 @@ START_TEST(outputs_larger_than_the_cache_are_right_at_any_alignment) {
     int64_t sample_bytes =
         shape[1] * shape[2] * shape[3] * (int64_t)clpool_dtype_size(streamed[_i].dtype);
     shape[0] += 3 * clpool_runtime_device(test_runtime())->cache_bytes / sample_bytes;
-    ref_call call = prepare(
-        &two_by_two, clpool_tensor_dense(NULL, streamed[_i].dtype, streamed[_i].layout, 4, shape));
+    ref_call call =
+        prepare(streamed[_i].window,
+                clpool_tensor_dense(NULL, streamed[_i].dtype, streamed[_i].layout, 4, shape));
     void *x = move_to_host(&call.tensors[REF_X], streamed[_i].misalignment);
     void *y = move_to_host(&call.tensors[REF_Y], streamed[_i].misalignment);
     run(&call, NULL);
-    call.operation = REF_MAX_UNPOOL;
-    run(&call, NULL);
+    ref_call back = call;
+    back.operation =
+        call.window.placement == CLPOOL_SLIDING ? REF_MAX_UNPOOL : REF_MAX_POOL_BACKWARD;
+    back.tensors[REF_GX] = call.tensors[REF_X];
+    back.tensors[REF_GY] = call.tensors[REF_Y];
+    run(&back, NULL);
     release(&call);
     free(x);
     free(y);
@@ -254,7 +272,8 @@ START_TEST(mean_of_a_whole_photograph_keeps_five_digits) {
             continue;
         ck_assert_ok(status);
         download(y);
-        ck_assert_double_eq_tol(ref_get(y, 3).real, grey, grey * 1e-5);
+        double mean = ref_get(y, 3).real;
+        ck_assert_msg(fabs(mean - grey) < grey * 1e-5, "%s gives %.9g", launch.variant, mean);
     }
     release(&call);
 }
@@ -280,11 +299,14 @@ START_TEST(rows_far_apart_are_padded_without_overflow) {
 }
 END_TEST
 
-int main(void) {
+int main(int argc, char **argv) {
     TCase *tests = device_tests();
-    tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
-                        CLPOOL_CHANNELS_FIRST, CLPOOL_CHANNELS_LAST + 1);
-    tcase_add_test(tests, global_windows_reach_past_two_billion_elements);
+    if (argc > 1 && strcmp(argv[1], "slowest") == 0) {
+        tcase_add_loop_test(tests, batch_of_more_than_two_billion_elements_equals_its_samples,
+                            CLPOOL_CHANNELS_FIRST, CLPOOL_CHANNELS_LAST + 1);
+        tcase_add_test(tests, global_windows_reach_past_two_billion_elements);
+        return run_tests("large", tests);
+    }
     tcase_add_test(tests, plane_of_more_than_two_billion_cells_has_indices_to_match);
     tcase_add_test(tests, hundreds_of_float16_channels_last_run);
     tcase_add_loop_test(tests, outputs_larger_than_the_cache_are_right_at_any_alignment, 0,

@@ -7,7 +7,8 @@
 
 typedef enum tier {
     QUICK,
-    SLOW
+    SLOW,
+    SLOWEST /* more than CI has time for; this tier runs the slow recipes too */
 } tier;
 
 typedef struct recipe {

@@ -1,5 +1,5 @@
 /* Every specialised pooling variant that the library lists, forced by name, against the reference.
- * Usage: test_variants [quick|slow] [cpu|gpu]. */
+ * Usage: test_variants [quick|slow|slowest] [cpu|gpu]. */
 #include "ops/recipes.h"
 #include "support/device.h"
 #include "support/harness.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 static tier chosen_tier;
-static bool met_nan_in_every_lane;
+static bool has_recipe, met_nan_in_every_lane;
 static struct { const char *operation, *variant; } pairs[PAIR_LIMIT];
 
 static ref_operation operation_named(const char *name) {
@@ -28,8 +28,11 @@ static ref_operation operation_named(const char *name) {
 
 static int run_recipe(int number, ref_operation operation, const char *variant) {
     const recipe *program = recipe_at(number);
-    if (program->tier != chosen_tier || !recipe_suits(program, operation, variant))
+    bool in_tier =
+        program->tier == chosen_tier || (program->tier == SLOW && chosen_tier == SLOWEST);
+    if (!in_tier || !recipe_suits(program, operation, variant))
         return 0;
+    has_recipe = true;
     int ran = 0;
     for (int i = 0; i < CASES_PER_RECIPE; i++) {
         uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
@@ -44,9 +47,11 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
 START_TEST(variant_matches_the_reference) {
     ref_operation operation = operation_named(pairs[_i].operation);
     int ran = 0;
-    met_nan_in_every_lane = false;
+    has_recipe = met_nan_in_every_lane = false;
     for (int number = 0; recipe_at(number); number++)
         ran += run_recipe(number, operation, pairs[_i].variant);
+    if (chosen_tier == SLOW && !has_recipe)
+        return;
     if (ran > 0)
         printf("%s, %s: %d cases\n", pairs[_i].operation, pairs[_i].variant, ran);
     ck_assert_msg(!all_are_selected() || ran >= FEWEST_CASES,
@@ -75,6 +80,25 @@ START_TEST(variant_that_the_library_chooses_matches_the_reference) {
 }
 END_TEST
 
+/* Bands are joined in the scratch memory where the gradient from values keeps its indices. */
+START_TEST(long_plane_is_cut_in_bands_only_where_scratch_is_free) {
+    test_case test = {.operation = _i ? REF_MAX_POOL_BACKWARD_FROM_VALUES : REF_MAX_POOL,
+                      .variant = "cpu_spans",
+                      .window = {.rank = 2, .placement = CLPOOL_GLOBAL},
+                      .index_dtype = CLPOOL_INT64,
+                      .batch = 1,
+                      .channels = 1,
+                      .full = {263, 257}};
+    arrange_all(&test, ORDER_NCHW);
+    if (!is_selected(&test))
+        return;
+    long before = test_launches();
+    check_case(&test);
+    int steps = _i || clpool_runtime_device(test_runtime())->compute_units > 1 ? 2 : 1;
+    ck_assert_int_eq(test_launches() - before, 2L * steps); /* a case runs twice */
+}
+END_TEST
+
 /* With no `half`, all of them. */
 static int list_pairs(const char *half) {
     int count = 0;
@@ -97,12 +121,15 @@ static int list_pairs(const char *half) {
 }
 
 int main(int argc, char **argv) {
-    chosen_tier = argc > 1 && strcmp(argv[1], "slow") == 0 ? SLOW : QUICK;
+    const char *name = argc > 1 ? argv[1] : "quick";
+    chosen_tier = strcmp(name, "slowest") == 0 ? SLOWEST : strcmp(name, "slow") == 0 ? SLOW : QUICK;
     const char *half = argc > 2 ? argv[2] : NULL;
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(half));
-    if (chosen_tier == QUICK && (!half || strcmp(half, "cpu") == 0))
+    if (chosen_tier == QUICK && (!half || strcmp(half, "cpu") == 0)) {
+        tcase_add_loop_test(tests, long_plane_is_cut_in_bands_only_where_scratch_is_free, 0, 2);
         tcase_add_loop_test(tests, variant_that_the_library_chooses_matches_the_reference, 0,
                             2 * REF_OPERATION_COUNT);
+    }
     return run_tests("variants", tests);
 }

@@ -30,6 +30,11 @@ const char *last_test_variant(void) {
     return last_variant;
 }
 
+long test_launches(void) {
+    ck_assert_ok(clpool_finish(test_runtime()));
+    return launches;
+}
+
 static void close_runtime(void) {
     clpool_runtime_destroy(runtime);
     runtime = NULL;

@@ -14,6 +14,9 @@ bool lacks_float64(void);
 /* The variant of the launch that the runtime reported last. */
 const char *last_test_variant(void);
 
+/* How many launches it has reported. */
+long test_launches(void);
+
 /* An empty group of tests. After the last one it destroys the runtime, and prints how many programs
  * were compiled, which is what a cold run's time depends on. */
 TCase *device_tests(void);
