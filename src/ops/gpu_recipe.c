@@ -47,9 +47,10 @@ int64_t clp_gpu_widest_vector(const clp_problem *problem) {
 int64_t clp_gpu_vector(const clp_problem *problem, clp_lane_axis along, bool full_size,
                        int64_t most) {
     int64_t vector = clp_gpu_widest_vector(problem);
-    while (most % vector ||
-           !clp_is_aligned(problem, along, full_size || along == CLP_ALONG_C ? vector : 1,
-                           !full_size || along == CLP_ALONG_C ? vector : 1))
+    while (vector > 1 &&
+           (most % vector ||
+            !clp_is_aligned(problem, along, full_size || along == CLP_ALONG_C ? vector : 1,
+                            !full_size || along == CLP_ALONG_C ? vector : 1)))
         vector /= 2;
     return vector;
 }
