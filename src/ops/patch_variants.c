@@ -5,6 +5,7 @@
 
 enum {
     PATCH_STEPS = 256, /* make the cost of starting a patch small, and of doing one again too */
+    MOST_DECODED_TAPS = 16,
     MOST_CELL_LANES = CLP_CPU_LANES / 2
 };
 
@@ -124,8 +125,16 @@ static const char *pixels_obstacle(const clp_problem *problem) {
     return problem->small_offsets ? reach_obstacle(problem, a->channels) : "offsets pass 2^30";
 }
 
-const clp_variant clp_cpu_rows = {"cpu_rows", CLP_FOR_CPU, rows_obstacle, NULL, prepare_rows};
-const clp_variant clp_cpu_channels = {"cpu_channels", CLP_FOR_CPU, channels_obstacle, NULL,
+/* A tile decodes an index in the plane again for each of its columns. */
+static const char *drawback(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    return !a->coding.window_local && a->h.size * a->w.size > MOST_DECODED_TAPS
+               ? clp_gathering_drawback(problem)
+               : NULL;
+}
+
+const clp_variant clp_cpu_rows = {"cpu_rows", CLP_FOR_CPU, rows_obstacle, drawback, prepare_rows};
+const clp_variant clp_cpu_channels = {"cpu_channels", CLP_FOR_CPU, channels_obstacle, drawback,
                                       prepare_channels};
 const clp_variant clp_cpu_pixels = {"cpu_pixels", CLP_FOR_CPU, pixels_obstacle, NULL,
                                     prepare_pixels};

@@ -8,6 +8,7 @@ enum {
     MAX_TAPS = 1 << 15,
     MAX_SHUFFLED_STRIDE = 4,
     MAX_STRIDED_TAPS = 36,      /* that an unrolled kernel does faster */
+    MAX_INDEXED_TAPS = 25,      /* likewise, with indices in the plane */
     MAX_STAGED_BYTES = 1 << 20, /* the lines of a block of rows, which live on the stack */
     ROWS_LINE = 512,            /* a few of these stay in the first-level cache */
     CHANNELS_LINE = 2048,       /* longer, as the padding takes a column of every channel */
@@ -72,10 +73,24 @@ static const char *obstacle(const clp_problem *problem) {
     return lane_axis(problem) == CLP_ALONG_W ? clp_rows_obstacle(problem) : NULL;
 }
 
+/* Indices in the plane are costly to turn into taps and back. A scatter takes them as they are, but
+ * is slow for channels that do not fill their vectors. */
+static bool indices_suit_another(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    if (a->coding.window_local ||
+        (lane_axis(problem) == CLP_ALONG_C && a->channels % CLP_CPU_LANES))
+        return false;
+    return scatters(problem)
+               ? !clp_cpu_scatter.obstacle(problem)
+               : a->h.size * a->w.size <= MAX_INDEXED_TAPS && !clp_unrolling_obstacle(problem);
+}
+
 static const char *drawback(const clp_problem *problem) {
     const clp_pool_axis *h = &problem->arguments.h, *w = &problem->arguments.w;
     if (h->size == h->stride && w->size == w->stride)
         return "windows do not overlap";
+    if (indices_suit_another(problem))
+        return "indices are not window-local";
     bool strided = h->stride > 1 || w->stride > 1;
     bool unrolls_faster =
         strided ? h->size * w->size <= MAX_STRIDED_TAPS && !clp_unrolling_obstacle(problem)
