@@ -190,8 +190,10 @@ static void check(void *state, const attempt *call, const onednn *peer) {
             made.tensors[role] = *tensors[role == REF_INDICES ? 2 : !ref_is_full_size(role)];
     check_samples(work->name, &made, work->full.view.shape[0] * work->full.view.shape[1]);
     check_written(work->name, result_of(work, call->pass));
+    /* Every window over a maximum may add to its gradient, and in another order than the peer's. */
+    int64_t terms = made.operation == REF_MAX_POOL_BACKWARD ? ref_geometry_of(&made).slots : 1;
     if (peer)
-        check_agreement(work->name, result_of(work, call->pass), onednn_result(peer));
+        check_agreement(work->name, result_of(work, call->pass), onednn_result(peer), terms);
     for (size_t i = 0; i < count; i++)
         unmap_tensor(work->runtime, tensors[i]);
 }

@@ -175,7 +175,7 @@ static void check(void *state, const attempt *call, const onednn *peer) {
     if (joined)
         check_written(work->name, &work->whole);
     if (peer)
-        check_agreement(work->name, &work->whole, onednn_result(peer));
+        check_agreement(work->name, &work->whole, onednn_result(peer), 1);
     for_all(work, unmap_tensor);
 }
 

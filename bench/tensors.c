@@ -111,13 +111,14 @@ static bool all_within(const float *ours, const float *theirs, int count, float 
     return near == count;
 }
 
-void check_agreement(const char *workload, const ref_tensor *tensor, const void *theirs) {
+void check_agreement(const char *workload, const ref_tensor *tensor, const void *theirs,
+                     int64_t terms) {
     clpool_dtype dtype = tensor->view.dtype;
     size_t size = clpool_dtype_size(dtype);
     /* Terms are below 1, and a peer may round a 16-bit sum after each. */
     float tolerance = dtype == CLPOOL_BFLOAT16  ? 0x1p-3F
                       : dtype == CLPOOL_FLOAT16 ? 0x1p-6F
-                                                : 1e-5F;
+                                                : fmaxf(1e-5F, (float)terms * 0x1p-23F);
     for (int64_t at = tensor->view.offset, end = end_of(tensor); at < end; at += BLOCK) {
         int count = block_at(at, end);
         const void *a = (const char *)tensor->data + (size_t)at * size;

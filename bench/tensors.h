@@ -19,8 +19,9 @@ void fill_with_noise(clpool_runtime *runtime, ref_tensor *tensor, int seed);
 void poison(clpool_runtime *runtime, ref_tensor *tensor);
 
 /* These look at every element of a mapped tensor, and die naming the workload: if one is still
- * poisoned, or differs by more than rounding from the one in a peer's buffer. */
+ * poisoned, or differs from the one in a peer's buffer by more than a sum of `terms` is rounded. */
 void check_written(const char *workload, const ref_tensor *tensor);
-void check_agreement(const char *workload, const ref_tensor *tensor, const void *theirs);
+void check_agreement(const char *workload, const ref_tensor *tensor, const void *theirs,
+                     int64_t terms);
 
 #endif
