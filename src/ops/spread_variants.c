@@ -35,8 +35,7 @@ static void prepare_general(const clp_problem *problem, const clpool_device *dev
 /* By indices, a scatter does one step per window and a gather one per tap. */
 static const char *scatter_is_faster(const clp_problem *problem) {
     bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
-    return by_index && clp_unrolling_obstacle(problem) && !clp_windows_tile(problem) &&
-                   !clp_cpu_scatter.obstacle(problem)
+    return by_index && !clp_windows_tile(problem) && !clp_cpu_scatter.obstacle(problem)
                ? "scattering is faster"
                : NULL;
 }
