@@ -1,6 +1,6 @@
-"""Compares Python's names and the command's flags with names.txt, or records them there.
+"""Compares Python's names and the commands' flags with names.txt, or records them there.
 
-Usage: names.py COMMAND [--record]
+Usage: names.py COMMAND [--record], with the benchmark beside COMMAND
 
 A line has a name, then words that must all stay. More names and words are compatible.
 """
@@ -29,17 +29,24 @@ def python_words(member):
     return words
 
 
-def current_names(command):
-    def help_of(*words):
-        return subprocess.check_output([command, *words, "--help"], text=True)
+def help_of(*words):
+    return subprocess.check_output([*words, "--help"], text=True)
 
+
+def flags_in(text):
+    flags = re.findall(r"^  (?:-\w, )?(--[\w-]+)( \S)?", text, re.M)
+    return [flag + "=" * bool(value) for flag, value in flags]
+
+
+def current_names(command):
     for module in (clpool, clpool.torch):
         for name in module.__all__:
             yield f"{module.__name__}.{name}", python_words(getattr(module, name))
-    yield "environment", re.findall(r"^  (CLPOOL_\w+)", help_of(), re.M)
-    for name in re.findall(r"^  ([a-z-]+)  ", help_of().split("Flags:")[0], re.M):
-        flags = re.findall(r"^  (?:-\w, )?(--[\w-]+)( \S)?", help_of(name), re.M)
-        yield name, [flag + "=" * bool(value) for flag, value in flags]
+    yield "environment", re.findall(r"^  (CLPOOL_\w+)", help_of(command), re.M)
+    for name in re.findall(r"^  ([a-z-]+)  ", help_of(command).split("Flags:")[0], re.M):
+        yield name, flags_in(help_of(command, name))
+    usage = help_of(f"{command}-bench")
+    yield "clpool-bench", re.findall(r"clpool-bench ([a-z]+)", usage) + flags_in(usage)
 
 
 if __name__ == "__main__":
