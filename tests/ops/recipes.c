@@ -85,6 +85,10 @@ bool recipe_suits(const recipe *program, ref_operation operation, const char *va
     bool is_rare = signature->family == REF_FAMILY_LP ||
                    operation == REF_MAX_POOL_BACKWARD_FROM_VALUES ||
                    operation == REF_MAX_POOL_DOUBLE_BACKWARD_FROM_VALUES;
+    /* These variants look only inside each window, so they refuse indices that may stray. */
+    if (program->indices == PLANE_INDICES && strstr("planes pixels", kind_of(variant)) &&
+        (strstr(signature->name, "max_unpool") || operation == REF_MAX_POOL_DOUBLE_BACKWARD))
+        return false;
     return strstr(program->kinds, kind_of(variant)) &&
            (ref_is_float(program->dtype) || signature->takes_integers) &&
            (program->indices != NO_INDICES || !(signature->inputs & REF_BIT(REF_INDICES))) &&
