@@ -1,7 +1,7 @@
 /* Seeded random layers through every variant, against the reference: test_conv_sweep [slow].
  *
  * A cold program costs a second, so a row fixes what its variant compiles in: the type, and a range
- * of channels with one register block, or for the GPU's depthwise kernels the window. */
+ * of channels with one register block, or for some depthwise kernels the window. */
 #include "conv/trial.h"
 #include "support/device.h"
 #include "support/random.h"
@@ -27,7 +27,7 @@ typedef struct row {
     int dtype, count;
     range groups, sources, results; /* channels in a group, as a gather reads and writes them */
     int taps, stride, dilation;     /* 0: drawn */
-    bool cramped, slow;
+    bool cramped, channels_last, slow;
 } row;
 
 #define F32 CLPOOL_FLOAT32
@@ -98,6 +98,18 @@ static const row rows[] = {
     {"gpu_split", WEIGHTS, BF16, 40, {1, 2}, {1, 20}, {2, 70}, .slow = true},
     {"clblast", GATHERS | WEIGHTS, F32, 90, {1, 2}, {1, 70}, {1, 70}, .slow = true},
     {"clblast", GATHERS | WEIGHTS, F64, 90, {1, 3}, {1, 8}, {1, 8}, .cramped = true, .slow = true},
+    {"cpu_depthwise", GATHERS, F32, 150, {16, 32}, ONE_TO_ONE, 3, 0, 1, .channels_last = true},
+    {"cpu_depthwise",
+     GATHERS,
+     F16,
+     60,
+     {16, 16},
+     ONE_TO_ONE,
+     7,
+     2,
+     1,
+     .channels_last = true,
+     .slow = true},
 };
 
 static clpool_runtime *cramped_runtime;
@@ -135,16 +147,17 @@ static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
     t->stride = large ? 7 : 0;
 }
 
-static void draw_arrangements(random_source *source, conv_trial *t) {
+static void draw_arrangements(random_source *source, const row *r, conv_trial *t) {
     bool tidy = !one_in(source, 3);
-    axis_order usual = one_in(source, 2) ? ORDER_NCHW : ORDER_NHWC;
+    axis_order usual = one_in(source, 2) && !r->channels_last ? ORDER_NCHW : ORDER_NHWC;
     for (arrangement *a = t->arrangements; a < t->arrangements + ROLE_COUNT; a++) {
         *a = (arrangement){.order = usual,
                            .offset = (int)random_between(source, 0, 3),
                            .unguarded = one_in(source, 2)};
         if (tidy)
             continue;
-        a->order = (axis_order)random_between(source, 0, ORDER_PERMUTED);
+        if (!r->channels_last)
+            a->order = (axis_order)random_between(source, 0, ORDER_PERMUTED);
         a->permutation = random_bits(source);
         for (int axis = 0; axis < 4; axis++) {
             a->gaps[axis] = one_in(source, 4) ? (int)random_between(source, 1, 3) : 0;
@@ -164,7 +177,7 @@ static conv_trial draw(const row *r, conv_operation operation, uint64_t seed) {
     random_source source = random_from(seed, 0);
     conv_trial t = {.operation = operation, .variant = r->variant, .seed = seed};
     draw_geometry(&source, r, &t);
-    draw_arrangements(&source, &t);
+    draw_arrangements(&source, r, &t);
     t.no_batch_axis = one_in(&source, 8);
     t.batch = t.no_batch_axis ? 1 : one_in(&source, 30) ? 0 : random_between(&source, 1, 3);
     t.groups = draw_from(&source, r->groups);

@@ -16,6 +16,7 @@ enum {
     /* What adding up a vector's lanes costs, in multiply-adds. */
     LANE_SUM_COST = 6,
     MAX_DOT_CHANNELS = 12,
+    MAX_UNROLLED_TAPS = 7,
 };
 
 /* The size of the fewest equal pieces, of at most `most`, that cover `total`. */
@@ -115,11 +116,15 @@ static int64_t count_parts(const clp_conv_recipe *recipe, int64_t workers, int64
     return parts;
 }
 
+static bool sums_are_wider(const clp_conv_problem *problem) {
+    return problem->sum_type == CLPOOL_FLOAT64 && problem->arguments.out.type != CLPOOL_FLOAT64;
+}
+
 static const char *prepare(clp_conv_recipe *recipe, const clpool_runtime *runtime, int64_t form) {
     const clpool_device *device = clpool_runtime_device(runtime);
     clp_conv_problem *problem = &recipe->problem;
     clp_conv_arguments *a = &problem->arguments;
-    if (problem->sum_type == CLPOOL_FLOAT64 && a->out.type != CLPOOL_FLOAT64)
+    if (sums_are_wider(problem))
         return "the weights or the bias alone are float64";
     if (clp_max(clp_conv_reach(&a->h, 2), clp_conv_reach(&a->w, 2)) > 1 << 20)
         return "the window or its stride passes 2^20";
@@ -157,10 +162,40 @@ static const char *prepare(clp_conv_recipe *recipe, const clpool_runtime *runtim
     return NULL;
 }
 
+/* That kernel compiles in the window's width, and shares out whole rows. */
+static bool needs_no_staging(const clp_conv_problem *problem, const clpool_device *device) {
+    const clp_conv_arguments *a = &problem->arguments;
+    bool adjacent = a->in.c == 1 && a->out.c == 1 && a->out_channels >= LANES;
+    bool narrow =
+        a->w.size <= MAX_UNROLLED_TAPS && a->w.dilation == 1 && a->w.stride * a->w.spacing <= 2;
+    return adjacent && narrow && !a->writes_weights && !sums_are_wider(problem) &&
+           a->batch * a->h.output >= device->compute_units;
+}
+
+/* The weights are packed in one block, and each work-item has a copy of the bias. */
+static void prepare_unstaged(clp_conv_recipe *recipe, const clpool_device *device) {
+    clp_conv_arguments *a = &recipe->problem.arguments;
+    int64_t workers =
+        clp_min((int64_t)device->compute_units * WORKERS_PER_CORE, a->batch * a->h.output);
+    clp_conv_set_packing(a, clp_round_up(a->out_channels, LANES), 1);
+    clp_add_conv_packing(recipe, device, 1);
+    a->tiling.start = clp_conv_reserve(recipe, workers * a->packing.block);
+    clp_conv_kernel *kernel =
+        clp_add_conv_kernel(recipe, device, &clp_kernel_conv_channels, CLP_CONV_VECTORS, workers);
+    clp_conv_define(kernel, "SIZE_W", a->w.size);
+    clp_conv_define(kernel, "STRIDE_W", a->w.stride);
+    clp_conv_define(kernel, "SPACING_W", a->w.spacing);
+}
+
 static const char *prepare_depthwise(clp_conv_recipe *recipe, const clpool_runtime *runtime) {
     if (!is_depthwise(&recipe->problem.arguments))
         return "a group has several channels";
     merge_groups(&recipe->problem.arguments);
+    const clpool_device *device = clpool_runtime_device(runtime);
+    if (needs_no_staging(&recipe->problem, device)) {
+        prepare_unstaged(recipe, device);
+        return NULL;
+    }
     return prepare(recipe, runtime,
                    recipe->problem.direction == CLP_CONV_BIAS ? FORM_BIAS : FORM_DEPTHWISE);
 }
