@@ -12,5 +12,5 @@ set_tests_properties(command PROPERTIES TIMEOUT 1200 ENVIRONMENT
 
 add_test(NAME selftest COMMAND clpool_command selftest)
 # Saving a binary makes PoCL compile the program a second time.
-set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slow
+set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slowest
                                          ENVIRONMENT CLPOOL_CACHE_DIR=/dev/null)

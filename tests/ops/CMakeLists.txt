@@ -17,6 +17,7 @@ foreach(tier quick slow slowest)
     set_tests_properties(variants_${tier}_${half} PROPERTIES LABELS ${tier} TIMEOUT 1800)
   endforeach()
 endforeach()
+set_tests_properties(variants_quick_gpu PROPERTIES LABELS gpu)
 
 # What CPUs without AVX-512, and compilers other than clang, make of the CPU kernels.
 foreach(without AVX512 CLANG_VECTORS)

@@ -5,5 +5,6 @@ endforeach()
 
 add_test(NAME split_sweep_slow COMMAND test_split_sweep slow)
 add_test(NAME split_sweep_wide_offsets COMMAND test_split_sweep gpu)
-set_tests_properties(split_sweep_slow split_sweep_wide_offsets PROPERTIES LABELS slow TIMEOUT 1200)
-set_tests_properties(split_sweep_wide_offsets PROPERTIES ENVIRONMENT CLPOOL_WIDE_OFFSETS=1)
+set_tests_properties(split_sweep_slow PROPERTIES LABELS slowest TIMEOUT 1200)
+set_tests_properties(split_sweep_wide_offsets PROPERTIES LABELS slow TIMEOUT 1200
+                                                         ENVIRONMENT CLPOOL_WIDE_OFFSETS=1)
