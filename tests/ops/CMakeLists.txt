@@ -18,6 +18,8 @@ foreach(tier quick slow slowest)
   endforeach()
 endforeach()
 set_tests_properties(variants_quick_gpu PROPERTIES LABELS gpu)
+# The longest quick test starts first.
+set_tests_properties(variants_quick_cpu PROPERTIES COST 300)
 
 # What CPUs without AVX-512, and compilers other than clang, make of the CPU kernels.
 foreach(without AVX512 CLANG_VECTORS)
