@@ -45,21 +45,22 @@ INLINE VALUE sum_of_lanes(values v) {
     return two.x + two.y;
 }
 
-INLINE void add_terms(register_block sums, global const VALUE *const *rows, const sweep *s) {
+INLINE void add_terms(register_block sums, int first, global const VALUE *const *rows,
+                      const sweep *s) {
     for (offset u = 0; u < s->u.count; u++)
         for (offset v = 0; v < s->v.count; v++) {
             offset at = u * s->u.in + v * s->v.in;
             global const VALUE *weights = s->weights + u * s->u.other + v * s->v.other;
 #if FORM == FORM_DEPTHWISE
-            multiply_add(sums, rows, at, weights, LANES);
+            multiply_add(sums, first, rows, at, weights, LANES);
 #elif FORM == FORM_DOTS
             ROLLED
             for (offset c = 0; c < s->run; c += LANES)
-                multiply_add(sums, rows, at + c, weights + c, s->weights_apart);
+                multiply_add(sums, first, rows, at + c, weights + c, s->weights_apart);
 #else
             ROLLED
             for (offset end = at + s->run; at < end; at++, weights += BLOCK)
-                multiply_add(sums, rows, at, weights, LANES);
+                multiply_add(sums, first, rows, at, weights, LANES);
 #endif
         }
 }
@@ -67,10 +68,10 @@ INLINE void add_terms(register_block sums, global const VALUE *const *rows, cons
 ROUTINE void run_sweep(const sweep *given) {
     sweep s = *given;
     for (offset i = 0, j = 0; i < s.down.count;) {
-        global const VALUE *rows[HEIGHT];
-        global VALUE *targets[HEIGHT];
+        global const VALUE *rows[HELD_ROWS];
+        global VALUE *targets[HELD_ROWS];
         UNROLL
-        for (int m = 0; m < HEIGHT; m++) {
+        for (int m = 0; m < HELD_ROWS; m++) {
             bool real = i < s.down.count;
             rows[m] = s.in + (real ? i * s.down.in + j * s.across.in : 0);
             targets[m] = real ? s.out + i * s.down.other + j * s.across.other : s.spare;
@@ -80,18 +81,21 @@ ROUTINE void run_sweep(const sweep *given) {
         }
         fetch_some(s.next_in);
         fetch_some(s.next_out);
-        register_block sums;
-        EACH_SUM {
-            sums[m][v] = 0;
-        }
-        add_terms(sums, rows, &s);
-        EACH_SUM {
-            global const VALUE *before = s.bias ? s.bias : targets[m];
+        EACH_TURN (first) {
+            register_block sums;
+            EACH_SUM {
+                sums[m][v] = 0;
+            }
+            add_terms(sums, first, rows, &s);
+            EACH_SUM {
+                global const VALUE *before = s.bias ? s.bias : targets[m];
 #if FORM == FORM_DOTS
-            targets[m][v] = before[v] + sum_of_lanes(sums[m][v]);
+                targets[m][first + v] = before[first + v] + sum_of_lanes(sums[m][v]);
 #else
-            PUT(VALUE, targets[m] + v * LANES, GET(VALUE, before + v * LANES) + sums[m][v]);
+                offset at = (first + v) * LANES;
+                PUT(VALUE, targets[m] + at, GET(VALUE, before + at) + sums[m][v]);
 #endif
+            }
         }
     }
 }
@@ -148,7 +152,7 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
             shifts[o] = load_bias(bias, &a, to.c + o);
         /* Dot products have each output channel's weights packed apart. */
         offset packed_block = FORM == FORM_DOTS ? to.c : block;
-        offset steps = to.rows * to.columns / HEIGHT;
+        offset steps = to.rows * to.columns / HELD_ROWS;
         lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, steps * p->chunks);
         for (offset chunk = 0; chunk < p->chunks; chunk++) {
             stage_input(in, &a, input_patch(&a, to, block, chunk), &held, staged_in);

@@ -14,10 +14,10 @@ ROUTINE void add_tile(const clp_conv_arguments *a, const patch *from, const patc
     offset height = to->rows, width = to->columns;
     offset down = a->h.stride * row, across = a->w.stride * pitch;
     for (offset u = 0, tap = 0, c = 0; u < a->h.size;) {
-        global const VALUE *rows[HEIGHT];
-        global VALUE *targets[HEIGHT];
+        global const VALUE *rows[HELD_ROWS];
+        global VALUE *targets[HELD_ROWS];
         UNROLL
-        for (int m = 0; m < HEIGHT; m++) {
+        for (int m = 0; m < HELD_ROWS; m++) {
             bool real = u < a->h.size;
             rows[m] = x + (real ? u * a->h.dilation * row + tap * a->w.dilation * pitch + c : 0);
             targets[m] =
@@ -28,22 +28,24 @@ ROUTINE void add_tile(const clp_conv_arguments *a, const patch *from, const patc
                 u += tap == 0;
             }
         }
-        register_block sums;
-        EACH_SUM {
-            sums[m][v] = 0;
-        }
-        global const VALUE *factors = gy;
-        for (offset i = 0; i < height; i++)
-            for (offset left = width, at = i * down; left > 0; left -= SEGMENT) {
-                fetch_some(next_x);
-                fetch_some(next_gy);
-                ROLLED
-                for (offset j = MIN(left, SEGMENT); j > 0; j--, at += across, factors += BLOCK)
-                    multiply_add(sums, rows, at, factors, LANES);
+        EACH_TURN (first) {
+            register_block sums;
+            EACH_SUM {
+                sums[m][v] = 0;
             }
-        EACH_SUM {
-            global VALUE *target = targets[m] + v * LANES;
-            PUT(VALUE, target, is_first ? sums[m][v] : sums[m][v] + GET(VALUE, target));
+            global const VALUE *factors = gy;
+            for (offset i = 0; i < height; i++)
+                for (offset left = width, at = i * down; left > 0; left -= SEGMENT) {
+                    fetch_some(next_x);
+                    fetch_some(next_gy);
+                    ROLLED
+                    for (offset j = MIN(left, SEGMENT); j > 0; j--, at += across, factors += BLOCK)
+                        multiply_add(sums, first, rows, at, factors, LANES);
+                }
+            EACH_SUM {
+                global VALUE *target = targets[m] + (first + v) * LANES;
+                PUT(VALUE, target, is_first ? sums[m][v] : sums[m][v] + GET(VALUE, target));
+            }
         }
     }
 }
@@ -81,8 +83,8 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
         next = task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1);
         task wanted = next.tile < end_tile ? next : now;
         offset terms = a.h.size * a.w.size * (FORM == FORM_DENSE ? now.x.channels : 1);
-        offset steps = (terms + HEIGHT - 1) / HEIGHT * now.gy.rows *
-                       ((now.gy.columns + SEGMENT - 1) / SEGMENT);
+        offset steps = (terms + HELD_ROWS - 1) / HELD_ROWS * (VECTORS / HELD_VECTORS) *
+                       now.gy.rows * ((now.gy.columns + SEGMENT - 1) / SEGMENT);
         lookahead next_x = look_to_input(in, &a, wanted.x, held_x, steps), next_gy = {0};
         if (!is_same_patch(wanted.gy, held_gy))
             next_gy = look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps);

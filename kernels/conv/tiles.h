@@ -10,28 +10,44 @@
 #define BLOCK (FORM == FORM_DOTS ? VECTORS : VECTORS * LANES) /* output channels */
 #define OUT_PITCH (FORM == FORM_DOTS ? LANES : BLOCK)
 
+/* Without AVX-512 a vector takes several registers, and about six sums fit. A block is then lower,
+ * and its vectors take turns. */
+#if defined(NO_AVX512) || (!defined(__AVX512F__) && (defined(__x86_64__) || defined(__aarch64__)))
+#define HELD_VECTORS 1
+#define HELD_ROWS (HEIGHT == 9 ? 5 : MIN(HEIGHT, 6))
+#else
+#define HELD_VECTORS VECTORS
+#define HELD_ROWS HEIGHT
+#endif
+
+#define EACH_TURN(first)                                                                           \
+    ROLLED                                                                                         \
+    for (int first = 0; first < VECTORS; first += HELD_VECTORS)
+
 #define EACH_SUM                                                                                   \
     UNROLL                                                                                         \
-    for (int m = 0; m < HEIGHT; m++)                                                               \
+    for (int m = 0; m < HELD_ROWS; m++)                                                            \
         UNROLL                                                                                     \
-    for (int v = 0; v < VECTORS; v++)
+    for (int v = 0; v < HELD_VECTORS; v++)
 
-typedef values register_block[HEIGHT][VECTORS];
+typedef values register_block[HELD_ROWS][HELD_VECTORS];
 
-/* One term for every sum: the staged input `at` after each of `rows`, times `factors`. */
-INLINE void multiply_add(register_block sums, global const VALUE *const *rows, offset at,
+/* One term for every sum of the turn that starts at vector `first`: the staged input `at` after
+ * each of `rows`, times `factors`. */
+INLINE void multiply_add(register_block sums, int first, global const VALUE *const *rows, offset at,
                          global const VALUE *factors, offset factor_step) {
-    values factor[VECTORS];
+    values factor[HELD_VECTORS];
     UNROLL
-    for (int v = 0; v < VECTORS; v++)
-        factor[v] = GET(VALUE, factors + v * factor_step);
+    for (int v = 0; v < HELD_VECTORS; v++)
+        factor[v] = GET(VALUE, factors + first * factor_step + v * factor_step);
     EACH_SUM {
 #if FORM == FORM_DENSE
         sums[m][v] += VALUES(rows[m][at]) * factor[v];
 #elif FORM == FORM_BIAS
         sums[m][v] += factor[v];
 #else
-        sums[m][v] += GET(VALUE, rows[m] + at + (FORM == FORM_DOTS ? 0 : v * LANES)) * factor[v];
+        sums[m][v] +=
+            GET(VALUE, rows[m] + at + (FORM == FORM_DOTS ? 0 : (first + v) * LANES)) * factor[v];
 #endif
     }
 }
