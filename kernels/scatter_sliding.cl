@@ -50,6 +50,31 @@ INLINE ints load_taps(const call *k, const tile *t, place start, offset i, cover
     return AS_UNSIGNED(tap) < SIZE_H * SIZE_W ? tap : INTS(NO_TAP);
 }
 
+#if CLANG_VECTORS && defined(__AVX2__) && !AVX512 && VALUE_BYTES == 4
+#define PACKS_BY_TABLE
+
+/* For each mask of eight lanes, the numbers of those that it has, four bits each. */
+#define NUMBER(m, i) (((m) >> i & 1u) * i << 4 * __builtin_popcount((m) & ((1 << i) - 1)))
+#define ORDER(m)                                                                                   \
+    NUMBER(m, 1) | NUMBER(m, 2) | NUMBER(m, 3) | NUMBER(m, 4) | NUMBER(m, 5) | NUMBER(m, 6) |      \
+        NUMBER(m, 7)
+#define ORDERS_4(m) ORDER(m), ORDER(m + 1), ORDER(m + 2), ORDER(m + 3)
+#define ORDERS_16(m) ORDERS_4(m), ORDERS_4(m + 4), ORDERS_4(m + 8), ORDERS_4(m + 12)
+#define ORDERS_64(m) ORDERS_16(m), ORDERS_16(m + 16), ORDERS_16(m + 32), ORDERS_16(m + 48)
+constant uint lane_orders[] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128), ORDERS_64(192)};
+
+INLINE offset append_eight(list *l, offset length, int8 key, int8 sum, int8 wanted) {
+    uint bits = __builtin_ia32_movmskps256(PLAIN(float, 8, wanted));
+    uint8 order = (uint8)lane_orders[bits] >> (uint8)(0, 4, 8, 12, 16, 20, 24, 28);
+#define PACK_AT(array, lanes)                                                                      \
+    ((UNALIGNED(int8) *)((int *)array + length))->v =                                              \
+        RETYPED(int8, __builtin_ia32_permvarsi256(PLAIN(int, 8, lanes), PLAIN(int, 8, order)))
+    PACK_AT(l->key, key);
+    PACK_AT(l->sum, sum);
+    return length + __builtin_popcount(bits);
+}
+#endif
+
 /* Returns the list's new length. */
 INLINE offset append(list *l, offset length, ints key, values sum, ints wanted) {
 #if AVX512 && VALUE_BYTES == 4
@@ -59,6 +84,9 @@ INLINE offset append(list *l, offset length, ints key, values sum, ints wanted) 
     WRITE_AT(int, l->key, length, PACKED(ints, key));
     WRITE_AT(float, l->sum, length, PACKED(values, sum));
     return length + __builtin_popcount(bits);
+#elif defined(PACKS_BY_TABLE)
+    length = append_eight(l, length, key.lo, as_int8(sum.lo), wanted.lo);
+    return append_eight(l, length, key.hi, as_int8(sum.hi), wanted.hi);
 #else
     int_lanes keys = {key}, counts = {wanted};
     value_lanes sums = {sum};

@@ -9,7 +9,7 @@
 
 #include "grid.h"
 #include "indices.h"
-#include "pick.h"
+#include "turn.h"
 
 /* The same run of cells, or of windows, in each of some planes. */
 typedef struct {
@@ -79,21 +79,6 @@ INLINE void look_on(lookahead *ahead) {
     UNROLL
     for (int i = 0; i < 3; i++, ahead->line += ahead->step)
         prefetch_at(ahead->line, 0);
-}
-
-/* Swaps the vectors' numbers with their lanes'. */
-INLINE void turn(values *v) {
-    UNROLL
-    for (int round = 0; round < 4; round++) {
-        values zipped[LANES];
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            zipped[i] = pick(v[i / 2], v[i / 2 + LANES / 2],
-                             LANE_NUMBERS / 2 + LANE_NUMBERS % 2 * LANES + i % 2 * LANES / 2);
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            v[i] = zipped[i];
-    }
 }
 
 /* A copy of the call in which the tensor of values, or of indices, is near `p`. */

@@ -24,6 +24,8 @@
 /* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
 #if ON_CPU && defined(__clang__) && !defined(NO_CLANG_VECTORS)
 #define CLANG_VECTORS 1
+#define RETYPED(type, v) __builtin_astype(v, type)
+#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
 #else
 #define CLANG_VECTORS 0
 #endif
@@ -33,12 +35,17 @@
 #if CLANG_VECTORS && LANES == 16 && defined(__AVX512BW__) && defined(__AVX512DQ__) &&              \
     defined(__AVX512VL__) && !defined(NO_AVX512)
 #define AVX512 1
-#define RETYPED(type, v) __builtin_astype(v, type)
-#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
 #define X86_NEAREST_EVEN 0
 #define X86_CURRENT_MODE 4
 #else
 #define AVX512 0
+#endif
+
+/* A vector of 16 lanes takes several registers. Intel's runtime does not say, and counts as not. */
+#if defined(NO_AVX512) || (!defined(__AVX512F__) && (defined(__x86_64__) || defined(__aarch64__)))
+#define FEW_REGISTERS 1
+#else
+#define FEW_REGISTERS 0
 #endif
 
 #if DTYPE == TYPE_FLOAT32

@@ -4,6 +4,7 @@
 #ifndef CLP_KERNELS_CONV_STAGING_H
 #define CLP_KERNELS_CONV_STAGING_H
 
+#include "../common/turn.h"
 #include "elements.h"
 
 #if CLANG_VECTORS
@@ -14,12 +15,10 @@
 #define GET(type, p) (((global const struct LOOSE(type) *)(p))->lanes)
 #define PUT(type, p, v) (((global struct LOOSE(type) *)(p))->lanes = (v))
 #define WIDE __attribute__((min_vector_width(512)))
-#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define GET(type, p) vload16(0, (global const type *)(p))
 #define PUT(type, p, v) vstore16(v, 0, (global type *)(p))
 #define WIDE
-#define PICK(a, b, ...) shuffle2(a, b, (LANES_OF(JOIN(u, LANE_INT)))(__VA_ARGS__))
 #endif
 
 #define ROLLED _Pragma("nounroll")
@@ -33,23 +32,6 @@ typedef struct {
 INLINE bool is_same_patch(patch a, patch b) {
     return a.n == b.n && a.c == b.c && a.h == b.h && a.w == b.w && a.rows == b.rows &&
            a.columns == b.columns;
-}
-
-/* Four rounds of pairing, each of which is one instruction per vector on AVX-512. */
-INLINE void transpose(values *v) {
-    values t[LANES];
-    UNROLL
-    for (int round = 0; round < 4; round++) {
-        UNROLL
-        for (int i = 0; i < 8; i++) {
-            t[2 * i] = PICK(v[i], v[i + 8], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-            t[2 * i + 1] =
-                PICK(v[i], v[i + 8], 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-        }
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            v[i] = t[i];
-    }
 }
 
 typedef union {
@@ -124,7 +106,7 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
                 for (int i = 0; i < LANES; i++)
                     v[i] = slow[i];
             }
-            transpose(v);
+            turn(v);
             global VALUE *q = to + j * pitch + c;
             UNROLL
             for (int i = 0; i < LANES; i++, q += pitch)
@@ -183,7 +165,7 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
             UNROLL
             for (int i = 0; i < LANES; i++)
                 v[i] = GET(VALUE, from + (j + i) * pitch + c);
-            transpose(v);
+            turn(v);
             global stored *p = to + c * channel_step + j;
             if (!accumulate && pixels >= LANES) {
                 UNROLL

@@ -10,9 +10,8 @@
 #define BLOCK (FORM == FORM_DOTS ? VECTORS : VECTORS * LANES) /* output channels */
 #define OUT_PITCH (FORM == FORM_DOTS ? LANES : BLOCK)
 
-/* Without AVX-512 a vector takes several registers, and about six sums fit. A block is then lower,
- * and its vectors take turns. */
-#if defined(NO_AVX512) || (!defined(__AVX512F__) && (defined(__x86_64__) || defined(__aarch64__)))
+/* About six sums fit in few registers. A block is then lower, and its vectors take turns. */
+#if FEW_REGISTERS
 #define HELD_VECTORS 1
 #define HELD_ROWS (HEIGHT == 9 ? 5 : MIN(HEIGHT, 6))
 #else

@@ -16,3 +16,8 @@ add_test(NAME conv_sweep_slow COMMAND test_conv_sweep slow)
 add_test(NAME conv_large COMMAND test_conv_workspace slow)
 set_tests_properties(conv_sweep_slow PROPERTIES LABELS slowest TIMEOUT 1800)
 set_tests_properties(conv_large PROPERTIES LABELS slow TIMEOUT 1800)
+
+# The register blocks of CPUs without AVX-512.
+add_test(NAME conv_without_avx512 COMMAND test_conv_sweep)
+set_tests_properties(conv_without_avx512 PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
+  "CLPOOL_TEST_VARIANT=cpu;POCL_EXTRA_BUILD_FLAGS=-DNO_AVX512")
