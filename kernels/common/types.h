@@ -3,7 +3,8 @@
  *   LANES         1, 2, 4, 8 or 16
  *   WIDE_VALUES   1 to compute on narrow integers in 64 bits
  *   WIDE_OFFSETS  1 for 64-bit coordinates and offsets
- *   ON_CPU        1 if the device is a CPU */
+ *   ON_CPU        1 if the device is a CPU
+ *   NATIVE_FLOATS how many the device says that a register holds */
 #ifndef CLP_KERNELS_TYPES_H
 #define CLP_KERNELS_TYPES_H
 
@@ -41,8 +42,11 @@
 #define AVX512 0
 #endif
 
-/* A vector of 16 lanes takes several registers. Intel's runtime does not say, and counts as not. */
-#if defined(NO_AVX512) || (!defined(__AVX512F__) && (defined(__x86_64__) || defined(__aarch64__)))
+/* Whether a vector of 16 lanes takes several registers. Intel's compiler does not name its target,
+ * so there the device's word is taken. */
+#if defined(__AVX512F__) && !defined(NO_AVX512)
+#define FEW_REGISTERS 0
+#elif defined(__x86_64__) || NATIVE_FLOATS == 4 || NATIVE_FLOATS == 8
 #define FEW_REGISTERS 1
 #else
 #define FEW_REGISTERS 0

@@ -19,20 +19,22 @@ static clp_cache_key extend_key(clp_cache_key key, const char *text) {
 clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
                                 const clpool_device *device) {
     cl_device_fp_config float32;
+    cl_uint native_floats;
     cl_platform_id platform;
     char platform_version[4096] = "";
     CLP_TRY(
         CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield, &float32));
+    CLP_TRY(CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint,
+                      &native_floats));
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
     CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof platform_version - 1,
                    platform_version, NULL));
-    *compiler = (clp_compiler){
-        .context = context,
-        .device = device->id,
-        .options = float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? COMMON_OPTIONS
-                       " -cl-fp32-correctly-rounded-divide-sqrt"
-                                                                 : COMMON_OPTIONS,
-    };
+    *compiler = (clp_compiler){.context = context, .device = device->id};
+    snprintf(compiler->options, sizeof compiler->options, COMMON_OPTIONS "%s -DNATIVE_FLOATS=%u",
+             float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                 : "",
+             native_floats);
     const char *identity[] = {device->name,     device->opencl_version, device->driver_version,
                               device->platform, platform_version,       NULL};
     for (const char **text = identity; *text; text++)
