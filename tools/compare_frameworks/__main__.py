@@ -7,6 +7,7 @@ and with 2 if there is no framework to compare with.
 import argparse
 import importlib
 import importlib.util
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -62,6 +63,8 @@ def listed(counts: Counter[str]) -> str:
 
 
 def compare_with(name: str, arguments: argparse.Namespace) -> bool:
+    # TensorFlow otherwise chooses by the CPU, and its other kernels misplace some windows.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     framework: Framework = importlib.import_module(f"with_{name}").FRAMEWORK
     source, tally = Random(arguments.seed), Tally()
     general, tuned = Library(arguments.library, "general"), Library(arguments.library, None)
