@@ -206,6 +206,12 @@ WRAP(CLBlastStatusCode, CLBlastSgemmWithTempBuffer, FORM, const float alpha, cl_
          a_pitch, b, b_offset, b_pitch, beta, c, c_offset, c_pitch, queue, event, scratch);
 }
 
+WRAP(CLBlastStatusCode, CLBlastOverrideParameters, const cl_device_id device, const char *kernel,
+     const CLBlastPrecision precision, const size_t count, const char **names,
+     const size_t *values) {
+    FORWARD(CLBlastOverrideParameters, device, kernel, precision, count, names, values);
+}
+
 /* The tests keep one context, and each round would take a second to build the programs again. */
 CLBlastStatusCode __wrap_CLBlastClearCache(void);
 WRAP(CLBlastStatusCode, CLBlastClearCache, void) {
