@@ -1,5 +1,8 @@
 #include "probes.h"
 
+#include "../src/runtime/known_drivers.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +12,7 @@ probes open_probes(clpool_runtime *runtime) {
     static const char *const names[] = {"plain_copy",  "streaming_copy",  "plain_read",
                                         "plain_write", "streaming_write", "nothing"};
     const clpool_device *device = clpool_runtime_device(runtime);
-    bool cpu = device->kind == CLPOOL_DEVICE_CPU;
+    bool cpu = clp_suits_cpu_kernels(device);
     size_t gpu_group =
         device->max_work_group_size < 256 ? (size_t)device->max_work_group_size : 256;
     probes all = {.runtime = runtime,
@@ -20,10 +23,11 @@ probes open_probes(clpool_runtime *runtime) {
     cl_program program =
         clCreateProgramWithSource(clpool_runtime_context(runtime), 1, &source, NULL, &code);
     must_cl(code, "clCreateProgramWithSource");
-    must_cl(clBuildProgram(program, 1, &device->id,
-                           cpu ? "-w -DVECTOR=float16 -DRUN=1024" : "-w -DVECTOR=float4 -DRUN=1",
-                           NULL, NULL),
-            "clBuildProgram");
+    char options[64];
+    snprintf(options, sizeof options, "-w %s -DCLANG_BUILTINS=%d",
+             cpu ? "-DVECTOR=float16 -DRUN=1024" : "-DVECTOR=float4 -DRUN=1",
+             clp_takes_clang_builtins(device));
+    must_cl(clBuildProgram(program, 1, &device->id, options, NULL, NULL), "clBuildProgram");
     for (int i = 0; i <= PROBE_COUNT; i++) {
         all.kernels[i] = clCreateKernel(program, names[i], &code);
         must_cl(code, "clCreateKernel");

@@ -1,9 +1,10 @@
-/* What the device's memory can do. A work-item takes RUN adjacent vectors of the type VECTOR. */
+/* What the device's memory can do. A work-item takes RUN adjacent vectors of the type VECTOR.
+ * CLANG_BUILTINS is as in kernels/common/compiler.h. */
 
 #define EACH_VECTOR(i)                                                                             \
     for (size_t i = get_global_id(0) * RUN; i < (get_global_id(0) + 1) * RUN; i++)
 
-#if RUN > 1 && defined(__clang__)
+#if CLANG_BUILTINS
 #define STREAM(value, p) __builtin_nontemporal_store(value, p)
 #else
 #define STREAM(value, p) (*(p) = (value))

@@ -25,8 +25,7 @@ typedef struct {
 INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments *a) {
     offset down = l->u * (offset)a->h.dilation, across = l->v * (offset)a->w.dilation;
     offset shift = l->channel * (offset)a->in.c + down * (offset)a->in.h + across * (offset)a->in.w;
-    UNROLL
-    for (int p = 0; p < SHARERS; p++) {
+    UNROLLED (p, SHARERS) {
         bool inside =
             is_inside(l->top[p] + down, a->h.input) & is_inside(l->left[p] + across, a->w.input);
         offset left = inside ? (offset)a->in_channels - l->channel : 0;
@@ -35,8 +34,7 @@ INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments
             l->cells[p][c / SHARERS] =
                 c < left ? load_element(in, CELL_TYPE, l->at[p] + shift + c * (offset)a->in.c) : 0;
     }
-    UNROLL
-    for (int i = 0; i < WEIGHT_TURNS; i++)
+    UNROLLED (i, WEIGHT_TURNS)
         if (i * GROUP + get_local_id(0) < DEPTH * NARROW)
             l->weights[i] = l->packed[i * GROUP];
     l->packed += DEPTH * NARROW;
@@ -49,20 +47,18 @@ INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments
 
 INLINE void hand_over(const loader *l, local VALUE *cells, local VALUE *weights) {
     int item = get_local_id(0);
-    UNROLL
-    for (int i = 0; i < DEPTH; i++) {
+    UNROLLED (i, DEPTH) {
         int p = i % SHARERS, c = i - p + item % SHARERS;
         cells[c * 4 * WIDE_PITCH + p * (WIDE / SHARERS) + item / SHARERS] =
             l->cells[p][i / SHARERS];
     }
-    UNROLL
-    for (int i = 0; i < WEIGHT_TURNS; i++)
+    UNROLLED (i, WEIGHT_TURNS)
         if (i * GROUP + item < DEPTH * NARROW)
             weights[(i * GROUP + item) / NARROW * 4 * NARROW_PITCH + item % NARROW] = l->weights[i];
 }
 
 PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
-    local quad cells[DEPTH * WIDE_PITCH], factors[DEPTH * NARROW_PITCH];
+    local four_values cells[DEPTH * WIDE_PITCH], factors[DEPTH * NARROW_PITCH];
     int item = get_local_id(0);
     offset tile = get_group_id(0), block = take(&tile, a.packing.blocks),
            group = take(&tile, a.groups);
@@ -73,8 +69,7 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     l.packed = workspace + a.packing.start +
                (group * a.packing.blocks + block) * steps * DEPTH * NARROW +
                item / NARROW * NARROW + held_at(item % NARROW, NARROW_ITEMS);
-    UNROLL
-    for (int p = 0; p < SHARERS; p++) {
+    UNROLLED (p, SHARERS) {
         int pixel = held_at(p * (WIDE / SHARERS) + item / SHARERS, WIDE_ITEMS);
         cell to = cell_in_box(tile * WIDE + pixel, 1, &all, true);
         l.top[p] = to.h * (offset)a.h.stride - (offset)a.h.pad;
@@ -99,16 +94,13 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     offset first = block * NARROW + down, channel = group * a.out_channels + first;
     offset outputs = (offset)a.out_channels - first;
     VALUE shifts[EACH];
-    UNROLL
-    for (int j = 0; j < EACH; j++)
+    UNROLLED (j, EACH)
         shifts[j] =
             j * NARROW_ITEMS < outputs ? load_bias(bias, &a, channel + j * NARROW_ITEMS) : 0;
-    UNROLL
-    for (int i = 0; i < EACH; i++) {
+    UNROLLED (i, EACH) {
         cell to = cell_in_box(tile * WIDE + across + i * WIDE_ITEMS, 1, &all, true);
         offset at = locate(&a.out, to.n, channel, to.h, to.w);
-        UNROLL
-        for (int j = 0; j < EACH; j++)
+        UNROLLED (j, EACH)
             if (to.n < (offset)a.batch && j * NARROW_ITEMS < outputs)
                 store_element(out, CELL_TYPE, at + j * NARROW_ITEMS * (offset)a.out.c,
                               sums[i][j] + shifts[j], a.accumulate);

@@ -23,22 +23,18 @@ kernel void conv_split_channels(CONV_PARAMETERS) {
         at.c = source, at.h *= STRIP;
         offset rows = (offset)a.h.output - at.h;
         VALUE gy[STRIP], cells[STRIP_CELLS];
-        UNROLL
-        for (int s = 0; s < STRIP; s++)
+        UNROLLED (s, STRIP)
             gy[s] = s < rows ? load_cell(out, &a.out, at.n, channel, at.h + s, at.w) : 0;
-        UNROLL
-        for (int v = 0; v < SIZE_W; v++) {
+        UNROLLED (v, SIZE_W) {
             load_column(cells, in, &a, at, v);
-            UNROLL
-            for (int i = 0; i < SIZE_H * STRIP; i++) {
+            UNROLLED (i, SIZE_H * STRIP) {
                 int u = i % SIZE_H, s = i / SIZE_H;
                 if (s < rows) /* cells past the last window may not be finite */
                     sums[u * SIZE_W + v] += gy[s] * cells[s * STRIDE_H + u * DILATION_H];
             }
         }
     }
-    UNROLL
-    for (int t = 0; t < TAPS; t++)
+    UNROLLED (t, TAPS)
         shared[t][item] = sums[t];
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -23,8 +23,7 @@ INLINE void load_step(loader *l, global const void *in, global const void *out,
     offset top = at.h * (offset)a->h.stride - (offset)a->h.pad;
     offset left = at.w * (offset)a->w.stride - (offset)a->w.pad;
     offset corner = locate(&a->in, at.n, 0, top, left), height = pixel < end ? a->h.input : 0;
-    UNROLL
-    for (int i = 0; i < TERMS_EACH; i++) {
+    UNROLLED (i, TERMS_EACH) {
         bool inside = is_inside(top + (l->taps[i] >> 16), height) &
                       is_inside(left + (l->taps[i] & 0xffff), a->w.input);
         l->cells[i] = inside ? load_element(in, CELL_TYPE, corner + l->shift[i]) : 0;
@@ -38,7 +37,7 @@ INLINE void load_step(loader *l, global const void *in, global const void *out,
 }
 
 PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
-    local quad cells[DEPTH * WIDE_PITCH], gradients[DEPTH * NARROW_PITCH];
+    local four_values cells[DEPTH * WIDE_PITCH], gradients[DEPTH * NARROW_PITCH];
     int item = get_local_id(0), across = item % WIDE_ITEMS, down = item / WIDE_ITEMS;
     int own_pixel = CHANNELS_INNER ? item / SHARERS : item % DEPTH;
     int sharer = CHANNELS_INNER ? item % SHARERS : item / DEPTH;
@@ -53,8 +52,7 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
 
     loader l = {.first_output = group * outputs + first_output + sharer,
                 .last_output = (group + 1) * outputs - 1};
-    UNROLL
-    for (int i = 0; i < TERMS_EACH; i++) {
+    UNROLLED (i, TERMS_EACH) {
         offset u = MIN(first_term + sharer + i * SHARERS, terms - 1);
         offset c = group * a.in_channels + take(&u, a.in_channels), v = take(&u, a.w.size);
         u *= a.h.dilation, v *= a.w.dilation;
@@ -64,11 +62,9 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
     VALUE sums[EACH][EACH] = {{0}};
     load_step(&l, in, out, &a, pixel + own_pixel, end);
     while (pixel < end) {
-        UNROLL
-        for (int i = 0; i < TERMS_EACH; i++)
+        UNROLLED (i, TERMS_EACH)
             ((local VALUE *)&cells[own_pixel * WIDE_PITCH])[sharer + i * SHARERS] = l.cells[i];
-        UNROLL
-        for (int i = 0; i < OUTPUTS_EACH; i++)
+        UNROLLED (i, OUTPUTS_EACH)
             ((local VALUE *)&gradients[own_pixel * NARROW_PITCH])[sharer + i * SHARERS] =
                 l.gradients[i];
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -79,8 +75,7 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
     }
 
     global VALUE *packed = workspace + a.packing.start + part * a.packing.elements;
-    UNROLL
-    for (int i = 0; i < EACH * EACH; i++) {
+    UNROLLED (i, EACH * EACH) {
         offset o = first_output + position_of(down, i / EACH, NARROW_ITEMS);
         offset term = first_term + position_of(across, i % EACH, WIDE_ITEMS);
         if (o < outputs && term < terms)

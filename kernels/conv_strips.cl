@@ -9,26 +9,22 @@ kernel void conv_strips(CONV_PARAMETERS) {
     if (to.n >= a.batch)
         return;
     to.h *= STRIP;
-    cell from = to;
+    cell from = {to.n, to.c, to.h, to.w};
     offset o = a.out_channels == 1 ? 0 : take(&from.c, a.out_channels);
 
     VALUE sums[STRIP] = {0};
-    UNROLL
-    for (int v = 0; v < SIZE_W; v++) {
+    UNROLLED (v, SIZE_W) {
         VALUE cells[STRIP_CELLS];
         load_column(cells, in, &a, from, v);
-        UNROLL
-        for (int u = 0; u < SIZE_H; u++) {
+        UNROLLED (u, SIZE_H) {
             VALUE tap =
                 load_element(weights, WEIGHT_TYPE, locate_weight(&a.weights, from.c, o, 0, u, v));
-            UNROLL
-            for (int s = 0; s < STRIP; s++)
+            UNROLLED (s, STRIP)
                 sums[s] += cells[s * STRIDE_H + u * DILATION_H] * tap;
         }
     }
     VALUE shift = load_bias(bias, &a, to.c);
-    UNROLL
-    for (int s = 0; s < STRIP; s++)
+    UNROLLED (s, STRIP)
         if (to.h + s < height)
             store_element(out, CELL_TYPE, locate(&a.out, to.n, to.c, to.h + s, to.w),
                           sums[s] + shift, a.accumulate);

@@ -28,6 +28,10 @@ typedef struct {
     offset count, in, other;
 } loop;
 
+INLINE void set_loop(loop *l, offset count, offset in, offset other) {
+    l->count = count, l->in = in, l->other = other;
+}
+
 typedef struct {
     loop down, across; /* over pixels, paired with the staged output */
     loop u, v;         /* over taps, paired with the weights */
@@ -66,7 +70,7 @@ INLINE void add_terms(register_block sums, int first, global const VALUE *const 
 }
 
 ROUTINE void run_sweep(const sweep *given) {
-    sweep s = *given;
+    sweep s = COPY(*given);
     for (offset i = 0, j = 0; i < s.down.count;) {
         global const VALUE *rows[HELD_ROWS];
         global VALUE *targets[HELD_ROWS];
@@ -108,11 +112,11 @@ INLINE void run_phases(const clp_conv_arguments *a, patch to, patch from, sweep 
         for (offset j = 0; j < MIN(a->w.spacing, to.columns); j++) {
             phase h = find_phase(&a->h, to.h + i, to.rows - i, from.h);
             phase w = find_phase(&a->w, to.w + j, to.columns - j, from.w);
-            sweep s = whole;
-            s.down = (loop){h.outputs, a->h.stride * row, a->h.spacing * to.columns * OUT_PITCH};
-            s.across = (loop){w.outputs, a->w.stride * pitch, a->w.spacing * OUT_PITCH};
-            s.u = (loop){h.taps, a->h.cell_step * row, a->h.tap_step * a->w.size * tap};
-            s.v = (loop){w.taps, a->w.cell_step * pitch, a->w.tap_step * tap};
+            sweep s = COPY(whole);
+            set_loop(&s.down, h.outputs, a->h.stride * row, a->h.spacing * to.columns * OUT_PITCH);
+            set_loop(&s.across, w.outputs, a->w.stride * pitch, a->w.spacing * OUT_PITCH);
+            set_loop(&s.u, h.taps, a->h.cell_step * row, a->h.tap_step * a->w.size * tap);
+            set_loop(&s.v, w.taps, a->w.cell_step * pitch, a->w.tap_step * tap);
             s.in += h.cell * row + w.cell * pitch;
             s.out += (i * to.columns + j) * OUT_PITCH;
             s.weights += (h.first_tap * a->w.size + w.first_tap) * tap;
@@ -156,9 +160,9 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
         lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, steps * p->chunks);
         for (offset chunk = 0; chunk < p->chunks; chunk++) {
             stage_input(in, &a, input_patch(&a, to, block, chunk), &held, staged_in);
-            patch next = chunk + 1 < p->chunks ? input_patch(&a, to, block, chunk + 1)
-                         : task + 1 < end      ? first_input(&a, task + 1)
-                                               : held;
+            patch next = COPY(chunk + 1 < p->chunks ? input_patch(&a, to, block, chunk + 1)
+                              : task + 1 < end      ? first_input(&a, task + 1)
+                                                    : held);
             lookahead next_in = look_to_input(in, &a, next, held, steps);
             sweep whole = {
                 .weights_apart = p->chunks * chunk_elements,

@@ -58,7 +58,7 @@ typedef struct {
 INLINE task task_at(const clp_conv_arguments *a, offset tile, offset pair) {
     offset block = pair, chunk = take(&block, a->packing.chunks);
     patch gy = output_patch(a, tile, block);
-    return (task){tile, pair, input_patch(a, gy, block, chunk), gy};
+    return (task){tile, pair, input_patch(a, gy, block, chunk), COPY(gy)};
 }
 
 WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
@@ -73,21 +73,22 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
     global VALUE *spare = gy + a.tiling.output_elements;
     clear(spare, BLOCK);
     patch held_x = {-1}, held_gy = {-1};
-    for (task now = task_at(&a, first_tile, first_pair), next; now.tile < end_tile; now = next) {
+    for (task now = task_at(&a, first_tile, first_pair), next; now.tile < end_tile;
+         now = COPY(next)) {
         stage_input(in, &a, now.x, &held_x, x);
         if (!is_same_patch(now.gy, held_gy)) {
-            held_gy = now.gy;
+            held_gy = COPY(now.gy);
             stage(out, &a.out, a.h.output, a.w.output, &held_gy, gy, BLOCK);
         }
         bool wraps = now.pair + 1 == end_pair;
-        next = task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1);
-        task wanted = next.tile < end_tile ? next : now;
+        next = COPY(task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1));
+        task wanted = COPY(next.tile < end_tile ? next : now);
         offset terms = a.h.size * a.w.size * (FORM == FORM_DENSE ? now.x.channels : 1);
         offset steps = (terms + HELD_ROWS - 1) / HELD_ROWS * (VECTORS / HELD_VECTORS) *
                        now.gy.rows * ((now.gy.columns + SEGMENT - 1) / SEGMENT);
         lookahead next_x = look_to_input(in, &a, wanted.x, held_x, steps), next_gy = {0};
         if (!is_same_patch(wanted.gy, held_gy))
-            next_gy = look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps);
+            next_gy = COPY(look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps));
         add_tile(&a, &held_x, &held_gy, x, gy,
                  workspace + p->start + part * p->elements + now.pair * (p->elements / pairs),
                  spare, now.tile == first_tile, &next_x, &next_gy);

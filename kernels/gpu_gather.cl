@@ -10,18 +10,15 @@ POOL_KERNEL(gpu_gather) {
     place to[TURNS];
     long named[TURNS];
     stored cells[TURNS];
-    UNROLL
-    for (int i = 0; i < TURNS; i++) {
-        to[i] = block_numbered(&arguments, first + i * GROUP_SIZE);
+    UNROLLED (i, TURNS) {
+        set_place(&to[i], block_numbered(&arguments, first + i * GROUP_SIZE));
         named[i] = to[i].n < (offset)arguments.batch ? index_at(&k, to[i]) : -1;
     }
-    UNROLL
-    for (int i = 0; i < TURNS; i++) {
+    UNROLLED (i, TURNS) {
         place cell;
         cells[i] = find_cell(&k, to[i], named[i], &cell) ? k.in.data[locate(&k.in, cell)] : 0;
     }
-    UNROLL
-    for (int i = 0; i < TURNS; i++) {
+    UNROLLED (i, TURNS) {
         VALUE result = widen(cells[i]);
         if (to[i].n < (offset)arguments.batch)
             store_vector(&k, to[i], &result);

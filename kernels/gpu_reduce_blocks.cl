@@ -8,6 +8,7 @@
 #define BLOCK_W ((COLUMNS - 1) * STRIDE_W + (SIZE_W - 1) * DILATION_W + 1)
 #define SKIPPED (CEIL_DIV(PAD_W, IN_COLUMNS) * IN_COLUMNS - PAD_W) /* to read aligned packets */
 #define PACKETS CEIL_DIV(SKIPPED + BLOCK_W, IN_COLUMNS)
+#define OUT_PACKETS (COLUMNS / OUT_COLUMNS)
 #define SEPARABLE (FOLD == FOLD_MAX || FOLD == FOLD_SUM || FOLD == FOLD_LP)
 #ifdef TWO_D
 #define DEEP 0
@@ -24,15 +25,13 @@ typedef struct {
 } outputs;
 
 INLINE void read_cells(const call *k, cells *read, const tensor *t, place p, offset depth) {
-    UNROLL
-    for (int h = 0; h < BLOCK_H; h++) {
+    UNROLLED (h, BLOCK_H) {
         place row =
             moved(p, depth, p.h * STRIDE_H - k->h.pad + h, p.w * STRIDE_W - PAD_W - SKIPPED);
         offset width = is_cell(&k->h, row.h) ? k->w.input : 0;
-        UNROLL
-        for (int i = 0; i < PACKETS; i++)
-            read->line[h][i] =
-                read_in_line(t, STORED_BYTES, row, i, IN_VECTOR, width, bits_of(NEUTRAL));
+        UNROLLED (i, PACKETS)
+            set_packet(&read->line[h][i],
+                       read_in_line(t, STORED_BYTES, row, i, IN_VECTOR, width, bits_of(NEUTRAL)));
     }
 }
 
@@ -44,35 +43,25 @@ DEFINE_WINDOW_FOLD(fold_column, ROWS, SIZE_H, STRIDE_H, DILATION_H)
 INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
     cells in;
     read_cells(k, &in, &k->in, p, depth);
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
+    UNROLLED (c, CHANNELS) {
         part columns[COLUMNS][BLOCK_H], row[BLOCK_W], folded[MAX(ROWS, COLUMNS)];
-        UNROLL
-        for (int h = 0; h < BLOCK_H; h++) {
-            UNROLL
-            for (int w = 0; w < BLOCK_W; w++)
-                row[w] = cell_part(k, value_in(IN_LINE(in.line[h], SKIPPED + w, c)), 0);
+        UNROLLED (h, BLOCK_H) {
+            UNROLLED (w, BLOCK_W)
+                set_part(&row[w], cell_part(k, value_in(IN_LINE(in.line[h], SKIPPED + w, c)), 0));
             fold_row(k, folded, row, k->w.code);
-            UNROLL
-            for (int j = 0; j < COLUMNS; j++)
-                columns[j][h] = folded[j];
+            UNROLLED (j, COLUMNS)
+                set_part(&columns[j][h], folded[j]);
         }
-        UNROLL
-        for (int j = 0; j < COLUMNS; j++) {
+        UNROLLED (j, COLUMNS) {
             fold_column(k, folded, columns[j], k->h.code);
-            UNROLL
-            for (int i = 0; i < ROWS; i++) {
-                part *window = &out->window[i][j * CHANNELS + c];
-                part layer = recoded(folded[i], tap_d * k->d.code);
-                *window = DEEP ? join(k, *window, layer) : layer;
-            }
+            UNROLLED (i, ROWS)
+                append(k, &out->window[i][j * CHANNELS + c], recoded(folded[i], tap_d * k->d.code),
+                       !DEEP);
         }
     }
 }
 
 #else
-
-#define OUT_PACKETS (COLUMNS / OUT_COLUMNS)
 
 /* These folds weigh each cell by something of the window's own, so windows share nothing. */
 INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
@@ -80,15 +69,14 @@ INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offse
     read_cells(k, &in, &k->in, p, depth);
     read_cells(k, &x, COMPARES_WITH_Y ? &k->x : &k->in, p, depth);
     packet own[ROWS][OUT_PACKETS];
-    UNROLL
-    for (int o = 0; o < ROWS * OUT_PACKETS; o++) {
+    UNROLLED (o, ROWS * OUT_PACKETS) {
         place row = moved(p, p.d, p.h + o / OUT_PACKETS, p.w);
-        own[o / OUT_PACKETS][o % OUT_PACKETS] = read_in_line(
-            COMPARES_WITH_Y ? &k->y : &k->indices, COMPARES_WITH_Y ? STORED_BYTES : INDEX_BYTES,
-            row, o % OUT_PACKETS, OUT_VECTOR, row.h < k->h.output ? k->w.output : 0, 0);
+        set_packet(&own[o / OUT_PACKETS][o % OUT_PACKETS],
+                   read_in_line(COMPARES_WITH_Y ? &k->y : &k->indices,
+                                COMPARES_WITH_Y ? STORED_BYTES : INDEX_BYTES, row, o % OUT_PACKETS,
+                                OUT_VECTOR, row.h < k->h.output ? k->w.output : 0, 0));
     }
-    UNROLL
-    for (int o = 0; o < ROWS * COLUMNS * CHANNELS; o++) {
+    UNROLLED (o, ROWS * COLUMNS * CHANNELS) {
         int i = o / (COLUMNS * CHANNELS), e = o % (COLUMNS * CHANNELS);
         fold f = start_fold(k, 0);
         f.value = out->window[i][e].value;
@@ -96,8 +84,7 @@ INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offse
             f.y = comparable(k, value_in(&own[i][e / OUT_VECTOR], e % OUT_VECTOR));
         else
             f.code = codes_of(k, index_in(k, &own[i][e / OUT_VECTOR], e % OUT_VECTOR), 0);
-        UNROLL
-        for (int tap = 0; tap < SIZE_H * SIZE_W; tap++) {
+        UNROLLED (tap, SIZE_H * SIZE_W) {
             int h = i * STRIDE_H + tap / SIZE_W * DILATION_H;
             int w = SKIPPED + e / CHANNELS * STRIDE_W + tap % SIZE_W * DILATION_W;
             fold_cell(k, &f, value_in(IN_LINE(in.line[h], w, e % CHANNELS)),
@@ -117,19 +104,18 @@ POOL_KERNEL(gpu_reduce_blocks) {
     p.c *= CHANNELS, p.h *= ROWS, p.w *= COLUMNS;
 
     outputs made;
-    UNROLL
-    for (int o = 0; o < ROWS * COLUMNS * CHANNELS; o++)
-        made.window[o % ROWS][o / ROWS] = empty_part();
+    UNROLLED (o, ROWS * COLUMNS * CHANNELS)
+        set_part(&made.window[o % ROWS][o / ROWS], empty_part());
     window depth = window_at(&k.d, p.d);
     ROLLED
     for (offset tap = depth.real.first; tap < depth.real.end; tap++)
         fold_layer(&k, &made, p, depth.start + tap * k.d.dilation, tap);
 
-    UNROLL
-    for (int i = 0; i < ROWS; i++) {
-        UNROLL
-        for (int j = 0; j < COLUMNS; j += OUT_COLUMNS)
+    UNROLLED (i, ROWS) {
+        UNROLLED (vector, OUT_PACKETS) {
+            int j = vector * OUT_COLUMNS;
             if ((i == 0 || p.h + i < k.h.output) && (j == 0 || p.w + j < k.w.output))
                 finish_vector(&k, moved(p, p.d, p.h + i, p.w + j), &made.window[i][j * CHANNELS]);
+        }
     }
 }

@@ -13,12 +13,11 @@ typedef struct {
 } parts;
 
 /* Parts of a window that are interleaved, so that only their codes say which came first. */
-INLINE part join_mixed(const call *k, part one, part other) {
+INLINE void join_mixed(const call *k, part *sum, VALUE value, offset code) {
     fold f = start_fold(k, 0);
-    f.value = one.value, f.code = one.code;
-    join_folds(k, &f, other.value, other.code);
-    part joined = {f.value, f.code};
-    return joined;
+    f.value = sum->value, f.code = sum->code;
+    join_folds(k, &f, value, code);
+    sum->value = f.value, sum->code = f.code;
 }
 
 typedef struct {
@@ -30,26 +29,26 @@ typedef struct {
     bool wanted;
 } piece;
 
-INLINE piece read_piece(const call *k, place corner, offset height, offset width, offset number,
-                        clp_word per_row) {
+INLINE void read_piece(const call *k, piece *p, place corner, offset height, offset width,
+                       offset number, clp_word per_row) {
     offset along = (ONE_ROW ? number : take_digit(&number, per_row)) * IN_COLUMNS;
     number = ONE_ROW ? 0 : number;
     offset row =
         locate(&k->in, moved(corner, corner.d, corner.h + number * k->h.dilation, corner.w));
-    offset skip = along - (MASKED ? row & (IN_VECTOR - 1) : 0);
-    piece p = {filled_packet(0, 4), row + skip * k->w.dilation * k->in.strides.w, number, skip,
-               number < height && skip < width};
-    if (p.wanted && (!MASKED || p.at + IN_VECTOR <= k->in.end))
-        read_packet(&p.cells, (global const uchar *)(k->in.data + p.at), IN_VECTOR * STORED_BYTES);
-    return p;
+    p->row = number;
+    p->skip = along - (MASKED ? row & (IN_VECTOR - 1) : 0);
+    p->at = row + p->skip * k->w.dilation * k->in.strides.w;
+    p->wanted = number < height && p->skip < width;
+    set_packet(&p->cells, filled_packet(0, 4));
+    if (p->wanted && (!MASKED || p->at + IN_VECTOR <= k->in.end))
+        read_packet(&p->cells, k->in.data + p->at, IN_VECTOR * STORED_BYTES);
 }
 
 /* The tensor's last packet may be cut short by its buffer's end. */
 INLINE void read_cut_piece(const call *k, piece *p) {
-    UNROLL
-    for (int e = 0; e < IN_VECTOR - 1; e++)
-        if (p->at + e < k->in.end)
-            put_bits(&p->cells, e, STORED_BYTES, TO_BITS(STORED_BYTES, k->in.data[p->at + e]));
+    UNROLLED (e, IN_VECTOR)
+        if (e < IN_VECTOR - 1 && p->at + e < k->in.end)
+            put_stored(&p->cells, e, k->in.data[p->at + e]);
 }
 
 INLINE VALUE weighted(const call *k, VALUE v, place cell, place output) {
@@ -69,14 +68,13 @@ INLINE void fold_piece(const call *k, parts *sum, piece *read, place p, place co
     uint real =
         MASKED ? ~(UINT_MAX << MIN(width - read->skip, IN_VECTOR)) & UINT_MAX << MAX(-read->skip, 0)
                : UINT_MAX;
-    UNROLL
-    for (int e = 0; e < IN_VECTOR; e++) {
+    UNROLLED (e, IN_VECTOR) {
         part cell = cell_part(k, value_in(&read->cells, e), code + e % IN_COLUMNS * k->w.code);
         if (!(real & 1 << e))
             continue;
         if (COMPARES_WITH_Y)
             cell.value = weighted(k, cell.value, element_of(first, e), element_of(p, e % CHANNELS));
-        sum->channel[e % CHANNELS] = join(k, sum->channel[e % CHANNELS], cell);
+        append(k, &sum->channel[e % CHANNELS], cell, false);
     }
 }
 
@@ -90,11 +88,9 @@ INLINE void fold_share(const call *k, parts *sum, place p, offset first, offset 
         ROLLED
         for (offset number = first; number < pieces; number += TURNS * step) {
             piece read[TURNS];
-            UNROLL
-            for (int i = 0; i < TURNS; i++)
-                read[i] = read_piece(k, corner, height, width, number + i * step, per_row);
-            UNROLL
-            for (int i = 0; i < TURNS; i++)
+            UNROLLED (i, TURNS)
+                read_piece(k, &read[i], corner, height, width, number + i * step, per_row);
+            UNROLLED (i, TURNS)
                 if (read[i].wanted)
                     fold_piece(k, sum, &read[i], p, corner, width,
                                code_of(k, d, b.h.real.first, b.w.real.first));
@@ -108,7 +104,7 @@ POOL_KERNEL(gpu_reduce_teams) {
     call k = OPEN_CALL();
     k.w.dilation = ALONG_W ? 1 : k.w.dilation;
     if (ONE_ROW)
-        k.h = (axis){1, 1, 1, 1, 1, 0, 0, 1, 0};
+        make_unit_axis(&k.h);
     /* Neighbouring work-items read neighbouring packets: of one window, or of the next channels. */
     int item = get_local_id(0), size = arguments.share, bands = arguments.bands;
     int shift = 31 - clz(size), teams = GROUP_SIZE >> shift;
@@ -123,24 +119,22 @@ POOL_KERNEL(gpu_reduce_teams) {
     bool busy = p.n < (offset)arguments.batch;
 
     parts sum;
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-        sum.channel[c] = empty_part();
+    UNROLLED (c, CHANNELS)
+        set_part(&sum.channel[c], empty_part());
     if (busy && (bands == 1 || leaves_parts)) {
         fold_share(&k, &sum, p, band * size + member, bands * size, arguments.tile_width);
     } else if (busy) {
         ROLLED
         for (int i = member; i < bands; i += size) {
-            UNROLL
-            for (int c = 0; c < CHANNELS; c++)
-                sum.channel[c] = join_mixed(&k, sum.channel[c], left[i * CHANNELS + c]);
+            UNROLLED (c, CHANNELS)
+                join_mixed(&k, &sum.channel[c], left[i * CHANNELS + c].value,
+                           left[i * CHANNELS + c].code);
         }
     }
 
     for (int rest = size / 2; rest > 0; rest /= 2) {
         if (member >= rest && member < 2 * rest) {
-            UNROLL
-            for (int c = 0; c < CHANNELS; c++) {
+            UNROLLED (c, CHANNELS) {
                 shared_values[c][item] = sum.channel[c].value;
                 if (FOLD == FOLD_MAX)
                     shared_codes[c][item] = sum.channel[c].code;
@@ -148,18 +142,16 @@ POOL_KERNEL(gpu_reduce_teams) {
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (member < rest) {
-            UNROLL
-            for (int c = 0; c < CHANNELS; c++) {
-                part other = {shared_values[c][item + rest * apart],
-                              FOLD == FOLD_MAX ? shared_codes[c][item + rest * apart] : 0};
-                sum.channel[c] = join_mixed(&k, sum.channel[c], other);
-            }
+            UNROLLED (c, CHANNELS)
+                join_mixed(&k, &sum.channel[c], shared_values[c][item + rest * apart],
+                           FOLD == FOLD_MAX ? shared_codes[c][item + rest * apart] : 0);
         }
     }
     if (busy && member == 0 && leaves_parts) {
-        UNROLL
-        for (int c = 0; c < CHANNELS; c++)
-            left[band * CHANNELS + c] = sum.channel[c];
+        UNROLLED (c, CHANNELS) {
+            left[band * CHANNELS + c].value = sum.channel[c].value;
+            left[band * CHANNELS + c].code = sum.channel[c].code;
+        }
     } else if (busy && member == 0) {
         finish_vector(&k, p, sum.channel);
     }

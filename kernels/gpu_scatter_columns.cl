@@ -52,13 +52,11 @@ INLINE bool add_column(const call *k, const sheet *s, int column, int channel) {
     for (offset top = s->rows.first; top < s->rows.end; top += TURNS) {
         long named[TURNS];
         VALUE gradients[TURNS];
-        UNROLL
-        for (int i = 0; i < TURNS; i++) {
+        UNROLLED (i, TURNS) {
             p.h = MIN(top + i, s->rows.end - 1);
             named[i] = index_at(k, p), gradients[i] = value_at(&k->in, p);
         }
-        UNROLL
-        for (int i = 0; i < TURNS; i++) {
+        UNROLLED (i, TURNS) {
             int tap_h, tap_w;
             p.h = top + i;
             bool found = find_named_tap(k, p, named[i], &tap_h, &tap_w) && p.h < s->rows.end;
@@ -127,8 +125,8 @@ POOL_KERNEL(gpu_scatter_columns) {
                   MIN(k.tile.w, k.w.input - p.w)};
     sheet s = {sums,
                distances,
-               p,
-               size,
+               {p.n, p.c, p.d, p.h, p.w},
+               {1, size.c, 1, size.h, size.w},
                windows_over(&k.h, p.h, p.h + size.h - 1),
                windows_over(&k.w, p.w, p.w + size.w - 1),
                ALONG_C ? size.c : 1,

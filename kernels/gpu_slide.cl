@@ -31,16 +31,22 @@ INLINE int staged_at(int row, int column, int slot) {
     return (row * RUN + column) * PITCH + slot;
 }
 
+INLINE void read_run(packet *line, tensor in, place first, offset width, offset more_stride) {
+    in.strides.w += more_stride;
+    UNROLLED (i, PACKETS)
+        set_packet(&line[i],
+                   read_in_line(&in, STORED_BYTES, first, i, IN_VECTOR, width, bits_of(NEUTRAL)));
+}
+
 /* `line` was read at `first`. A `divisor` of 0 is each window's own. */
 INLINE void unpack_run(const call *k, part *cells, const packet *line, place first, long divisor) {
-    UNROLL
-    for (int i = 0; i < RUN_CELLS; i++) {
+    UNROLLED (i, RUN_CELLS) {
         int column = (i - LEAD_W) / SPACING_W - FIRST_READ;
         if ((i - LEAD_W) % SPACING_W) {
-            cells[i] = cell_part(k, -0.0f, 0); /* which compilers know adds nothing */
+            set_part(&cells[i], cell_part(k, -0.0f, 0)); /* which compilers know adds nothing */
             continue;
         }
-        cells[i] = cell_part(k, value_in(IN_LINE(line, column, 0)), 0);
+        set_part(&cells[i], cell_part(k, value_in(IN_LINE(line, column, 0)), 0));
         if (SPREADS)
             cells[i].value *= reciprocal_of(
                 divisor ? (VALUE)divisor
@@ -52,9 +58,8 @@ INLINE void unpack_run(const call *k, part *cells, const packet *line, place fir
 /* `run` has the input's row and the run's number. */
 INLINE void stage_run(const call *k, stage to, int row, int slot, place run) {
     part windows[RUN];
-    UNROLL
-    for (int j = 0; j < RUN; j++)
-        windows[j] = empty_part();
+    UNROLLED (j, RUN)
+        set_part(&windows[j], empty_part());
     if (run.h >= 0 && run.h % SPACING_H == 0 &&
         run.h / SPACING_H < (SPREADS ? k->h.output : k->h.input)) {
         place first =
@@ -62,22 +67,17 @@ INLINE void stage_run(const call *k, stage to, int row, int slot, place run) {
         /* This is 0. A compiler that knew would keep each column's offset, test and divisor in
          * registers for the whole walk, and leave room for half as many work-items. */
         offset nothing = run.h >> 30;
-        tensor in = k->in;
-        first.w += nothing, in.strides.w += ALONG_C ? nothing : 0;
+        first.w += nothing;
         packet line[PACKETS];
         part cells[RUN_CELLS];
-        UNROLL
-        for (int i = 0; i < PACKETS; i++)
-            line[i] = read_in_line(&in, STORED_BYTES, first, i, IN_VECTOR,
-                                   SPREADS ? k->w.output : k->w.input, bits_of(NEUTRAL));
+        read_run(line, k->in, first, SPREADS ? k->w.output : k->w.input, ALONG_C ? nothing : 0);
         if (SPREADS && k->divisor)
             unpack_run(k, cells, line, first, k->divisor);
         else
             unpack_run(k, cells, line, first, 0);
         fold_run(k, windows, cells, 1);
     }
-    UNROLL
-    for (int j = 0; j < RUN; j++) {
+    UNROLLED (j, RUN) {
         to.values[staged_at(row, j, slot)] = windows[j].value;
         if (HAS_CODES)
             to.taps[staged_at(row, j, slot)] = windows[j].code;
@@ -89,22 +89,24 @@ INLINE void stage_run(const call *k, stage to, int row, int slot, place run) {
 INLINE void slide_down(const call *k, part *suffixes, stage from, place p, offset top,
                        offset rows) {
     part prefix = empty_part();
-    UNROLL
-    for (int i = 0; i < SIZE_H; i++) {
+    UNROLLED (i, SIZE_H) {
         part row = {from.values[staged_at(i, 0, 0)],
                     HAS_CODES ? code_of(k, 0, top + i, from.taps[staged_at(i, 0, 0)]) : 0};
-        prefix = i == 0 ? row : join(k, prefix, row);
-        suffixes[i] = row;
+        append(k, &prefix, row, i == 0);
+        set_part(&suffixes[i], row);
         offset start = top + i - (SIZE_H - 1);
         if (start >= 0 && start % STEP_H == 0 && top + i < rows) {
-            part window = i == SIZE_H - 1 ? prefix : join(k, suffixes[i + 1], prefix);
-            window = recoded(window, -start * k->h.code);
+            offset code = -start * k->h.code;
+            part window = i == SIZE_H - 1 ? recoded(prefix, code)
+                                          : recoded(join(k, suffixes[i + 1], prefix), code);
             finish_vector(k, moved(p, 0, p.h + start / STEP_H, p.w), &window);
         }
     }
-    UNROLL
-    for (int i = SIZE_H - 2; i > 0; i--)
-        suffixes[i] = join(k, suffixes[i], suffixes[i + 1]);
+    UNROLLED (back, SIZE_H) {
+        int i = SIZE_H - 2 - back;
+        if (i > 0)
+            append(k, &suffixes[i], suffixes[i + 1], false);
+    }
 }
 
 POOL_KERNEL(gpu_slide) {
@@ -124,9 +126,8 @@ POOL_KERNEL(gpu_slide) {
     offset rows = (MIN(k.tile.h, (SPREADS ? k.h.input : k.h.output) - p.h) - 1) * STEP_H + SIZE_H;
 
     part suffixes[SIZE_H];
-    UNROLL
-    for (int i = 0; i < SIZE_H; i++)
-        suffixes[i] = empty_part();
+    UNROLLED (i, SIZE_H)
+        set_part(&suffixes[i], empty_part());
     for (offset top = 0; top < rows; top += STAGED_ROWS) {
         ROLLED
         for (int row = item / SLOTS; row < STAGED_ROWS && stages; row += RUN)

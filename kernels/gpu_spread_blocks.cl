@@ -20,12 +20,10 @@
 /* A row of windows gives to one row of cells, which is their tap `tap_h`. */
 INLINE void receive_row(const call *k, target *cells, const source *sources, offset tap_d,
                         int tap_h, VALUE weight) {
-    UNROLL
-    for (int e = 0; e < TILE_W * CHANNELS; e++) {
+    UNROLLED (e, TILE_W * CHANNELS) {
         VALUE sum = -0.0f; /* the same for every row, so that compilers make it once */
-        UNROLL
-        for (int tap_w = SIZE_W - 1; tap_w >= 0; tap_w--) {
-            int start = e / CHANNELS + PAD_W - tap_w * DILATION_W;
+        UNROLLED (back, SIZE_W) {
+            int tap_w = SIZE_W - 1 - back, start = e / CHANNELS + PAD_W - tap_w * DILATION_W;
             if (start % STRIDE_W)
                 continue;
             const source *s = &sources[(start / STRIDE_W - FIRST_COLUMN) * CHANNELS + e % CHANNELS];
@@ -34,8 +32,10 @@ INLINE void receive_row(const call *k, target *cells, const source *sources, off
             else
                 receive(k, &cells[e], s, code_of(k, tap_d, tap_h, tap_w));
         }
-#if FOLD == SPREAD_SUM
-        cells[e].total = fma(sum, WEIGHS_ROWS ? weight : 1, cells[e].total);
+#if WEIGHS_ROWS && FAST_FMA
+        cells[e].total = fma(sum, weight, cells[e].total);
+#elif FOLD == SPREAD_SUM
+        cells[e].total += WEIGHS_ROWS ? sum * weight : sum;
 #endif
     }
 }
@@ -47,17 +47,14 @@ INLINE place packet_place(place p, int row, int number) {
 /* `p` is the tile's own window in one layer of windows. */
 INLINE void receive_layer(const call *k, tile *t, place p, offset tap_d) {
     source_packets read[SOURCE_ROWS][PACKETS];
-    UNROLL
-    for (int i = 0; i < SOURCE_ROWS * PACKETS; i++) {
+    UNROLLED (i, SOURCE_ROWS * PACKETS) {
         place from = packet_place(p, i / PACKETS, i % PACKETS);
-        read[i / PACKETS][i % PACKETS] =
-            read_sources(k, from, is_window(&k->h, from.h) ? k->w.output : 0);
+        read_sources(k, &read[i / PACKETS][i % PACKETS], from,
+                     is_window(&k->h, from.h) ? k->w.output : 0);
     }
-    UNROLL
-    for (int row = 0; row < SOURCE_ROWS; row++) {
+    UNROLLED (row, SOURCE_ROWS) {
         source sources[PACKETS * IN_VECTOR];
-        UNROLL
-        for (int e = 0; e < PACKETS * IN_VECTOR; e++) {
+        UNROLLED (e, PACKETS * IN_VECTOR) {
             const source_packets *from = &read[row][e / IN_VECTOR];
             place first = packet_place(p, row, e / IN_VECTOR);
             if (WEIGHS_ROWS)
@@ -65,11 +62,10 @@ INLINE void receive_layer(const call *k, tile *t, place p, offset tap_d) {
                     value_in(&from->in, e % IN_VECTOR) *
                     reciprocal_of(column_divisor(k, element_of(first, e % IN_VECTOR)));
             else
-                sources[e] = source_in(k, from, first, e % IN_VECTOR);
+                set_source(&sources[e], source_in(k, from, first, e % IN_VECTOR));
         }
         VALUE weight = reciprocal_of(row_divisor(k, packet_place(p, row, 0)));
-        UNROLL
-        for (int tap_h = 0; tap_h < SIZE_H; tap_h++) {
+        UNROLLED (tap_h, SIZE_H) {
             int h = (FIRST_ROW + row) * STRIDE_H + tap_h * DILATION_H;
             if (h >= 0 && h < TILE_H)
                 receive_row(k, t->cell[h], sources, tap_d, tap_h, weight);

@@ -12,7 +12,8 @@ INLINE place cell_numbered(const clp_pool_arguments *a, offset number) {
 }
 
 INLINE source source_of(const call *k, place cell) {
-    source_packets read = read_sources(k, moved(cell, 0, 0, 0), 1);
+    source_packets read;
+    read_sources(k, &read, moved(cell, 0, 0, 0), 1);
     return source_in(k, &read, moved(cell, 0, 0, 0), 0);
 }
 
@@ -23,37 +24,32 @@ POOL_KERNEL(gpu_spread_planes) {
         ((offset)get_group_id(0) * TURNS * GROUP_SIZE + (offset)get_local_id(0)) * OUT_VECTOR -
         (k.out.start & (OUT_VECTOR - 1));
     VALUE totals[TURNS][OUT_VECTOR];
-    UNROLL
-    for (int turn = 0; turn < TURNS; turn++) {
+    UNROLLED (turn, TURNS) {
         offset number = start + turn * GROUP_SIZE * OUT_VECTOR;
         offset inside = MIN(MAX(number, 0), cells - 1);
-        place first = cell_numbered(&arguments, inside), next = first;
+        place first = cell_numbered(&arguments, inside);
         bool wraps = first.c + 1 == k.channels;
-        next.c = wraps ? 0 : first.c + 1;
-        next.n = MIN(first.n + wraps, (offset)arguments.batch - 1);
+        place next = {MIN(first.n + wraps, (offset)arguments.batch - 1), wraps ? 0 : first.c + 1, 0,
+                      0, first.w};
         source early = source_of(&k, first), late = source_of(&k, next);
         offset tap = first.w + number - inside, left = k.w.input - tap;
-        UNROLL
-        for (int e = 0; e < OUT_VECTOR; e++) {
-            source s = late;
-            if (e < left)
-                s.share = early.share, s.code = early.code;
+        UNROLLED (e, OUT_VECTOR) {
+            source s = {e < left ? early.share : late.share, late.y, late.ggy,
+                        e < left ? early.code : late.code};
             target t = {FOLD == SPREAD_SUM ? -0.0f : 0, 0, 0};
             receive(&k, &t, &s, (e < left ? tap + e : e - left) * k.w.code);
             totals[turn][e] = t.total;
         }
     }
-    UNROLL
-    for (int turn = 0; turn < TURNS; turn++) {
+    UNROLLED (turn, TURNS) {
         offset number = start + turn * GROUP_SIZE * OUT_VECTOR;
         global stored *to = k.out.data + (k.out.start + number);
         if (!RARELY(number < 0 || number + OUT_VECTOR > cells)) {
-            write_results(&k, (global uchar *)to, totals[turn], OUT_VECTOR);
+            write_results(&k, to, totals[turn], OUT_VECTOR);
             continue;
         }
-        UNROLL
-        for (int e = 0; e < OUT_VECTOR; e++)
+        UNROLLED (e, OUT_VECTOR)
             if (number + e >= 0 && number + e < cells)
-                write_results(&k, (global uchar *)(to + e), &totals[turn][e], 1);
+                write_results(&k, to + e, &totals[turn][e], 1);
     }
 }

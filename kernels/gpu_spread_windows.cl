@@ -8,16 +8,16 @@ INLINE bool is_tap(window w, offset tap) {
 }
 
 INLINE void receive_window(const call *k, tile *t, place corner, place from) {
-    source_packets read = read_sources(k, from, from.w + 1);
+    source_packets read;
+    read_sources(k, &read, from, from.w + 1);
     box b = box_at(k, from);
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
+    UNROLLED (c, CHANNELS) {
         source s = source_in(k, &read, from, c);
-        UNROLL
-        for (int i = 0; i < TILE_H * TILE_W; i++) {
+        UNROLLED (i, TILE_H * TILE_W) {
             offset tap_h = corner.h + i / TILE_W - b.h.start;
             offset tap_w = corner.w + i % TILE_W - b.w.start;
-            target *cell = &t->cell[i / TILE_W][i % TILE_W * CHANNELS + c], given = *cell;
+            target *cell = &t->cell[i / TILE_W][i % TILE_W * CHANNELS + c];
+            target given = {cell->total, cell->x, cell->ggx};
             receive(k, &given, &s, code_of(k, corner.d - b.d.start, tap_h, tap_w));
             cell->total = is_tap(b.h, tap_h) & is_tap(b.w, tap_w) ? given.total : cell->total;
         }
@@ -25,9 +25,8 @@ INLINE void receive_window(const call *k, tile *t, place corner, place from) {
 }
 
 INLINE range windows_from(const axis *a, offset first, int cells) {
-    range only = {0, 1};
     bool whole = a->output == 1 && a->pad == 0 && a->size >= a->input;
-    return whole ? only : windows_over(a, first, MIN(first + cells, a->input) - 1);
+    return whole ? (range){0, 1} : windows_over(a, first, MIN(first + cells, a->input) - 1);
 }
 
 POOL_KERNEL(gpu_spread_windows) {

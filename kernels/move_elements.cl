@@ -4,7 +4,7 @@
 SPLIT_KERNEL move_elements(SPLIT_PARAMETERS) {
     if (get_global_id(0) >= a.work_items)
         return;
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     offset at[CLP_SPLIT_AXES];
     find_corner(&a, (offset)get_global_id(0), 1, 1, at);
     route r = route_at(&a, whole, parts, at);

@@ -2,31 +2,25 @@
  * TURNS vectors of it, which are 16 bytes or one element. If a tile has one row, CLP_RUN_TEAM
  * neighbours take its vectors in turn; otherwise a work-item's lie one below the other. No tile
  * spans pieces. */
+#define PACKET_WORDS 4
+#include "common/packet.h"
 #include "split/move.h"
 
-INLINE void get_vector(packet *p, global const stored *from) {
-    if (VECTOR == 1)
-        p->lane[0] = *from;
-    else
-        get_packet(p, from);
-}
+#define VECTOR_BYTES (VECTOR * STORED_BYTES)
 
-INLINE void put_vector(global stored *to, packet *moved) {
+INLINE void put_vector(global stored *to, const packet *moved) {
 #if ADDS
-    packet old;
-    get_vector(&old, to);
-    UNROLL
-    for (int i = 0; i < VECTOR; i++)
-        moved->lane[i] = sum_of(old.lane[i], moved->lane[i]);
+    packet old, sum = filled_packet(0, 4);
+    read_packet(&old, to, VECTOR_BYTES);
+    UNROLLED (i, VECTOR)
+        put_stored(&sum, i, sum_of(stored_in(&old, i), stored_in(moved, i)));
+    moved = &sum;
 #endif
-    if (VECTOR == 1)
-        *to = moved->lane[0];
-    else
-        set_packet(to, moved);
+    write_packet(moved, to, VECTOR_BYTES);
 }
 
 SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     bool along_row = a.tile_rows == 1;
     offset tile = get_global_id(0) / (along_row ? CLP_RUN_TEAM : 1), at[CLP_SPLIT_AXES];
     if (tile >= (offset)a.work_items)
@@ -40,7 +34,7 @@ SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
            to_step = along_row ? apart : r.to_steps[1];
 
     /* Only here are addresses known: wrapped host memory may start anywhere. */
-    if (RARELY(((size_t)r.from | (size_t)r.to) % (VECTOR * STORED_BYTES))) {
+    if (RARELY(((size_t)r.from | (size_t)r.to) % VECTOR_BYTES)) {
         ROLLED
         for (int i = 0; i < MIN(turns, TURNS) * VECTOR; i++)
             put_one(r.to + i / VECTOR * to_step + i % VECTOR,
@@ -48,12 +42,10 @@ SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
         return;
     }
     packet moved[TURNS] = {{{0}}};
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+    UNROLLED (i, TURNS)
         if (r.from && i < turns)
-            get_vector(&moved[i], r.from + i * from_step);
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+            read_packet(&moved[i], r.from + i * from_step, VECTOR_BYTES);
+    UNROLLED (i, TURNS)
         if (i < turns)
             put_vector(r.to + i * to_step, &moved[i]);
 }

@@ -28,24 +28,20 @@ INLINE sweep sweep_of(const route *r, const offset *steps) {
 
 SPLIT_KERNEL move_squares(SPLIT_PARAMETERS) {
     local stored tile[HEIGHT * PITCH];
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     offset corner[CLP_SPLIT_AXES];
     find_corner(&a, (offset)get_group_id(0), WIDTH, HEIGHT, corner);
     route r = route_at(&a, whole, parts, corner);
     sweep in = sweep_of(&r, r.from_steps), out = sweep_of(&r, r.to_steps);
     stored moved[TURNS];
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+    UNROLLED (i, TURNS)
         moved[i] = r.from && i < in.turns ? r.from[in.first + i * in.step] : 0;
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+    UNROLLED (i, TURNS)
         tile[in.held + i * in.held_step] = moved[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+    UNROLLED (i, TURNS)
         moved[i] = tile[out.held + i * out.held_step];
-    UNROLL
-    for (int i = 0; i < TURNS; i++)
+    UNROLLED (i, TURNS)
         if (i < out.turns)
             put_one(r.to + (out.first + i * out.step), moved[i]);
 }

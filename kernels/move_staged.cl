@@ -80,7 +80,7 @@ INLINE void move_chunk(global uchar *out, long width, const source *from, int co
         safe = MIN(safe, from[k].safe_rows);
     uchar *to = stage;
     if (count == 2) /* the usual join, without a loop over its sources */
-        for (source one = from[0], other = from[1]; row < safe; row++, to += width) {
+        for (source one = COPY(from[0]), other = COPY(from[1]); row < safe; row++, to += width) {
             gather_row(to, one, row, true);
             gather_row(to + one.length, other, row, true);
         }
@@ -108,7 +108,7 @@ INLINE void deal_lines(global uchar *const *to, const source *from, int count, l
 }
 
 SPLIT_KERNEL move_staged(SPLIT_PARAMETERS) {
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     /* A chunk, the rows that finish its last line, and what a vector spills. */
     uint16 stage[(CHUNK_BYTES + CLP_MAX_STAGED_ROW) / sizeof(uint16) + 2];
     offset at[CLP_SPLIT_AXES];
@@ -123,8 +123,8 @@ SPLIT_KERNEL move_staged(SPLIT_PARAMETERS) {
             whole + piece->whole_offset + offset_at(&a, a.whole_strides, at, 0);
         global stored *in_part =
             parts[k] ? parts[k] + piece->offset + offset_at(&a, piece->strides, at, 0) : 0;
-        from[k] = a.joins ? source_at(in_part, piece->size, piece->strides[1], rows)
-                          : source_at(in_whole, piece->size, a.whole_strides[1], rows);
+        from[k] = COPY(a.joins ? source_at(in_part, piece->size, piece->strides[1], rows)
+                               : source_at(in_whole, piece->size, a.whole_strides[1], rows));
         to[k] = (global uchar *)(a.joins ? in_whole : in_part);
         whole_lines &= ((size_t)to[k] | from[k].length) % LINE_BYTES == 0;
     }
@@ -135,7 +135,7 @@ SPLIT_KERNEL move_staged(SPLIT_PARAMETERS) {
         if (a.joins)
             move_chunk(to[0], width, from, a.count, top, bottom, rows, a.streams, (uchar *)stage);
         for (int k = 0; !a.joins && k < a.count; k++) {
-            source one = from[k];
+            source one = COPY(from[k]);
             move_chunk(to[k], one.length, &one, 1, top, bottom, rows, a.streams, (uchar *)stage);
         }
     }

@@ -1,18 +1,19 @@
 /* Split and concat of a few channels, which are the columns, for GPUs. A work-item takes the VECTOR
  * rows that make 16 bytes of a channel. */
+#define PACKET_WORDS 4
+#include "common/packet.h"
 #include "split/weave.h"
 
 SPLIT_KERNEL move_strands(SPLIT_PARAMETERS) {
     if (get_global_id(0) >= a.work_items)
         return;
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     global stored *to[CHANNELS], *from[CHANNELS];
     offset at[CLP_SPLIT_AXES];
     find_corner(&a, (offset)get_global_id(0), CHANNELS, VECTOR, at);
     at[0] = 0;
     size_t addresses = 0;
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
+    UNROLLED (c, CHANNELS) {
         from[c] = has_memory(FROM, c) ? stream_at(&a, whole, parts, at, FROM, c) : 0;
         to[c] = has_memory(TO, c) ? stream_at(&a, whole, parts, at, TO, c) : 0;
         addresses |= (size_t)from[c] | (size_t)to[c];
@@ -24,25 +25,24 @@ SPLIT_KERNEL move_strands(SPLIT_PARAMETERS) {
     }
 
     packet in[CHANNELS] = {{{0}}};
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
+    UNROLLED (c, CHANNELS)
         if (has_memory(FROM, c))
-            get_packet(&in[c], vector_at(from, FROM, c, 0));
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
+            read_packet(&in[c], vector_at(from, FROM, c, 0), sizeof(packet));
+    UNROLLED (c, CHANNELS) {
         if (!has_memory(TO, c))
             continue;
-        packet out = {{0}};
+        packet old = filled_packet(0, 4), out = filled_packet(0, 4);
         if (ADDS)
-            get_packet(&out, vector_at(to, TO, c, 0));
-        UNROLL
-        for (int i = 0; i < VECTOR; i++) {
-            /* The conversion hides a funnel shift, which Oclgrind lacks. */
+            read_packet(&old, vector_at(to, TO, c, 0), sizeof(packet));
+        UNROLLED (i, VECTOR) {
             int source = source_of(c, i);
-            stored moved = JOIN(convert_, STORED)(in[source / VECTOR].lane[source % VECTOR]);
-            if (IS_KEPT(channel_in(c, i)))
-                out.lane[i] = ADDS ? sum_of(out.lane[i], moved) : moved;
+            stored held = stored_in(&old, i),
+                   moved = stored_in(&in[source / VECTOR], source % VECTOR);
+            put_stored(&out, i,
+                       !IS_KEPT(channel_in(c, i)) ? held
+                       : ADDS                     ? sum_of(held, moved)
+                                                  : moved);
         }
-        set_packet(vector_at(to, TO, c, 0), &out);
+        write_packet(&out, vector_at(to, TO, c, 0), sizeof(packet));
     }
 }

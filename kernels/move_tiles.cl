@@ -172,7 +172,7 @@ INLINE void move_block(side to, side from, offset columns, offset rows, bool may
 }
 
 SPLIT_KERNEL move_tiles(SPLIT_PARAMETERS) {
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     offset at[CLP_SPLIT_AXES];
     find_corner(&a, get_global_id(0), a.tile_columns, a.tile_rows, at);
     offset low = at[a.axis], high = low + (a.axis == 0   ? a.tile_columns
@@ -193,11 +193,11 @@ SPLIT_KERNEL move_tiles(SPLIT_PARAMETERS) {
                                        offset_at(&a, piece->strides, at, piece->start)
                                  : 0,
                         piece->strides[0], piece->strides[1]};
-        side to = a.joins ? in_whole : in_part, from = a.joins ? in_part : in_whole;
+        side to = COPY(a.joins ? in_whole : in_part), from = COPY(a.joins ? in_part : in_whole);
         /* The inner loop follows the output, unless that is only a few elements. */
         bool swaps = rows >= LANES && (to.row_step == 1 || columns < 4);
-        move_block(swaps ? swapped(to) : to, swaps ? swapped(from) : from, swaps ? rows : columns,
-                   swaps ? columns : rows, a.streams);
+        move_block(COPY(swaps ? swapped(to) : to), COPY(swaps ? swapped(from) : from),
+                   swaps ? rows : columns, swaps ? columns : rows, a.streams);
     }
     finish_streams(a.streams);
 }

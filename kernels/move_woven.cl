@@ -3,6 +3,11 @@
 #define VECTOR LANES
 #include "split/weave.h"
 
+typedef union {
+    stored_lanes all;
+    stored lane[LANES];
+} stored_array;
+
 /* Compilers find one instruction for two inputs but not for more, so pairs are shuffled on their
  * own and then blended. */
 INLINE stored_lanes woven(const stored_lanes *in, int vector) {
@@ -53,7 +58,7 @@ INLINE void move_vectors(global stored *const *to, global stored *const *from, o
 SPLIT_KERNEL move_woven(SPLIT_PARAMETERS) {
     if (get_global_id(0) >= a.work_items)
         return;
-    global stored *const parts[] = ALL_PARTS;
+    LIST_PARTS(parts);
     global stored *to[CHANNELS], *from[CHANNELS];
     offset at[CLP_SPLIT_AXES], tile_rows = a.tile_rows;
     find_corner(&a, (offset)get_global_id(0), CHANNELS, tile_rows, at);

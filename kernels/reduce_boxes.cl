@@ -7,7 +7,6 @@
 #define FEW_CELLS 4
 #define MANY_CELLS 32
 #define PAGE_BYTES 4096
-#define UNROLL_BY_4 _Pragma("unroll 4")
 
 /* Returns the cells' sum, which is NaN if any is. `count` is 1 to `most`. */
 INLINE values fold_group(const call *whole, fold *folds, place first, offset count, int most,
@@ -17,7 +16,7 @@ INLINE values fold_group(const call *whole, fold *folds, place first, offset cou
     long ahead = MAX(most * k->in.strides.w * STORED_BYTES, PREFETCH_BYTES);
     values total = VALUES(0);
     EACH_VECTOR (i, cell, first) {
-        fold f = folds[i];
+        fold f = COPY(folds[i]);
         ints code = first_code;
         values sum = VALUES(0);
         UNROLL_BY_4
@@ -48,8 +47,8 @@ INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b
     values total = VALUES(0);
     offset group = short_run ? MANY_CELLS : FEW_CELLS, terms = 0; /* as if groups were all full */
     EACH_VECTOR (i, output, p)
-        folds[i] = start_outputs(k, output, cell_of(k, output, b, 0, 0, 0), first_code(k, b),
-                                 channels_from(k, output));
+        folds[i] = COPY(start_outputs(k, output, cell_of(k, output, b, 0, 0, 0), first_code(k, b),
+                                      channels_from(k, output)));
     for (offset d = b->d.real.first; d < b->d.real.end; d++)
         for (offset h = b->h.real.first; h < b->h.real.end; h++)
             for (offset w = b->w.real.first; w < b->w.real.end; w += group) {
@@ -64,7 +63,7 @@ INLINE bool fold_box(const call *k, const call *comparing, place p, const box *b
                     continue;
                 EACH_VECTOR (i, output, p) {
                     if (terms == CARRY_TERMS)
-                        carried[i] = no_carries();
+                        carried[i] = COPY(no_carries());
                     carried[i].terms += CARRY_TERMS - 1;
                     count_term(&folds[i], &carried[i]);
                 }

@@ -38,11 +38,11 @@ INLINE place load_place(place row, int i) {
 }
 
 INLINE strip strip_at(const call *k, place p) {
-    strip s = {p, corner_of(k, p), window_at(&k->d, p.d), lanes_until_end(k, p, k->w.output)};
+    strip s = {COPY(p), corner_of(k, p), window_at(&k->d, p.d), lanes_until_end(k, p, k->w.output)};
     s.starts = INTS(s.corner.w) + LANE_CELLS * STRIDE_W;
     UNROLL
     for (int i = 0; i < LOADS; i++)
-        s.lanes[i] = lanes_inside(k, load_place(s.corner, i), k->w.input);
+        s.lanes[i] = COPY(lanes_inside(k, load_place(s.corner, i), k->w.input));
     return s;
 }
 
@@ -123,7 +123,7 @@ INLINE void reduce_by_cells(const call *k, const strip *s) {
                 if (RARELY(!is_cell(&k->h, row.h)))
                     continue;
                 values taps[SIZE_W], xs[SIZE_W];
-                tensor in = k->in;
+                tensor in = COPY(k->in);
                 anchor(&in, row, STORED_BYTES);
                 fetch_vectors_ahead(k, &in, row, STRIDE_W);
                 load_taps(s, &in, row, NEUTRAL, taps);
@@ -139,10 +139,14 @@ INLINE void reduce_by_cells(const call *k, const strip *s) {
     }
 }
 
+INLINE fold empty_fold(void) {
+    return (fold){VALUES(NEUTRAL), VALUES(0), INTS(0), INTS(0)};
+}
+
 INLINE fold fold_row(const call *k, const strip *s, const tensor *in, place row, bool is_new,
                      evidence *seen) {
     if (RARELY(!is_cell(&k->h, row.h) || is_empty(s->depth.real)))
-        return (fold){VALUES(NEUTRAL), VALUES(0), INTS(0), INTS(0)};
+        return empty_fold();
     values taps[SIZE_W];
     if (is_new)
         fetch_vectors_ahead(k, in, row, STRIDE_W);
@@ -160,7 +164,7 @@ INLINE fold fold_row(const call *k, const strip *s, const tensor *in, place row,
 
 /* Folds one layer of each of the strip's windows. */
 INLINE void fold_layer(const call *k, const strip *s, offset tap_d, fold *folds, evidence *seen) {
-    tensor in = k->in;
+    tensor in = COPY(k->in);
     UNROLL
     for (int number = 0; number < STRIP_ROWS; number++) {
         place row = row_of(k, s, tap_d, number);
@@ -170,7 +174,7 @@ INLINE void fold_layer(const call *k, const strip *s, offset tap_d, fold *folds,
         for (int i = 0; i < STRIP; i++) {
             int tap_h = tap_at(number - i * STRIDE_H, SIZE_H, DILATION_H);
             if (tap_h == 0)
-                folds[i] = part;
+                folds[i] = COPY(part);
             else if (tap_h > 0)
                 add_part(k, &folds[i], part, code_of(k, 0, tap_h, 0));
         }
@@ -182,13 +186,13 @@ INLINE void reduce_by_rows(const call *k, const strip *s, evidence *seen) {
     offset d = s->depth.real.first;
     UNROLL
     for (int i = 0; i < STRIP; i++)
-        folds[i] = (fold){VALUES(NEUTRAL), VALUES(0), INTS(0), INTS(0)};
+        folds[i] = COPY(empty_fold());
     do {
         fold_layer(k, s, d, layer, seen);
         UNROLL
         for (int i = 0; i < STRIP; i++)
 #ifdef TWO_D
-            folds[i] = layer[i];
+            folds[i] = COPY(layer[i]);
 #else
             add_part(k, &folds[i], layer[i], code_of(k, d, 0, 0));
 #endif
@@ -206,7 +210,7 @@ INLINE void reduce_by_rows(const call *k, const strip *s, evidence *seen) {
     least = seen->least < least ? seen->least : least;
     seen->least = RAGGED ? first_lanes(s->count).wanted ? least : seen->least : least;
 
-    call decided = *k;
+    call decided = COPY(*k);
     WITH_STORES_DECIDED(decided, finish_strip(&decided, s, folds))
 }
 
@@ -217,14 +221,14 @@ INLINE call near(const call *k, place p) {
 /* Returns whether the outputs are right. */
 INLINE bool reduce_patch(const call *k, patch area, bool by_rows) {
     evidence seen = {VALUES(0), VALUES(0)};
-    place p = area.first;
+    place p = COPY(area.first);
     call in_patch = near(k, p);
     EACH_STEP (p.h, area.first.h, area.end.h, STRIP) {
         call in_row = near(&in_patch, moved(area.first, p.d, p.h, area.first.w));
         EACH_STEP (p.w, area.first.w, area.end.w, CELLS) {
             call in_cell = near(&in_row, moved(area.first, p.d, p.h, p.w));
             EACH_CHANNEL (p.c, area) {
-                call here = ALONG_C ? near(&in_cell, p) : in_cell;
+                call here = COPY(ALONG_C ? near(&in_cell, p) : in_cell);
                 strip s = strip_at(&here, p);
                 if (by_rows)
                     reduce_by_rows(&here, &s, &seen);
@@ -238,7 +242,7 @@ INLINE bool reduce_patch(const call *k, patch area, bool by_rows) {
 }
 
 INLINE void process_patch(const call *whole, place block) {
-    call k = *whole;
+    call k = COPY(*whole);
     aim_ahead(&k.in, k.d.stride, STRIP * STRIDE_H);
     /* Each long row of each layer is a stream, and they share the lines in flight. */
     if (!RAGGED && k.d.size > 1 && k.in.strides.h * STORED_BYTES > PREFETCH_BYTES)

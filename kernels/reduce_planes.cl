@@ -24,23 +24,23 @@ INLINE void fold_window(const call *k, fold *f, const values *cells, ints code, 
 /* `top` is the band's first row of cells. */
 INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, lookahead ahead,
                         bool has_nan) {
-    call comparing = has_nan ? *k : comparing_plainly(k);
+    call comparing = COPY(has_nan ? *k : comparing_plainly(k));
     offset output = 0;
     for (offset layer = 0; layer < k->d.output; layer++) {
         span d = span_at(k, &k->d, layer);
         ROLLED
         for (offset row = rows.first; row < rows.end; row++) {
-            span h = staged->rows[row];
+            span h = COPY(staged->rows[row]);
             offset corner = (d.first * k->h.input + h.first - top) * k->w.input;
             ROLLED
             for (offset column = 0; column < k->w.output; column++, output++) {
-                span w = staged->columns[column];
+                span w = COPY(staged->columns[column]);
                 look_on(&ahead);
                 bool empty = !d.count | !h.count | !w.count;
                 fold f = start_fold(k, INTS(NO_CODE));
                 if (!RARELY(empty)) {
                     ints first = INTS(d.code + h.code + w.code);
-                    f = start_fold(k, first);
+                    f = COPY(start_fold(k, first));
                     if (FOLD == FOLD_PICK)
                         f.code = AS_INTS(staged->codes[output]);
                     fold_window(&comparing, &f, staged->cells + corner + w.first, first, d, h, w);

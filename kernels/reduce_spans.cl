@@ -27,7 +27,7 @@ INLINE fold fold_window(const call *whole, const call *comparing, place p, const
     carries carried = no_carries();
     offset width = columns.end - columns.first;
     coverage tail = first_lanes((width - 1) % LANES + 1);
-    call near = *comparing;
+    call near = COPY(*comparing);
     const call *k = &near;
     for (offset d = b->d.real.first; d < b->d.real.end && width > 0; d++) {
         ROLLED
@@ -81,10 +81,10 @@ INLINE bool reduce_block(const call *k, const call *comparing, place p, const bo
         UNROLL
         for (int i = 0; i < LANES / 2; i++)
             if (i < MIN(parts, OUTPUTS))
-                folds[i] =
-                    join_lanes(comparing, folds[2 * i % OUTPUTS], folds[(2 * i + 1) % OUTPUTS]);
+                folds[i] = COPY(
+                    join_lanes(comparing, folds[2 * i % OUTPUTS], folds[(2 * i + 1) % OUTPUTS]));
     }
-    *joined = folds[0];
+    *joined = COPY(folds[0]);
     return FOLD == FOLD_MAX && IS_FLOAT && !all_of(total == total, LANES);
 }
 
@@ -114,7 +114,7 @@ INLINE void process(const call *k, place p) {
     p.c *= OUTPUTS > 1 ? k->tile.c : 1;
     int count = OUTPUTS > 1 ? MIN(k->tile.c, k->channels - p.c) : 1;
     box b = box_at(k, p);
-    range columns = banded ? band_of_row(k, band) : b.w.real;
+    range columns = COPY(banded ? band_of_row(k, band) : b.w.real);
     call plainly = comparing_plainly(k);
     fold f;
     if (RARELY(reduce_block(k, &plainly, p, &b, columns, count, &f)))
@@ -124,7 +124,7 @@ INLINE void process(const call *k, place p) {
         *(global VALUE *)part = f.value.s0, part[1] = f.code.s0;
         return;
     }
-    call storing = *k;
+    call storing = COPY(*k);
     if (OUTPUTS > 1) /* lanes now run along channels */
         storing.coding.steps.w = k->coding.steps.c, storing.w.stride = 1;
     finish_box(&storing, f, p, &b, count);

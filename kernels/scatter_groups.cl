@@ -14,7 +14,7 @@ INLINE bool find_place(const clp_pool_arguments *a, owner o, bool is_source, off
     offset channel = take_digit(&number, a->grid[0]);
     offset w = take_digit(&number, is_source ? a->grid[3] : a->grid[1]);
     offset h = take_digit(&number, is_source ? a->grid[4] : a->grid[2]);
-    *p = (place){o.n, o.first_channel + channel, number, h, w};
+    set_place(p, (place){o.n, o.first_channel + channel, number, h, w});
     return channel < o.channels;
 }
 
@@ -28,7 +28,7 @@ POOL_KERNEL(scatter_groups) {
     offset first = get_group_id(0) % bands * band_cells,
            end = MIN(first + band_cells, plane_cells(&k));
     offset share = arguments.share, sources = k.d.output * k.h.output * k.w.output * share;
-    place from = {0, 0, 0, 0, 0}, cell = from;
+    place from = {0, 0, 0, 0, 0}, cell = {0, 0, 0, 0, 0};
 
     for (offset i = first * share + item; i < end * share; i += GROUP_SIZE)
         if (find_place(&arguments, o, false, i, &cell))

@@ -30,7 +30,7 @@ INLINE void scatter_vectors_at(const call *k, owner o, place p, offset count, of
     UNROLL
     for (int plane = 0; plane < PLANES; plane++) {
         bool spare = plane > 0 && plane >= o.channels;
-        place from = p;
+        place from = COPY(p);
         from.c += spare ? 0 : plane;
         ints positions = spare ? INTS(-1) : find_positions(k, from, count);
         open_as_far_as(k, o, positions, opened);
@@ -41,7 +41,8 @@ INLINE void scatter_vectors_at(const call *k, owner o, place p, offset count, of
         targets[plane].all =
             positions < 0 ? positions : positions * INTS(k->out.strides.w) + channel;
     }
-    _Pragma("unroll 4") for (offset i = 0; i < MIN(count, LANES); i++) {
+    UNROLL_BY_4
+    for (offset i = 0; i < MIN(count, LANES); i++) {
         UNROLL
         for (int plane = 0; plane < PLANES; plane++)
             deliver_bits(planes, targets[plane].lane[i], sources[plane][i]);

@@ -162,14 +162,14 @@ INLINE void join_across(const call *k, const slider *s, const rings *r, ints rea
         UNROLL
         for (int row = 0; row < RINGS; row++) {
             ints hit = CONVERT(LANE_INT, named == TAPS((SIZE_H - row) * SIZE_W - 1 - tap));
-            folded->of[row] = tap == SIZE_W - 1
-                                  ? part_of(real & hit ? v : VALUES(0))
-                                  : join(k, part_of(v), folded->of[row], real & hit, false);
+            folded->of[row] =
+                COPY(tap == SIZE_W - 1 ? part_of(real & hit ? v : VALUES(0))
+                                       : join(k, part_of(v), folded->of[row], real & hit, false));
         }
     } else if (tap == SIZE_W - 1 && !careful) {
-        folded->of[0] = taps_on(part_of(real ? v : VALUES(NEUTRAL)), tap);
+        folded->of[0] = COPY(taps_on(part_of(real ? v : VALUES(NEUTRAL)), tap));
     } else {
-        folded->of[0] = join(k, taps_on(part_of(v), tap), folded->of[0], real, careful);
+        folded->of[0] = COPY(join(k, taps_on(part_of(v), tap), folded->of[0], real, careful));
     }
 }
 
@@ -182,7 +182,7 @@ INLINE void join_down(const call *k, const slider *s, const rings *r, ints real,
         folded->of[0].value = real ? row.value : VALUES(NEUTRAL);
         folded->of[0].tap = row.tap;
     } else {
-        folded->of[0] = join(k, row, folded->of[0], real, careful);
+        folded->of[0] = COPY(join(k, row, folded->of[0], real, careful));
     }
 }
 
@@ -191,7 +191,7 @@ INLINE parts fold_taps(const call *k, const slider *s, const rings *r, bool down
     parts folded;
     UNROLL
     for (int i = 0; i < RINGS; i++)
-        folded.of[i] = part_of(VALUES(NEUTRAL));
+        folded.of[i] = COPY(part_of(VALUES(NEUTRAL)));
 #define JOIN_EACH_TAP                                                                              \
     for (int tap = (down ? SIZE_H : SIZE_W) - 1; tap >= 0; tap--) {                                \
         ints real = inside ? INTS(-1) : is_real(down ? &s->down : &s->across, positions, tap);     \
@@ -238,15 +238,15 @@ INLINE parts next_vector(const call *k, slider *s, const rings *r, bool down, bo
     pass *p = down ? &s->down : &s->across;
     parts made;
     if (CENTRED && !down && ALONG_W) {
-        made = fold_taps(k, s, r, down, p->positions, false, careful, unordered);
+        made = COPY(fold_taps(k, s, r, down, p->positions, false, careful, unordered));
         turn_lanes(p);
         p->source += LANES;
         return made;
     }
     if (!careful && (uint)(p->position + distance_to(p, 0)) < p->inside)
-        made = fold_taps(k, s, r, down, INTS(0), true, false, unordered);
+        made = COPY(fold_taps(k, s, r, down, INTS(0), true, false, unordered));
     else
-        made = fold_at_edge(k, s, r, down, careful, unordered);
+        made = COPY(fold_at_edge(k, s, r, down, careful, unordered));
     p->position += LANES;
     p->source += LANES;
     return made;
@@ -306,7 +306,7 @@ INLINE void step_across(const call *k, slider *s, rings *r, long slot, bool care
 
 INLINE void step_down(const call *k, slider *s, const rings *r, bool careful) {
     ints unordered;
-    part made = next_vector(k, s, r, true, careful, &unordered).of[0];
+    part made = COPY(next_vector(k, s, r, true, careful, &unordered).of[0]);
     if (AVERAGES)
         made.value = result_of(k, average(k, s, made.value));
     if (FOLD == SPREAD_ADD) /* sums start at +0 */
@@ -376,7 +376,7 @@ INLINE void clear_rings(const slider *s, rings *r) {
 /* Makes the tensor's first element the start of a line. */
 INLINE void flatten(tensor *t, offset element_bytes) {
     anchor(t, t->origin, element_bytes);
-    t->strides = on_line(1);
+    set_place(&t->strides, on_line(1));
 }
 
 POOL_KERNEL(slide_flat) {
@@ -386,10 +386,10 @@ POOL_KERNEL(slide_flat) {
     flatten(&k.indices, index_bytes(INDEX_TYPE));
     rings r;
     slider s;
-    s.across = open_pass(&k.w, k.tile.c, BACKWARD);
-    s.down = open_pass(&k.h, s.across.length, BACKWARD);
-    s.row = open_pass(&k.w, k.tile.c, false);
-    s.plane = open_pass(&k.h, s.row.length, false);
+    s.across = COPY(open_pass(&k.w, k.tile.c, BACKWARD));
+    s.down = COPY(open_pass(&k.h, s.across.length, BACKWARD));
+    s.row = COPY(open_pass(&k.w, k.tile.c, false));
+    s.plane = COPY(open_pass(&k.h, s.row.length, false));
     long planes = arguments.batch * k.channels / k.tile.c;
     s.inputs = planes * (BACKWARD ? k.h.output : k.h.input) * s.across.source_length;
     s.outputs = planes * s.down.length;

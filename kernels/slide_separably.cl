@@ -101,7 +101,7 @@ INLINE part fold_run(const call *k, const tile *t, const cells *row, offset i, b
     part p = cell_at(t, row, i, 0);
     UNROLL
     for (int tap = 1; tap < RUN; tap++)
-        p = then(k, p, cell_at(t, row, i, tap), nan);
+        p = COPY(then(k, p, cell_at(t, row, i, tap), nan));
     return p;
 }
 
@@ -117,12 +117,12 @@ INLINE part fold_window_row(const call *k, const tile *t, const cells *row, cons
     part p = run_at(t, folded_runs, i, 0);
     UNROLL
     for (int tap = RUN; tap < WHOLE_RUNS_END; tap += RUN)
-        p = then(k, p, run_at(t, folded_runs, i, tap), nan);
+        p = COPY(then(k, p, run_at(t, folded_runs, i, tap), nan));
     if (OVERLAPS)
-        p = then(k, p, run_at(t, folded_runs, i, LAST_RUN), nan);
+        p = COPY(then(k, p, run_at(t, folded_runs, i, LAST_RUN), nan));
     UNROLL
     for (int tap = OVERLAPS ? LAST_RUN + RUN : WHOLE_RUNS_END; tap < SIZE_W; tap++)
-        p = then(k, p, cell_at(t, row, i, tap), nan);
+        p = COPY(then(k, p, cell_at(t, row, i, tap), nan));
     return p;
 }
 
@@ -144,8 +144,8 @@ INLINE values finish(const call *k, const tile *t, const source_lines *from, off
                      offset i, offset count) {
     part p = read_part(from->below, at);
     if (SIZE_H > 1)
-        p = RARELY(from->nan) ? then(k, read_part(from->above, at), p, true)
-                              : then(k, read_part(from->above, at), p, false);
+        p = COPY(RARELY(from->nan) ? then(k, read_part(from->above, at), p, true)
+                                   : then(k, read_part(from->above, at), p, false));
     if (KEEPS_CODES) {
         fetch_for_later(t, &k->indices, along_run(start, i), index_bytes(INDEX_TYPE), false);
         store_indices(
@@ -195,7 +195,7 @@ INLINE void add_row(const call *k, const tile *t, workspace *w, int slot, const 
                          number * SIZE_W);
         if (SIZE_H > 1) {
             write_part(&w->suffixes[slot], i, p);
-            p = then(k, read_part(before, i * LANES), p, nan);
+            p = COPY(then(k, read_part(before, i * LANES), p, nan));
         }
         write_part(&w->prefix, i, p);
     }

@@ -23,7 +23,7 @@ INLINE void receive_window(const call *whole, gatherer *g, place p, const holder
         return;
     call near = anchored(whole, p, from->at);
     const call *k = &near;
-    place at = from->at, corner = from->corner;
+    place at = COPY(from->at), corner = COPY(from->corner);
     EACH_VECTOR (i, cell, p) {
         at.c = corner.c = cell.c;
         source s = load_sources(k, at, corner, INTS(from->counted), channels_from(k, cell));
@@ -41,8 +41,8 @@ INLINE void process(const call *k, place p) {
     box b = box_at(k, p);
     source sources[RUN];
     EACH_VECTOR (i, from, p)
-        sources[i] =
-            load_sources(k, from, cell_of(k, from, &b, 0, 0, 0), INTS(0), channels_from(k, from));
+        sources[i] = COPY(
+            load_sources(k, from, cell_of(k, from, &b, 0, 0, 0), INTS(0), channels_from(k, from)));
     for (offset d = 0; d < b.d.length; d++)
         for (offset h = 0; h < b.h.length; h++) {
             ROLLED

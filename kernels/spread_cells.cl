@@ -16,7 +16,7 @@ INLINE void receive_window(const call *k, gatherer *g, place p, const holder *fr
     ints codes = INTS(from->row_code + tap * k->w.code) + LANE_NUMBERS * INTS(k->w.code);
     if (ALONG_W) {
         ints held = lanes_in_row(tap, from->along.length);
-        s = keep_lanes(s, held);
+        s = COPY(keep_lanes(s, held));
         codes = held ? codes : INTS(0);
     }
     receive(k, &g->cells, &s, codes);

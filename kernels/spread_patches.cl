@@ -50,9 +50,11 @@ INLINE void start_row(const call *k, tile *t, int h) {
     if (FOLD == SPREAD_LP_CURVATURE)
         load_phases(k, t, &k->ggx, h, ggx);
     UNROLL
-    for (int w = 0; w < STRIDE_W; w++)
-        t->cell[h][w] = (target){VALUES(0), SPREADS_BY_VALUE ? x[w] : VALUES(0),
-                                 FOLD == SPREAD_LP_CURVATURE ? ggx[w] : VALUES(0)};
+    for (int w = 0; w < STRIDE_W; w++) {
+        t->cell[h][w].total = VALUES(0);
+        t->cell[h][w].x = SPREADS_BY_VALUE ? x[w] : VALUES(0);
+        t->cell[h][w].ggx = FOLD == SPREAD_LP_CURVATURE ? ggx[w] : VALUES(0);
+    }
 }
 
 INLINE void store_row(const call *k, const tile *t, int h) {
@@ -101,12 +103,12 @@ INLINE source load_windows(const call *k, place p, place corner, offset counted,
     if (!RARELY(!lanes.whole))
         return load_sources(k, p, corner, cells, all_lanes());
     source s = load_sources(k, p, corner, cells, some_lanes(lanes.wanted));
-    return ALONG_W ? keep_lanes(s, lanes.wanted) : s;
+    return COPY(ALONG_W ? keep_lanes(s, lanes.wanted) : s);
 }
 
 /* `own` is the tile's own window in one layer of windows. */
 INLINE void receive_layer(const call *whole, tile *t, place own, window depth, offset tap_d) {
-    call near = *whole;
+    call near = COPY(*whole);
     const call *k = &near;
     UNROLL
     for (int row = FIRST_ROW; row < STRIP; row++) {
@@ -135,7 +137,7 @@ INLINE void receive_layer(const call *whole, tile *t, place own, window depth, o
 
 INLINE void spread_tile(const call *k, place own, range layers) {
     tile t;
-    t.corner = corner_of(k, own);
+    set_place(&t.corner, corner_of(k, own));
     UNROLL
     for (int h = 0; h < TILE_H; h++)
         start_row(k, &t, h);
@@ -145,7 +147,7 @@ INLINE void spread_tile(const call *k, place own, range layers) {
         if (tap_d >= 0)
             receive_layer(k, &t, moved(own, layer, own.h, own.w), depth, tap_d);
     }
-    call decided = *k;
+    call decided = COPY(*k);
     WITH_STORES_DECIDED(decided, store_tile(&decided, &t))
 }
 
@@ -154,7 +156,7 @@ INLINE call near(const call *k, place own) {
 }
 
 INLINE void process_patch(const call *whole, place block) {
-    call k = *whole;
+    call k = COPY(*whole);
     aim_ahead(&k.in, 1, STRIP);
     aim_ahead(&k.out, 1, TILE_H);
     offset pad_w = ALONG_C ? k.w.pad : 0;
@@ -164,14 +166,14 @@ INLINE void process_patch(const call *whole, place block) {
     area.first.w += pad_w / STRIDE_W, area.end.w += pad_w / STRIDE_W;
     range layers = windows_over(&k.d, block.d, block.d);
 
-    place p = area.first;
+    place p = COPY(area.first);
     call in_patch = near(&k, p);
     EACH_STEP (p.h, area.first.h, area.end.h, STRIP) {
         call in_row = near(&in_patch, moved(area.first, p.d, p.h, area.first.w));
         EACH_STEP (p.w, area.first.w, area.end.w, CELLS) {
             call in_cell = near(&in_row, moved(area.first, p.d, p.h, p.w));
             EACH_CHANNEL (p.c, area) {
-                call here = ALONG_C ? near(&in_cell, p) : in_cell;
+                call here = COPY(ALONG_C ? near(&in_cell, p) : in_cell);
                 spread_tile(&here, p, layers);
             }
         }

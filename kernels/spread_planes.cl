@@ -41,7 +41,7 @@ INLINE void spread_band(const call *k, stages *staged, range rows, range held, l
             offset corner = (d.first * k->h.input + h.first - held.first) * k->w.input;
             ROLLED
             for (offset column = 0; column < k->w.output; column++, input++) {
-                span w = staged->columns[column];
+                span w = COPY(staged->columns[column]);
                 look_on(&ahead);
                 if (RARELY(!d.count | !h.count | !w.count))
                     continue;
@@ -59,7 +59,7 @@ INLINE void spread_band(const call *k, stages *staged, range rows, range held, l
 INLINE void process_band(const call *k, place block, stages *staged) {
     range held = rows_of(k, block, k->h.input), rows = {0, k->h.output};
 #ifdef TWO_D
-    rows = windows_over(&k->h, held.first, held.end - 1);
+    rows = COPY(windows_over(&k->h, held.first, held.end - 1));
 #endif
     bool ends = held.end == k->h.input;
     band cells = band_of(k, block, held, k->d.input, k->h.input, k->w.input, ends);

@@ -23,7 +23,7 @@ INLINE void process(const call *k, place p) {
                                         (cells.end - cells.first) * INTS(d.length * h.length),
                                         picked_lanes(numbers));
                 ints taps = k->coding.window_local ? columns - cells.first : columns;
-                s = keep_lanes(s, held);
+                s = COPY(keep_lanes(s, held));
                 receive(k, &t, &s,
                         taps * INTS(k->w.code) + INTS(code_of(k, p.d - d.start, p.h - h.start, 0)));
             }

@@ -16,7 +16,7 @@ INLINE coverage channels_from(const call *k, place p) {
 
 /* A loop over the run that starts at `first`, where vector `i` is at `p`. Expects `k`. */
 #define EACH_VECTOR(i, p, first)                                                                   \
-    for (place p = first, *once = &p; once; once = 0)                                              \
+    for (place p = COPY(first), *once = &p; once; once = 0)                                        \
         ROLLED                                                                                     \
     for (offset i = 0, end = MIN(p.c + k->tile.c * LANES, k->channels); i == 0 || p.c < end;       \
          i++, p.c += LANES)

@@ -73,22 +73,33 @@ typedef struct {
         const clp_pool_arguments arguments
 #define OPEN_CALL() open_call(in, out, indices, x, y, ggx, ggy, &arguments)
 
-INLINE tensor open_tensor(global const void *data, clp_view view) {
-    clp_steps s = view.steps;
-    tensor t = {(global stored *)data,
-                s.offset,
-                view.first,
-                view.end,
-                {0, 0, 0, 0, 0},
-                {s.n, ALONG_C ? 1 : s.c, s.d, s.h, ALONG_W ? CELL_LANES : s.w},
-                PREFETCH_BYTES};
-    return t;
+INLINE void set_place(place *to, place from) {
+    to->n = from.n, to->c = from.c, to->d = from.d, to->h = from.h, to->w = from.w;
 }
 
-INLINE axis open_axis(clp_pool_axis a) {
-    axis opened = {a.input, a.output,        a.size,        a.stride, a.dilation,
-                   a.pad,   a.counted_first, a.counted_end, 0};
-    return opened;
+INLINE tensor open_tensor(global const void *data, const clp_view *view) {
+    const clp_steps *s = &view->steps;
+    return (tensor){
+        (global stored *)data, s->offset,
+        view->first,           view->end,
+        {0, 0, 0, 0, 0},       {s->n, ALONG_C ? 1 : s->c, s->d, s->h, ALONG_W ? CELL_LANES : s->w},
+        PREFETCH_BYTES};
+}
+
+INLINE axis open_axis(const clp_pool_axis *a) {
+    return (axis){a->input, a->output,        a->size,        a->stride, a->dilation,
+                  a->pad,   a->counted_first, a->counted_end, 0};
+}
+
+INLINE clp_coding open_coding(const clp_coding *c) {
+    const clp_steps *s = &c->steps;
+    return (clp_coding){
+        {s->offset, s->n, s->c, s->d, s->h, s->w}, c->type, c->window_local, c->none};
+}
+
+INLINE void make_unit_axis(axis *a) {
+    a->input = a->output = a->size = a->stride = a->dilation = a->counted_end = 1;
+    a->pad = a->counted_first = a->code = 0;
 }
 
 INLINE void apply_definitions(call *k) {
@@ -108,8 +119,7 @@ INLINE void apply_definitions(call *k) {
     k->w.pad = PAD_W;
 #endif
 #ifdef TWO_D
-    axis unit = {1, 1, 1, 1, 1, 0, 0, 1, 0};
-    k->d = unit;
+    make_unit_axis(&k->d);
 #endif
 #ifdef INDEX_TYPE
     k->coding.type = INDEX_TYPE;
@@ -123,41 +133,43 @@ INLINE void apply_definitions(call *k) {
 INLINE call open_call(global const stored *in, global stored *out, global uchar *indices,
                       global const stored *x, global const stored *y, global const stored *ggx,
                       global const stored *ggy, const clp_pool_arguments *a) {
-    call k;
-    k.in = open_tensor(in, a->views[SLOT_IN]);
-    k.out = open_tensor(out, a->views[SLOT_OUT]);
-    k.indices = open_tensor(indices, a->views[SLOT_INDICES]);
-    k.x = open_tensor(x, a->views[SLOT_X]);
-    k.y = open_tensor(y, a->views[SLOT_Y]);
-    k.ggx = open_tensor(ggx, a->views[SLOT_GGX]);
-    k.ggy = open_tensor(ggy, a->views[SLOT_GGY]);
-    k.d = open_axis(a->d);
-    k.h = open_axis(a->h);
-    k.w = open_axis(a->w);
-    k.coding = a->coding;
-    k.new_coding = a->new_coding;
-    k.channels = a->channels;
-    k.bands = a->bands;
-    k.tile = (place){0, a->tile_channels, 0, a->tile_height, a->tile_width};
-    k.divisor = a->divisor;
-    k.exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
-    k.reciprocal = k.exact_reciprocal ? 1 / (VALUE)a->divisor : 0;
-    k.lp_scale = a->lp_scale;
-#if DTYPE == TYPE_FLOAT64
-    k.lp_power = as_double(a->lp_power_bits);
-#else
-    k.lp_power = as_float((int)a->lp_power_bits);
-#endif
-    k.lp_absolute = a->lp_absolute;
-    k.nan_rule = a->nan_rule;
+    bool exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
     bool may_accumulate = (FOLD != FOLD_MAX) & (FOLD != FOLD_LP) & (FOLD != SPREAD_ASSIGN);
-    k.accumulate = may_accumulate && a->accumulate;
-    k.unrounded = FOLD == FOLD_LP_DOT && a->unrounded;
-    k.flat = a->flat;
-    k.has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end;
+    call k = {
+        .in = open_tensor(in, &a->views[SLOT_IN]),
+        .out = open_tensor(out, &a->views[SLOT_OUT]),
+        .indices = open_tensor(indices, &a->views[SLOT_INDICES]),
+        .x = open_tensor(x, &a->views[SLOT_X]),
+        .y = open_tensor(y, &a->views[SLOT_Y]),
+        .ggx = open_tensor(ggx, &a->views[SLOT_GGX]),
+        .ggy = open_tensor(ggy, &a->views[SLOT_GGY]),
+        .d = open_axis(&a->d),
+        .h = open_axis(&a->h),
+        .w = open_axis(&a->w),
+        .coding = open_coding(&a->coding),
+        .new_coding = open_coding(&a->new_coding),
+        .channels = a->channels,
+        .bands = a->bands,
+        .tile = {0, a->tile_channels, 0, a->tile_height, a->tile_width},
+        .divisor = a->divisor,
+        .exact_reciprocal = exact_reciprocal,
+        .reciprocal = exact_reciprocal ? 1 / (VALUE)a->divisor : 0,
+        .lp_scale = a->lp_scale,
+#if DTYPE == TYPE_FLOAT64
+        .lp_power = as_double(a->lp_power_bits),
+#else
+        .lp_power = as_float((int)a->lp_power_bits),
+#endif
+        .nan_rule = a->nan_rule,
+        .has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end,
+        .lp_absolute = a->lp_absolute,
+        .accumulate = may_accumulate && a->accumulate,
+        .unrounded = FOLD == FOLD_LP_DOT && a->unrounded,
+        .flat = a->flat,
+        .streaming = a->streaming,
+    };
     /* Only here is the address known: wrapped host memory may start anywhere. */
-    k.streaming = a->streaming;
-    while ((size_t)out & (k.streaming - 1) && k.streaming)
+    while (CLANG_VECTORS && (size_t)out & (k.streaming - 1) && k.streaming)
         k.streaming = k.streaming > STREAM_PIECE ? STREAM_PIECE : 0;
     apply_definitions(&k);
     bool local_codes = k.coding.window_local;
@@ -195,7 +207,7 @@ INLINE void anchor(tensor *t, place origin, offset element_bytes) {
     t->start = 0;
     t->first -= shift;
     t->end -= shift;
-    t->origin = origin;
+    set_place(&t->origin, origin);
 }
 
 INLINE offset index_bytes(long type) {
@@ -214,7 +226,7 @@ INLINE void anchor_pooled(call *k, place p) {
 
 /* A copy of the call for a block near these places on the full-size and the pooled side. */
 INLINE call anchored(const call *k, place full, place pooled) {
-    call near = *k;
+    call near = COPY(*k);
     if (FOLD < SPREAD_SUM)
         anchor(&near.in, full, STORED_BYTES);
     else

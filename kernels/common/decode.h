@@ -12,7 +12,7 @@ INLINE bool find_tap(const axis *a, offset o, offset tap, offset *cell) {
 
 /* False if the index, stored at `p`, names no cell of p's plane. "None" names no cell. */
 INLINE bool find_cell(const call *k, place p, long index, place *cell) {
-    *cell = moved(p, 0, 0, 0);
+    set_place(cell, moved(p, 0, 0, 0));
     if (k->coding.window_local) {
         if ((ulong)index >= (ulong)(k->d.size * k->h.size * k->w.size))
             return false;

@@ -32,10 +32,10 @@ INLINE void receive_windows(const call *k, gatherer *g, place p, offset count) {
             for (offset l = columns.first; l < columns.end && tap_h >= 0; l++) {
                 offset ow = candidate_window(&k->w, l, p.w);
                 window w = window_at(&k->w, ow);
-                holder from = {moved(p, od, oh, ow), moved(p, d.start, h.start, w.start), w,
-                               counted_taps(&k->d, d) * counted_taps(&k->h, h) *
-                                   counted_taps(&k->w, w),
-                               code_of(k, tap_d, tap_h, 0)};
+                holder from = {
+                    moved(p, od, oh, ow), moved(p, d.start, h.start, w.start), window_at(&k->w, ow),
+                    counted_taps(&k->d, d) * counted_taps(&k->h, h) * counted_taps(&k->w, w),
+                    code_of(k, tap_d, tap_h, 0)};
                 receive_window(k, g, p, &from);
             }
         }

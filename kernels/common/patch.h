@@ -23,7 +23,7 @@ INLINE patch patch_at(const call *k, place block, offset height, offset width) {
     first.c *= ALONG_C ? k->tile.c * LANES : 1;
     place end = moved(first, first.d, MIN(first.h + rows, height), MIN(first.w + cells, width));
     end.c = ALONG_C ? MIN(first.c + k->tile.c * LANES, k->channels) : first.c + 1;
-    return (patch){first, end};
+    return (patch){COPY(first), COPY(end)};
 }
 
 /* A loop that runs at least once, and whose counter is a copy that the compiler cannot follow. */

@@ -36,7 +36,7 @@ INLINE span span_at(const call *k, const axis *a, offset o) {
 INLINE void list_spans(const call *k, const axis *a, span *spans) {
     ROLLED
     for (offset o = 0; o < a->output; o++)
-        spans[o] = span_at(k, a, o);
+        spans[o] = COPY(span_at(k, a, o));
 }
 
 /* A loop over the cells of a span that has some. */
@@ -55,11 +55,11 @@ INLINE longs plane_origin(const call *k, place p) {
 /* The band of `rows` in a tensor with planes of this shape. If they have depth, it has them all. */
 INLINE band band_of(const call *k, place block, range rows, offset depth, offset height,
                     offset width, bool ends) {
-    place first = {block.n, block.c * LANES, 0, 0, rows.first * width}, next = first;
+    place first = {block.n, block.c * LANES, 0, 0, rows.first * width}, next = COPY(first);
     offset length = MAX((depth - 1) * height + rows.end - rows.first, 0) * width;
     next.c += ends ? LANES : 0;
     next.w = ends ? 0 : first.w + length;
-    return (band){first, MIN(k->channels - first.c, LANES), length, next};
+    return (band){COPY(first), MIN(k->channels - first.c, LANES), length, COPY(next)};
 }
 
 /* Prefetches the block after next while windows are folded, when memory would otherwise be idle.
@@ -83,7 +83,7 @@ INLINE void look_on(lookahead *ahead) {
 
 /* A copy of the call in which the tensor of values, or of indices, is near `p`. */
 INLINE call near_plane(const call *k, place p, bool input) {
-    call near = *k;
+    call near = COPY(*k);
     anchor(input ? &near.in : &near.out, p, STORED_BYTES);
     anchor(&near.indices, p, index_bytes(k->coding.type));
     return near;
@@ -99,11 +99,11 @@ INLINE bool turn_in(const call *whole, band b, bool codes, values *stage) {
     for (offset at = 0; at < b.length; at += LANES) {
         coverage lanes = first_lanes(b.length - at);
         place p = moved(b.first, 0, 0, b.first.w + at);
-        call k = *whole;
+        call k = COPY(*whole);
         values v[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++) {
-            k = near_plane(&k, p, true);
+            k = COPY(near_plane(&k, p, true));
             fetch(codes ? &k.indices : &k.in, p, bytes, ahead);
             v[i] = codes ? AS_VALUES(codes_of(&k, load_indices(&k.indices, k.coding.type, p, lanes),
                                               plane_origin(&k, p)))
@@ -139,12 +139,12 @@ INLINE void turn_out(const call *whole, band b, bool codes, values *stage) {
             v[i] = stage[at + i];
         turn(v);
         place p = moved(b.first, 0, 0, b.first.w + at);
-        call k = *whole;
+        call k = COPY(*whole);
         UNROLL
         for (int i = 0; i < LANES; i++, p.c++) {
             if (RARELY(i >= b.planes))
                 break;
-            k = near_plane(&k, p, false);
+            k = COPY(near_plane(&k, p, false));
             fetch(codes ? &k.indices : &k.out, p, bytes, ahead);
             if (codes)
                 store_indices(&k.indices, k.coding.type, p,

@@ -18,17 +18,17 @@ typedef struct {
 /* Whether v, met later in the window, replaces the maximum so far. */
 INLINE ints replaces(const call *k, values v, values best, ints is_first_cell) {
     if (!IS_FLOAT || k->nan_rule == NAN_SKIP)
-        return v > best;
+        return ABOVE(v, best);
     if (k->nan_rule == NAN_LAST)
-        return (v > best) | (v != v);
+        return ABOVE(v, best) | (v != v);
     if (k->nan_rule == NAN_FIRST)
-        return !(v <= best) & (best == best);
-    return (v > best) | ((v != v) & is_first_cell);
+        return !AT_LEAST(best, v) & (best == best);
+    return ABOVE(v, best) | ((v != v) & is_first_cell);
 }
 
 /* A call that folds and joins cells as `k` does, but more quickly, if none of them is NaN. */
 INLINE call comparing_plainly(const call *k) {
-    call plainly = *k;
+    call plainly = COPY(*k);
     plainly.nan_rule = NAN_SKIP;
     return plainly;
 }
@@ -64,7 +64,7 @@ INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
 #elif FOLD == FOLD_PICK
     f->value = code == f->code ? v : f->value;
 #elif FOLD == FOLD_TIED_SUM
-    f->value += x == f->y ? v : VALUES(0);
+    f->value += EQUAL(x, f->y) ? v : VALUES(0);
 #elif FOLD == FOLD_LP_DOT
     /* Padding has v = 0, but may have an infinite slope. */
     f->value += v == 0 ? VALUES(0) : v * lp_slope(k, x, f->y);
@@ -119,8 +119,8 @@ INLINE fold start_part(const call *k, values v) {
 /* The part starts `code` after the fold does. */
 INLINE void add_part(const call *k, fold *f, fold part, offset code) {
     if (FOLD == FOLD_MAX) {
-        f->code = part.value > f->value ? part.code + INTS(code) : f->code;
-        f->value = part.value > f->value ? part.value : f->value;
+        f->code = ABOVE(part.value, f->value) ? part.code + INTS(code) : f->code;
+        f->value = ABOVE(part.value, f->value) ? part.value : f->value;
     } else {
         f->value += part.value;
     }
@@ -133,7 +133,7 @@ INLINE void join_folds(const call *k, fold *f, values value, ints code) {
         return;
     }
     ints earlier = code < f->code;
-    ints wins = (value > f->value) | ((value == f->value) & earlier);
+    ints wins = ABOVE(value, f->value) | (EQUAL(value, f->value) & earlier);
     if (IS_FLOAT && k->nan_rule != NAN_SKIP)
         wins |= (value != value) &
                 ((f->value == f->value) | (k->nan_rule == NAN_LAST ? !earlier : earlier));

@@ -47,7 +47,7 @@ INLINE source keep_lanes(source s, ints kept) {
         s.share = kept ? s.share : VALUES(0);
         s.y = kept ? s.y : VALUES(0);
     }
-    return s;
+    return COPY(s);
 }
 
 INLINE target start_targets(const call *k, place p, coverage lanes) {
@@ -68,7 +68,7 @@ INLINE void receive(const call *k, target *t, const source *s, ints code) {
 #elif FOLD == SPREAD_ASSIGN
     t->total = s->code == code ? s->share : t->total;
 #elif FOLD == SPREAD_TIES
-    t->total = t->x == s->y ? t->total + s->share : t->total;
+    t->total = EQUAL(t->x, s->y) ? t->total + s->share : t->total;
 #elif FOLD == SPREAD_LP
     t->total += s->y == 0 ? VALUES(0) : s->share * lp_slope(k, t->x, s->y);
 #else

@@ -1,38 +1,27 @@
-/* Element and vector types. Expects:
+/* Element and vector types. Expects what compiler.h does, and:
  *   DTYPE         the stored type, a TYPE_ constant
  *   LANES         1, 2, 4, 8 or 16
  *   WIDE_VALUES   1 to compute on narrow integers in 64 bits
  *   WIDE_OFFSETS  1 for 64-bit coordinates and offsets
- *   ON_CPU        1 if the device is a CPU
- *   NATIVE_FLOATS how many the device says that a register holds */
+ *   NATIVE_FLOATS how many the device says that a register holds
+ *   FAST_FMA      1 if fma() on floats is an instruction, and not a long routine
+ *   DENORMALS     0 if the device may take denormal floats for zeros */
 #ifndef CLP_KERNELS_TYPES_H
 #define CLP_KERNELS_TYPES_H
 
 #include "arguments.h"
+#include "compiler.h"
 
 /* Fused operations would make the bits depend on how a compiler groups them. */
 #pragma OPENCL FP_CONTRACT OFF
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define RARELY(condition) __builtin_expect((condition), 0)
 #define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
-#if ON_CPU && defined(__clang__) && !defined(NO_CLANG_VECTORS)
-#define CLANG_VECTORS 1
-#define RETYPED(type, v) __builtin_astype(v, type)
-#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
-#else
-#define CLANG_VECTORS 0
-#endif
-
-/* Its masked accesses and 16-lane half conversions have no spelling in OpenCL C. Tests define the
- * NO_ macros to run what other CPUs and compilers do. */
+/* AVX-512's masked accesses and 16-lane half conversions have no spelling in OpenCL C. Tests define
+ * NO_AVX512 to run what other CPUs do. */
 #if CLANG_VECTORS && LANES == 16 && defined(__AVX512BW__) && defined(__AVX512DQ__) &&              \
     defined(__AVX512VL__) && !defined(NO_AVX512)
 #define AVX512 1
@@ -158,6 +147,21 @@ typedef union {
     ints all;
     LANE_INT lane[LANES];
 } int_lanes;
+
+/* Maxima stay exact where comparisons flush denormals, by comparing the bits too. */
+#if IS_FLOAT && VALUE_BYTES == 4 && DTYPE != TYPE_FLOAT16 && !DENORMALS
+INLINE LANES_OF(int) rank_of(values v) {
+    LANES_OF(int) bits = LANES_OF(as_int)(v);
+    return bits < 0 ? -(bits & INT_MAX) : bits;
+}
+#define ABOVE(a, b) (((a) >= (b)) & (rank_of(a) > rank_of(b)))
+#define AT_LEAST(a, b) (((a) >= (b)) & (rank_of(a) >= rank_of(b)))
+#define EQUAL(a, b) (((a) == (b)) & (rank_of(a) == rank_of(b)))
+#else
+#define ABOVE(a, b) ((a) > (b))
+#define AT_LEAST(a, b) ((a) >= (b))
+#define EQUAL(a, b) ((a) == (b))
+#endif
 
 INLINE values widen(stored_lanes bits) {
 #if DTYPE == TYPE_FLOAT16 && AVX512

@@ -20,7 +20,7 @@
 #define PRODUCT_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #endif
 
-typedef JOIN(VALUE, 4) quad;
+typedef JOIN(VALUE, 4) four_values;
 
 /* An item's i-th row or column. They come in two fours, so that neighbours read adjacent vectors.
  */
@@ -28,10 +28,10 @@ INLINE int position_of(int item, int i, int items) {
     return (i / 4 * items + item) * 4 + i % 4;
 }
 
-INLINE void read_factors(VALUE *factors, local const quad *first, int items) {
+INLINE void read_factors(VALUE *factors, local const four_values *first, int items) {
     UNROLL
     for (int i = 0; i < EACH; i += 4) {
-        quad four = first[i / 4 * items];
+        four_values four = first[i / 4 * items];
         factors[i] = four.x, factors[i + 1] = four.y, factors[i + 2] = four.z,
         factors[i + 3] = four.w;
     }
@@ -39,14 +39,14 @@ INLINE void read_factors(VALUE *factors, local const quad *first, int items) {
 
 /* `wide` and `narrow` are at the item's first factors. If the terms were unrolled, compilers would
  * load them all at once, and leave registers for as few as a third of the work-items. */
-INLINE void add_products(VALUE sums[EACH][EACH], local const quad *wide, local const quad *narrow) {
+INLINE void add_products(VALUE sums[EACH][EACH], local const four_values *wide,
+                         local const four_values *narrow) {
     ROLLED
     for (int d = 0; d < DEPTH; d++) {
         VALUE ones[EACH], others[EACH];
         read_factors(ones, wide + d * WIDE_PITCH, WIDE_ITEMS);
         read_factors(others, narrow + d * NARROW_PITCH, NARROW_ITEMS);
-        UNROLL
-        for (int i = 0; i < EACH * EACH; i++)
+        UNROLLED (i, EACH * EACH)
             sums[i / EACH][i % EACH] += ones[i / EACH] * others[i % EACH];
     }
 }

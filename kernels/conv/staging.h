@@ -21,7 +21,6 @@
 #define WIDE
 #endif
 
-#define ROLLED _Pragma("nounroll")
 #define ROUTINE static WIDE __attribute__((noinline))
 
 /* Part of one image. It may reach into the padding. */
@@ -91,7 +90,7 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
             channel_step > 0 ? first + (count - 1) * channel_step : first;
         for (offset j = 0; j < pixels; j += LANES) {
             values v[LANES];
-            if (__builtin_expect(highest + j + LANES <= end, 1)) {
+            if (!RARELY(highest + j + LANES > end)) {
                 global const stored *p = first + j;
                 UNROLL
                 for (int i = 0; i < LANES; i++, p += channel_step)
@@ -137,7 +136,7 @@ INLINE void stage_along(global const stored *from, const clp_conv_view *view, of
  * later ones mend, so `to` needs that much room after the patch. */
 ROUTINE void stage(global const stored *data, const clp_conv_view *view, offset height,
                    offset width, const patch *wanted, global VALUE *to, offset pitch) {
-    patch p = *wanted;
+    patch p = COPY(*wanted);
     offset left = clamp(-p.w, 0L, p.columns), right = clamp(width - p.w, left, p.columns);
     global const stored *end = data + view->end;
     for (offset h = p.h; h < p.h + p.rows; h++, to += p.columns * pitch) {
@@ -187,7 +186,7 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
 /* The patch lies inside the tensor. Reads up to LANES pixels past it in `from`. */
 ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch *wanted,
                      global const VALUE *from, offset pitch, bool accumulate) {
-    patch p = *wanted;
+    patch p = COPY(*wanted);
     offset step = view->w, channel_step = view->c;
     if (view->h == p.columns * step) {
         p.columns *= p.rows;

@@ -14,8 +14,7 @@ INLINE void load_column(VALUE *cells, global const void *in, const clp_conv_argu
     offset w =
         cell_at(first.w * STRIDE_W - (offset)a->w.pad + v * DILATION_W, SPACING_W, a->w.input);
     offset column = locate(&a->in, first.n, first.c, 0, w);
-    UNROLL
-    for (int r = 0; r < STRIP_CELLS; r++) {
+    UNROLLED (r, STRIP_CELLS) {
         offset h = cell_at(first.h * STRIDE_H - (offset)a->h.pad + r, SPACING_H, a->h.input);
         cells[r] = SIZE_H * SIZE_W == 1 && !a->in.end ? 1
                    : (h >= 0) & (w >= 0) ? load_element(in, CELL_TYPE, column + h * (offset)a->in.h)

@@ -84,7 +84,7 @@ INLINE patch input_patch(const clp_conv_arguments *a, patch p, offset block, off
     }
     p.rows = reach(&a->h, p.h, p.rows, &p.h);
     p.columns = reach(&a->w, p.w, p.columns, &p.w);
-    return p;
+    return COPY(p);
 }
 
 /* Stages the input unless it is what `held` says is there already. */
@@ -92,7 +92,7 @@ INLINE void stage_input(global const stored *in, const clp_conv_arguments *a, pa
                         patch *held, global VALUE *to) {
     if (FORM == FORM_BIAS || is_same_patch(wanted, *held))
         return;
-    *held = wanted;
+    *held = COPY(wanted);
     stage(in, &a->in, a->h.input, a->w.input, held, to, a->tiling.pitch);
 }
 

@@ -49,10 +49,12 @@ INLINE VALUE reciprocal_of(VALUE divisor) {
 
 /* One step of correction makes a float's quotient the nearest. 16-bit results do without. */
 INLINE VALUE mean_at(const call *k, place p, VALUE sum) {
-#if SINGLE_PRECISION
+#if SINGLE_PRECISION && STORED_BYTES == 2
+    return sum * reciprocal_of(row_divisor(k, p) * column_divisor(k, p));
+#elif SINGLE_PRECISION && FAST_FMA
     float divisor = row_divisor(k, p) * column_divisor(k, p), reciprocal = reciprocal_of(divisor);
     float rough = sum * reciprocal, rest = fma(-rough, divisor, sum);
-    return STORED_BYTES == 4 && rest == rest ? fma(rest, reciprocal, rough) : rough;
+    return rest == rest ? fma(rest, reciprocal, rough) : rough;
 #elif IS_FLOAT
     return sum / (row_divisor(k, p) * column_divisor(k, p));
 #else

@@ -14,9 +14,12 @@ typedef struct {
     offset code;
 } part;
 
+INLINE void set_part(part *to, part from) {
+    to->value = from.value, to->code = from.code;
+}
+
 INLINE part empty_part(void) {
-    part none = {NEUTRAL, 0};
-    return none;
+    return (part){NEUTRAL, 0};
 }
 
 INLINE part cell_part(const call *k, VALUE v, offset code) {
@@ -33,19 +36,24 @@ INLINE part cell_part(const call *k, VALUE v, offset code) {
 
 /* Every cell of `later` comes after those of `earlier`. */
 INLINE part join(const call *k, part earlier, part later) {
-    if (FOLD != FOLD_MAX) {
-        earlier.value += later.value;
-        return earlier;
-    }
+    if (FOLD != FOLD_MAX)
+        return (part){earlier.value + later.value, earlier.code};
     KNOW_DEFINITIONS(k);
     bool wins = replaces(k, later.value, earlier.value, 0);
-    part best = {wins ? later.value : earlier.value, wins ? later.code : earlier.code};
-    return best;
+    return (part){wins ? later.value : earlier.value, wins ? later.code : earlier.code};
 }
 
 INLINE part recoded(part p, offset by) {
-    p.code += by;
-    return p;
+    return (part){p.value, p.code + by};
+}
+
+/* These make `more` the whole of `p` if it is the first that comes. */
+INLINE void append(const call *k, part *p, part more, bool first) {
+    set_part(p, first ? recoded(more, 0) : join(k, *p, more));
+}
+
+INLINE void prepend(const call *k, part *p, part more, bool first) {
+    set_part(p, first ? recoded(more, 0) : join(k, more, *p));
 }
 
 /* Defines a function that folds `count` windows over `cells`, with `code` from tap to tap.
@@ -57,51 +65,47 @@ INLINE part recoded(part p, offset by) {
     INLINE void name(const call *k, part *windows, const part *cells, offset code) {               \
         int together = (dilation) > 1 ? 1 : ((size) + (stride)-1) / (stride);                      \
         part prefix = empty_part();                                                                \
-        UNROLL                                                                                     \
-        for (int i = 0; i < (count); i++) {                                                        \
+        UNROLLED (i, count) {                                                                      \
             int later = i % together, first = (i - later) * (stride);                              \
             part suffix = empty_part();                                                            \
-            UNROLL                                                                                 \
-            for (int tap = (size)-1; tap >= 0; tap--) {                                            \
+            UNROLLED (back, size) {                                                                \
+                int tap = (size)-1 - back;                                                         \
                 part cell = recoded(cells[first + tap * (dilation)], tap * code);                  \
-                suffix = tap == (size)-1 ? cell : join(k, cell, suffix);                           \
+                prepend(k, &suffix, cell, back == 0);                                              \
                 if (!later && tap % (stride) == 0 && tap / (stride) < together &&                  \
                     i + tap / (stride) < (count))                                                  \
-                    windows[i + tap / (stride)] = suffix;                                          \
+                    set_part(&windows[i + tap / (stride)], suffix);                                \
             }                                                                                      \
             if (!later)                                                                            \
                 continue;                                                                          \
-            UNROLL                                                                                 \
-            for (int step = 0; step < (stride); step++) {                                          \
+            UNROLLED (step, stride) {                                                              \
                 int tap = (size) + (later - 1) * (stride) + step;                                  \
                 part cell = recoded(cells[first + tap], tap * code);                               \
-                prefix = tap == (size) ? cell : join(k, prefix, cell);                             \
+                append(k, &prefix, cell, tap == (size));                                           \
             }                                                                                      \
-            windows[i] = recoded(join(k, windows[i], prefix), -later * (stride)*code);             \
+            set_part(&windows[i], recoded(join(k, windows[i], prefix), -later *(stride)*code));    \
         }                                                                                          \
     }
 
 /* What joins cannot know: which cell is the first, where padding ties with it or it is NaN. */
-INLINE part settled(const call *k, place p, part best) {
+INLINE void settle(const call *k, place p, part *best) {
     KNOW_DEFINITIONS(k);
     box b = box_at(k, p);
     offset first = first_code(k, &b);
-    if (best.value == LOWEST)
-        best.code = IS_FLOAT && k->nan_rule == NAN_SKIP ? NO_CODE : first;
+    if (best->value == LOWEST)
+        best->code = IS_FLOAT && k->nan_rule == NAN_SKIP ? NO_CODE : first;
     if (IS_FLOAT && k->nan_rule == NAN_FIRST_CELL && first != NO_CODE) {
-        part cell = {
-            value_at(&k->in, cell_of(k, p, &b, b.d.real.first, b.h.real.first, b.w.real.first)),
-            first};
-        return cell.value != cell.value ? cell : best;
+        VALUE cell =
+            value_at(&k->in, cell_of(k, p, &b, b.d.real.first, b.h.real.first, b.w.real.first));
+        if (cell != cell)
+            best->value = cell, best->code = first;
     }
-    return best;
 }
 
 INLINE void store_codes(const call *k, place p, const part *windows) {
     KNOW_DEFINITIONS(k);
     packet indices = filled_packet(0, 4);
-    UNROLL
-    for (int e = 0; e < OUT_VECTOR; e++) {
+    UNROLLED (e, OUT_VECTOR) {
         long origin = encode(&k->coding.steps, corner_of(k, element_of(p, e)));
         put_bits(&indices, e, INDEX_BYTES, indices_of(k, windows[e].code, origin));
     }
@@ -111,17 +115,14 @@ INLINE void store_codes(const call *k, place p, const part *windows) {
 /* Stores the OUT_VECTOR outputs at `p`. */
 INLINE void finish_vector(const call *k, place p, part *windows) {
     bool unsettled = FOLD == FOLD_MAX && IS_FLOAT && k->nan_rule == NAN_FIRST_CELL;
-    UNROLL
-    for (int e = 0; e < OUT_VECTOR; e++)
+    UNROLLED (e, OUT_VECTOR)
         unsettled |= HAS_CODES && windows[e].value == LOWEST;
     if (RARELY(unsettled)) {
-        UNROLL
-        for (int e = 0; e < OUT_VECTOR; e++)
-            windows[e] = settled(k, element_of(p, e), windows[e]);
+        UNROLLED (e, OUT_VECTOR)
+            settle(k, element_of(p, e), &windows[e]);
     }
     VALUE results[OUT_VECTOR];
-    UNROLL
-    for (int e = 0; e < OUT_VECTOR; e++)
+    UNROLLED (e, OUT_VECTOR)
         results[e] = FOLD == FOLD_SUM
                          ? mean_at(k, element_of(p, e), windows[e].value)
                          : finish_value(k, windows[e].value, counted_at(k, element_of(p, e)));

@@ -44,7 +44,7 @@ INLINE part part_of(values v) {
 /* Numbers p's taps from `count` taps earlier. */
 INLINE part taps_on(part p, int count) {
     p.tap += TAPS(count);
-    return p;
+    return COPY(p);
 }
 
 /* Keeps a compiler from turning a masked instruction into a longer chain of inverted masks. */
@@ -60,11 +60,11 @@ INLINE ints settled(ints condition) {
 
 /* Of equals, `early`. The builtin does not wait for the comparison that chooses the tap. */
 INLINE values larger(values early, values late) {
-#if AVX512 && IS_FLOAT && VALUE_BYTES == 4
+#if AVX512 && IS_FLOAT && VALUE_BYTES == 4 && DENORMALS
     return RETYPED(values, __builtin_ia32_maxps512(PLAIN(float, 16, late), PLAIN(float, 16, early),
                                                    X86_CURRENT_MODE));
 #else
-    return late > early ? late : early;
+    return ABOVE(late, early) ? late : early;
 #endif
 }
 
@@ -76,7 +76,7 @@ INLINE part join(const call *k, part early, part late, ints real, bool nan) {
         return part_of(real ? late.value + early.value : late.value);
     ints wins = settled(real & (nan && k->nan_rule != NAN_SKIP
                                     ? !replaces(k, late.value, early.value, INTS(0))
-                                    : early.value >= late.value));
+                                    : AT_LEAST(early.value, late.value)));
     part p = {nan ? (wins ? early.value : late.value)
                   : (real ? larger(early.value, late.value) : late.value),
               CONVERT(TAP_CONDITION, wins) ? early.tap : late.tap};

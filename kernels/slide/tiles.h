@@ -41,12 +41,10 @@ typedef struct {
 
 INLINE runs runs_of(const tile *t, range columns, offset in_line, bool flat) {
     offset count = MAX(columns.end - columns.first, 0);
-    runs along_rows = {t->channels, count, columns.first, in_line, false};
-    runs of_pixels = {flat ? 1 : count, flat ? count * t->channels : t->channels, columns.first,
-                      in_line * t->step, flat};
     if (ALONG_W)
-        return along_rows;
-    return of_pixels;
+        return (runs){t->channels, count, columns.first, in_line, false};
+    return (runs){flat ? 1 : count, flat ? count * t->channels : t->channels, columns.first,
+                  in_line * t->step, flat};
 }
 
 INLINE offset window_start(const axis *a, offset output) {
@@ -55,7 +53,7 @@ INLINE offset window_start(const axis *a, offset output) {
 
 INLINE tile tile_at(const call *k, place block) {
     tile t;
-    t.first = moved(block, 0, block.h * k->tile.h, block.w * k->tile.w);
+    set_place(&t.first, moved(block, 0, block.h * k->tile.h, block.w * k->tile.w));
     t.first.c *= k->tile.c;
     t.channels = MIN(k->tile.c, k->channels - t.first.c);
     t.rows = MIN(k->tile.h, (BACKWARD ? k->h.input : k->h.output) - t.first.h);
@@ -65,7 +63,7 @@ INLINE tile tile_at(const call *k, place block) {
     offset columns = MIN(k->tile.w, (BACKWARD ? k->w.input : k->w.output) - t.first.w);
     range out = {t.first.w, t.first.w + columns};
     range cells = {MAX(t.left, 0), MIN(t.left + (columns - 1) * STRIDE_W + SIZE_W, k->w.input)};
-    range in = BACKWARD ? windows_over(&k->w, out.first, out.end - 1) : cells;
+    range in = COPY(BACKWARD ? windows_over(&k->w, out.first, out.end - 1) : cells);
 
     /* Planes side by side share the padding between them. */
     offset first = (in.first * SPACING - t.left) / PHASES;
@@ -73,15 +71,15 @@ INLINE tile tile_at(const call *k, place block) {
     t.pitch = MAX(columns + MAX((SIZE_W - 1) / PHASES - first, 0), last + 1);
     bool flat = k->in.strides.w == t.channels && k->out.strides.w == t.channels &&
                 (INDEX_TYPE == TYPE_NONE || k->indices.strides.w == t.channels);
-    t.in = runs_of(&t, in, first, flat && (STRIDE_W == 1 || FOLD == SPREAD_ADD));
-    t.out = runs_of(&t, out, 0, flat);
+    t.in = COPY(runs_of(&t, in, first, flat && (STRIDE_W == 1 || FOLD == SPREAD_ADD)));
+    t.out = COPY(runs_of(&t, out, 0, flat));
     t.vectors =
         ((ALONG_W ? (t.channels - 1) * t.pitch + columns : columns * t.step) + LANES - 1) / LANES;
 
     /* What is fetched ahead: the next block's cells if planes are small, else rows further down. */
     bool small = k->h.input * k->w.input <= 4096 && t.channels < k->channels;
     place ahead = {0, small ? t.channels : 0, 0, small ? 0 : 1 + 1024 / (t.vectors * LANES), 0};
-    t.ahead = ahead;
+    set_place(&t.ahead, ahead);
     return t;
 }
 
@@ -99,7 +97,7 @@ INLINE place run_start(const tile *t, const runs *r, offset row, offset run) {
 INLINE place along_run(place p, offset i) {
     p.w += ALONG_W ? i : 0;
     p.c += ALONG_C ? i : 0;
-    return p;
+    return COPY(p);
 }
 
 /* How many columns on each lane is, `i` elements into a run. */

@@ -13,8 +13,11 @@
     global stored *whole, global stored *part0, global stored *part1, global stored *part2,        \
         global stored *part3, global stored *part4, global stored *part5, global stored *part6,    \
         global stored *part7, const clp_split_arguments a
-#define ALL_PARTS                                                                                  \
-    { part0, part1, part2, part3, part4, part5, part6, part7 }
+/* Mesa would keep an array with an initialiser in scratch memory. */
+#define LIST_PARTS(parts)                                                                          \
+    global stored *parts[CLP_SPLIT_PIECES];                                                        \
+    parts[0] = part0, parts[1] = part1, parts[2] = part2, parts[3] = part3;                        \
+    parts[4] = part4, parts[5] = part5, parts[6] = part6, parts[7] = part7
 
 #if CLANG_VECTORS
 #define SPLIT_KERNEL kernel __attribute__((min_vector_width(512))) void
@@ -23,11 +26,6 @@ typedef uint16 __attribute__((aligned(1))) loose_line;
 #else
 #define SPLIT_KERNEL kernel void
 #endif
-
-typedef union {
-    stored_lanes all;
-    stored lane[LANES];
-} stored_array;
 
 INLINE bool is_whole_vector(global const stored *at) {
     return (size_t)at % sizeof(stored_lanes) == 0;
@@ -84,32 +82,17 @@ INLINE void put_lanes(global stored *to, stored_lanes v, bool streams) {
 }
 
 INLINE void put_one(global stored *to, stored v) {
-    stored_array sum = {ADDS ? sum_of((stored_lanes)*to, (stored_lanes)v) : (stored_lanes)v};
-    *to = sum.lane[0];
-}
-
-/* A GPU's widest access, which must be aligned. Compilers would split a vector of narrow elements.
- */
-typedef union {
-    uint word[4];
-    stored lane[16 / STORED_BYTES];
-} packet;
-
-INLINE void get_packet(packet *p, global const stored *from) {
-    uint4 words = *(global const uint4 *)from;
-    p->word[0] = words.x, p->word[1] = words.y, p->word[2] = words.z, p->word[3] = words.w;
-}
-
-/* See gpu/packets.h for the conversion. */
-INLINE void set_packet(global stored *to, const packet *p) {
-    *(global uint4 *)to = convert_uint4((uint4)(p->word[0], p->word[1], p->word[2], p->word[3]));
+#if LANES == 1
+    put_lanes(to, v, false);
+#else
+    *to = ADDS ? sum_of((stored_lanes)*to, (stored_lanes)v).s0 : v;
+#endif
 }
 
 /* Numbers the tiles along columns, then rows, then the other axes, and gives one's first corner. */
 INLINE void find_corner(const clp_split_arguments *a, offset tile, offset columns, offset rows,
                         offset *corner) {
-    UNROLL
-    for (int d = 0; d < CLP_SPLIT_AXES; d++) {
+    UNROLLED (d, CLP_SPLIT_AXES) {
         offset side = d == 0 ? columns : d == 1 ? rows : 1;
         corner[d] = d < a->rank ? tile * side : 0;
         if (d + 1 < a->rank) {
@@ -124,8 +107,7 @@ INLINE void find_corner(const clp_split_arguments *a, offset tile, offset column
 INLINE offset offset_at(const clp_split_arguments *a, const clp_word *strides, const offset *at,
                         offset start) {
     offset sum = 0;
-    UNROLL
-    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+    UNROLLED (d, CLP_SPLIT_AXES)
         if (d < 2 || d < a->rank)
             sum += (at[d] - (d == a->axis ? start : 0)) * (offset)strides[d];
     return sum;
@@ -138,6 +120,11 @@ typedef struct route {
     offset from_steps[2], to_steps[2]; /* along them */
 } route;
 
+/* Unlike ?:, this reads both. */
+INLINE offset either(bool first, offset one, offset other) {
+    return first ? one : other;
+}
+
 /* Indexing the arguments by a variable would have a GPU copy them all to slow memory, and so may
  * choosing between two of them in branches. So this reads each in turn, and keeps the piece's. */
 INLINE route route_at(const clp_split_arguments *a, global stored *whole,
@@ -145,26 +132,22 @@ INLINE route route_at(const clp_split_arguments *a, global stored *whole,
     offset along = 0, start = 0, size = 0, whole_offset = 0, part_offset = 0;
     offset strides[CLP_SPLIT_AXES] = {0};
     global stored *part = 0;
-    UNROLL
-    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+    UNROLLED (d, CLP_SPLIT_AXES)
         along = d == a->axis ? at[d] : along;
-    UNROLL
-    for (int k = 0; k < CLP_SPLIT_PIECES; k++) {
-        clp_piece piece = a->pieces[k];
+    UNROLLED (k, CLP_SPLIT_PIECES) {
+        const clp_piece *piece = &a->pieces[k];
         if (k > 0 && k >= a->count)
             continue;
-        bool reached = k == 0 || along >= (offset)piece.start;
-        start = reached ? piece.start : start;
-        size = reached ? piece.size : size;
-        whole_offset = reached ? piece.whole_offset : whole_offset;
-        part_offset = reached ? piece.offset : part_offset;
+        bool reached = k == 0 || along >= (offset)piece->start;
+        start = either(reached, piece->start, start);
+        size = either(reached, piece->size, size);
+        whole_offset = either(reached, piece->whole_offset, whole_offset);
+        part_offset = either(reached, piece->offset, part_offset);
         part = reached ? parts[k] : part;
-        UNROLL
-        for (int d = 0; d < CLP_SPLIT_AXES; d++)
-            strides[d] = reached ? piece.strides[d] : strides[d];
+        UNROLLED (d, CLP_SPLIT_AXES)
+            strides[d] = either(reached, piece->strides[d], strides[d]);
     }
-    UNROLL
-    for (int d = 0; d < CLP_SPLIT_AXES; d++)
+    UNROLLED (d, CLP_SPLIT_AXES)
         part_offset += (at[d] - (d == a->axis ? start : 0)) * strides[d];
     whole += whole_offset + offset_at(a, a->whole_strides, at, start);
     part = part ? part + part_offset : 0;
@@ -172,8 +155,7 @@ INLINE route route_at(const clp_split_arguments *a, global stored *whole,
     route found = {a->joins ? part : whole, a->joins ? whole : part,
                    (a->axis == 0 ? start + size : columns) - at[0],
                    (a->axis == 1 ? start + size : rows) - at[1]};
-    UNROLL
-    for (int d = 0; d < 2; d++) {
+    UNROLLED (d, 2) {
         offset step = a->whole_strides[d];
         found.from_steps[d] = a->joins ? strides[d] : step;
         found.to_steps[d] = a->joins ? step : strides[d];

@@ -21,7 +21,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
                      CLP_CPU_LANES, true);
     clp_define_conventions(recipe, problem);
     clp_define_tiling(recipe, problem);
-    int64_t run = device->kind == CLPOOL_DEVICE_CPU ? RUN : SHORTEST_RUN;
+    int64_t run = clp_suits_cpu_kernels(device) ? RUN : SHORTEST_RUN;
     clp_define(recipe, "RUN", run);
 
     clp_grid grid =

@@ -116,7 +116,7 @@ static const char *drawback(const clp_problem *problem) {
 }
 
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
-    bool on_cpu = device->kind == CLPOOL_DEVICE_CPU, centred = is_centred(problem);
+    bool on_cpu = clp_suits_cpu_kernels(device), centred = is_centred(problem);
     clp_pool_arguments *a = &recipe->arguments;
     clp_start_sliding(recipe, problem, device, &clp_kernel_slide_flat,
                       centred && pixel_elements(problem) > 1 ? CLP_ALONG_C : CLP_ALONG_W);

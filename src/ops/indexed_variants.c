@@ -86,7 +86,7 @@ static void prepare_cpu_scatter(const clp_problem *problem, const clpool_device 
 static void prepare_general_gather(const clp_problem *problem, const clpool_device *device,
                                    clp_recipe *recipe) {
     clp_prepare_cells(recipe, problem, device, &clp_kernel_gather_cells, CLP_NO_LANES, 1,
-                      device->kind == CLPOOL_DEVICE_CPU);
+                      clp_suits_cpu_kernels(device));
 }
 
 static void prepare_cpu_gather(const clp_problem *problem, const clpool_device *device,

@@ -22,7 +22,7 @@ typedef struct finding {
 static void prepare_conversion(const clp_problem *problem, const clpool_device *device,
                                clp_recipe *recipe) {
     clp_prepare_cells(recipe, problem, device, &clp_kernel_convert_indices, CLP_NO_LANES, 1,
-                      device->kind == CLPOOL_DEVICE_CPU);
+                      clp_suits_cpu_kernels(device));
 }
 
 static const clp_variant *const conversion_variants[] = {

@@ -121,7 +121,7 @@ void clp_start_recipe(clp_recipe *recipe, const clp_problem *problem, const clpo
     clp_define(recipe, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
     clp_define(recipe, "WIDE_OFFSETS",
                serial || !problem->small_offsets || clp_wide_offsets_are_forced());
-    clp_define(recipe, "ON_CPU", device->kind == CLPOOL_DEVICE_CPU);
+    clp_define(recipe, "ON_CPU", clp_suits_cpu_kernels(device));
     clp_define(recipe, "SERIAL", serial);
     clp_define(recipe, "GROUP_SIZE", (int64_t)recipe->group_size);
     if (clp_is_lp(problem->fold))
@@ -168,7 +168,7 @@ bool clp_should_stream(const clp_problem *problem, const clpool_device *device) 
     const clp_pool_arguments *a = &problem->arguments;
     int64_t cached = device->cache_bytes / (int64_t)clpool_dtype_size(problem->dtype);
     bool large = cached && clp_full_elements(a) + clp_pooled_elements(a) > cached;
-    return device->kind == CLPOOL_DEVICE_CPU && a->views[SLOT_OUT].end && !a->accumulate &&
+    return clp_suits_cpu_kernels(device) && a->views[SLOT_OUT].end && !a->accumulate &&
            clp_knob_or(&problem->knobs, CLP_KNOB_STREAMING, large);
 }
 

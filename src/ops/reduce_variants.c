@@ -64,7 +64,7 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
 static void prepare_general(const clp_problem *problem, const clpool_device *device,
                             clp_recipe *recipe) {
     clp_prepare_cells(recipe, problem, device, &clp_kernel_reduce_cells, CLP_NO_LANES, 1,
-                      device->kind == CLPOOL_DEVICE_CPU);
+                      clp_suits_cpu_kernels(device));
 }
 
 const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, spans_obstacle,

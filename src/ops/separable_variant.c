@@ -116,7 +116,7 @@ static int64_t run_length(const clp_problem *problem) {
 
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
     clp_lane_axis along = lane_axis(problem);
-    int64_t line = line_length(problem, device->kind == CLPOOL_DEVICE_CPU);
+    int64_t line = line_length(problem, clp_suits_cpu_kernels(device));
     clp_pool_arguments *a = &recipe->arguments;
     clp_start_sliding(recipe, problem, device,
                       scatters(problem) ? &clp_kernel_scatter_sliding : &clp_kernel_slide_separably,

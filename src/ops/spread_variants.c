@@ -29,7 +29,7 @@ static void prepare_cpu_spans(const clp_problem *problem, const clpool_device *d
 static void prepare_general(const clp_problem *problem, const clpool_device *device,
                             clp_recipe *recipe) {
     clp_prepare_cells(recipe, problem, device, &clp_kernel_spread_cells, CLP_NO_LANES, 1,
-                      device->kind == CLPOOL_DEVICE_CPU);
+                      clp_suits_cpu_kernels(device));
 }
 
 /* By indices, a scatter does one step per window and a gather one per tap. */

@@ -39,7 +39,7 @@ static const char *reason_against(const clp_variant *variant, const clp_problem 
 static const char *name_at(void *context, size_t position, bool *at_home) {
     const choosing *c = context;
     const clp_variant *variant = c->variants[position];
-    clp_audience other = c->device->kind == CLPOOL_DEVICE_CPU ? CLP_FOR_GPU : CLP_FOR_CPU;
+    clp_audience other = clp_suits_cpu_kernels(c->device) ? CLP_FOR_GPU : CLP_FOR_CPU;
     *at_home = variant && variant->audience != other;
     return variant ? variant->name : NULL;
 }

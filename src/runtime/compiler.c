@@ -2,6 +2,7 @@
 
 #include "runtime/driver.h"
 #include "runtime/hash.h"
+#include "runtime/known_drivers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,10 @@
 
 /* Without -w, some drivers count their warnings on stderr. */
 #define COMMON_OPTIONS "-cl-std=CL1.2 -w"
+
+/* Mesa inlines every function for a GPU, but for llvmpipe only those marked always_inline. This
+ * lets them be marked without clang's own inliner acting on it: see kernels/common/compiler.h. */
+#define LLVMPIPE_OPTIONS " -disable-llvm-passes -DNO_LLVM_PASSES"
 
 static clp_cache_key extend_key(clp_cache_key key, const char *text) {
     XXH128_hash_t parts[] = {{key.low, key.high}, XXH3_128bits(text, strlen(text))};
@@ -30,11 +35,15 @@ clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
     CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof platform_version - 1,
                    platform_version, NULL));
     *compiler = (clp_compiler){.context = context, .device = device->id};
-    snprintf(compiler->options, sizeof compiler->options, COMMON_OPTIONS "%s -DNATIVE_FLOATS=%u",
-             float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
-                 : "",
-             native_floats);
+    snprintf(
+        compiler->options, sizeof compiler->options,
+        COMMON_OPTIONS
+        "%s%s -DNATIVE_FLOATS=%u -DFAST_FMA=%d -DDENORMALS=%d -DCLANG_BUILTINS=%d -DTHROUGH_NIR=%d",
+        float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                      : "",
+        clp_is_llvmpipe(device) ? LLVMPIPE_OPTIONS : "", native_floats, (float32 & CL_FP_FMA) != 0,
+        (float32 & CL_FP_DENORM) != 0, clp_takes_clang_builtins(device),
+        clp_compiles_through_nir(device));
     const char *identity[] = {device->name,     device->opencl_version, device->driver_version,
                               device->platform, platform_version,       NULL};
     for (const char **text = identity; *text; text++)

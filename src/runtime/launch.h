@@ -2,6 +2,8 @@
 #ifndef CLP_RUNTIME_LAUNCH_H
 #define CLP_RUNTIME_LAUNCH_H
 
+#include "runtime/known_drivers.h"
+
 #include <clpool/runtime.h>
 #include <clpool/tensor.h>
 

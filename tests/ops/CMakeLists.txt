@@ -21,12 +21,9 @@ set_tests_properties(variants_quick_gpu PROPERTIES LABELS gpu)
 # The longest quick test starts first.
 set_tests_properties(variants_quick_cpu PROPERTIES COST 300)
 
-# What CPUs without AVX-512, and compilers other than clang, make of the CPU kernels.
-foreach(without AVX512 CLANG_VECTORS)
-  foreach(operation max_pool max_pool_backward)
-    string(TOLOWER ${operation}_without_${without} name)
-    add_test(NAME ${name} COMMAND test_variants quick cpu)
-    set_tests_properties(${name} PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
-      "CLPOOL_TEST_OPERATION=${operation};POCL_EXTRA_BUILD_FLAGS=-DNO_${without}")
-  endforeach()
+# What CPUs without AVX-512 make of the CPU kernels.
+foreach(operation max_pool max_pool_backward)
+  add_test(NAME ${operation}_without_avx512 COMMAND test_variants quick cpu)
+  set_tests_properties(${operation}_without_avx512 PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
+    "CLPOOL_TEST_OPERATION=${operation};POCL_EXTRA_BUILD_FLAGS=-DNO_AVX512")
 endforeach()

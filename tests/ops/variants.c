@@ -15,7 +15,7 @@ enum {
 };
 
 static tier chosen_tier;
-static bool has_recipe, met_nan_in_every_lane;
+static bool has_recipe, lacks_type, met_nan_in_every_lane;
 static struct { const char *operation, *variant; } pairs[PAIR_LIMIT];
 
 static ref_operation operation_named(const char *name) {
@@ -32,6 +32,7 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
         program->tier == chosen_tier || (program->tier == SLOW && chosen_tier == SLOWEST);
     if (!in_tier || !recipe_suits(program, operation, variant))
         return 0;
+    lacks_type |= program->dtype == CLPOOL_FLOAT64 && lacks_float64();
     has_recipe = true;
     int ran = 0;
     for (int i = 0; i < CASES_PER_RECIPE; i++) {
@@ -47,10 +48,10 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
 START_TEST(variant_matches_the_reference) {
     ref_operation operation = operation_named(pairs[_i].operation);
     int ran = 0;
-    has_recipe = met_nan_in_every_lane = false;
+    has_recipe = lacks_type = met_nan_in_every_lane = false;
     for (int number = 0; recipe_at(number); number++)
         ran += run_recipe(number, operation, pairs[_i].variant);
-    if (chosen_tier == SLOW && !has_recipe)
+    if ((chosen_tier == SLOW && !has_recipe) || (lacks_type && ran == 0))
         return;
     if (ran > 0)
         printf("%s, %s: %d cases\n", pairs[_i].operation, pairs[_i].variant, ran);

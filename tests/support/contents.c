@@ -15,13 +15,13 @@ static double smooth_value(random_source *source) {
     return one_in(source, 2) ? magnitude : -magnitude;
 }
 
-/* Each row: the largest value, the smallest, and the one after 1. */
+/* Each row: the largest value, the one after 1, the smallest normal one, two denormals, and 0. */
 static double extreme_value(random_source *source, clpool_dtype dtype) {
-    static const double extremes[][3] = {
-        [CLPOOL_FLOAT32] = {FLT_MAX, FLT_MIN, 1 + FLT_EPSILON},
-        [CLPOOL_FLOAT64] = {DBL_MAX, DBL_MIN, 1 + DBL_EPSILON},
-        [CLPOOL_FLOAT16] = {65504, 0x1p-24, 1 + 0x1p-10},
-        [CLPOOL_BFLOAT16] = {0x1.fep127, FLT_MIN, 1 + 0x1p-7},
+    static const double extremes[][6] = {
+        [CLPOOL_FLOAT32] = {FLT_MAX, 1 + FLT_EPSILON, FLT_MIN, 0x1p-133, FLT_TRUE_MIN},
+        [CLPOOL_FLOAT64] = {DBL_MAX, 1 + DBL_EPSILON, DBL_MIN, 0x1p-1030, DBL_TRUE_MIN},
+        [CLPOOL_FLOAT16] = {65504, 1 + 0x1p-10, 0x1p-14, 0x1p-20, 0x1p-24},
+        [CLPOOL_BFLOAT16] = {0x1.fep127, 1 + 0x1p-7, FLT_MIN, 0x1p-130, 0x1p-133},
     };
     double magnitude = one_in(source, 4) ? 1 : PICK(source, extremes[dtype]);
     return one_in(source, 4) ? magnitude : -magnitude;

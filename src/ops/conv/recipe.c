@@ -20,7 +20,7 @@ clp_conv_kernel *clp_add_conv_kernel(clp_conv_recipe *recipe, const clpool_devic
                                      const clp_kernel_source *source, clp_conv_style style,
                                      int64_t work_items) {
     const clp_conv_problem *problem = &recipe->problem;
-    bool on_cpu = device->kind == CLPOOL_DEVICE_CPU, vectors = style == CLP_CONV_VECTORS;
+    bool on_cpu = clp_suits_cpu_kernels(device), vectors = style == CLP_CONV_VECTORS;
     clp_conv_kernel *kernel = &recipe->kernels[recipe->kernel_count++];
     *kernel = (clp_conv_kernel){.source = source,
                                 .work_items = work_items,

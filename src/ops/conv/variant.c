@@ -72,7 +72,7 @@ static const char *name_at(void *context, size_t position, bool *at_home) {
     const clp_conv_variant *variant = variant_at(c->problem.direction, position);
     if (!variant)
         return NULL;
-    bool on_cpu = clpool_runtime_device(c->runtime)->kind == CLPOOL_DEVICE_CPU;
+    bool on_cpu = clp_suits_cpu_kernels(clpool_runtime_device(c->runtime));
     *at_home = (on_cpu ? variant->for_cpus : variant->for_gpus) &&
                !(c->without_clblast && variant == &clp_conv_clblast);
     return variant->name;

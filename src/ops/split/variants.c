@@ -309,14 +309,14 @@ typedef struct choosing {
 } choosing;
 
 static const char *name_at(void *context, size_t position, bool *at_home) {
-    bool cpu = ((const choosing *)context)->device->kind == CLPOOL_DEVICE_CPU;
+    bool cpu = clp_suits_cpu_kernels(((const choosing *)context)->device);
     *at_home = position >= CLP_COUNT(variants) - 1 || variants[position].for_cpu == cpu;
     return clp_split_variant_name(position);
 }
 
 static void prepare(const variant *chosen, const problem *p, const clpool_device *device,
                     recipe *r) {
-    bool on_cpu = device->kind == CLPOOL_DEVICE_CPU && chosen->for_cpu;
+    bool on_cpu = clp_suits_cpu_kernels(device) && chosen->for_cpu;
     int64_t group = clp_knob_or(&p->knobs, CLP_KNOB_GROUP, GPU_GROUP);
     int64_t cache =
         device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;

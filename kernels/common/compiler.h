@@ -1,0 +1,75 @@
+/* What differs between compilers. Everything else is plain OpenCL C 1.2. Expects:
+ *   ON_CPU          1 if the device runs each work-item as a CPU thread would
+ *   CLANG_BUILTINS  1 on a driver that is known to take clang's built-ins
+ *   THROUGH_NIR     1 on Mesa, which has clang write SPIR-V without optimising it, and does the
+ *                   rest in its own form, NIR
+ * and takes, optionally:
+ *   NO_LLVM_PASSES  clang was told to run no pass, not even its inliner */
+#ifndef CLP_KERNELS_COMPILER_H
+#define CLP_KERNELS_COMPILER_H
+
+/* Clang's inliner would copy every struct that is passed by value, and hide from NIR which member
+ * an access is to. NIR inlines by itself. */
+#if THROUGH_NIR && !defined(NO_LLVM_PASSES)
+#define INLINE static inline
+#else
+#define INLINE static inline __attribute__((always_inline))
+#endif
+
+/* Mesa ignores these pragmas, but ends the process on a `do` loop that has one and starts the body
+ * of another that has. */
+#if THROUGH_NIR
+#define UNROLL
+#define UNROLL_BY_4
+#define ROLLED
+#else
+#define UNROLL _Pragma("unroll")
+#define UNROLL_BY_4 _Pragma("unroll 4")
+#define ROLLED _Pragma("nounroll")
+#endif
+
+/* Counts `i` up to a constant, unrolled so that the arrays which it indexes stay in registers. The
+ * body must not `break`. NIR unrolls a loop of up to 32 turns that walks
+ * over a whole array. */
+#if THROUGH_NIR
+#define INNER_TURNS(count) ((count) > 32 ? 16 : (count))
+#define OUTER_TURNS(count) (((count)-1) / INNER_TURNS(count) + 1)
+#define UNROLLED(i, count)                                                                         \
+    for (long i = 0, outer_ = 0, outers_[OUTER_TURNS(count)]; outer_ < OUTER_TURNS(count);         \
+         outers_[outer_++] = 0)                                                                    \
+        for (long inner_ = 0, inners_[INNER_TURNS(count)]; inner_ < INNER_TURNS(count);            \
+             inners_[inner_++] = 0, i++)                                                           \
+            if (i < (count))
+#else
+#define UNROLLED(i, count)                                                                         \
+    UNROLL                                                                                         \
+    for (int i = 0; i < (count); i++)
+#endif
+
+/* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
+#if ON_CPU && CLANG_BUILTINS && defined(__clang__)
+#define CLANG_VECTORS 1
+#define RETYPED(type, v) __builtin_astype(v, type)
+#define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
+#define RARELY(condition) __builtin_expect((condition), 0)
+#else
+#define CLANG_VECTORS 0
+#define RARELY(condition) (condition)
+#endif
+
+/* Mesa 25.0 does not count copying a struct as reading it. After `s.a = 1; t = s; s.a = 2;` it has
+ * dropped the first store, and likewise in an unrolled loop that assigns what a function returns.
+ * So every struct that is assigned, or that initialises another, goes through COPY(), whose store
+ * might be to anything and so keeps those before it. That costs scratch memory there, so kernels
+ * for GPUs copy member by member instead. Arguments and a function's own result need neither. */
+#if THROUGH_NIR
+INLINE void keep_stores(void) {
+    char spare;
+    *(volatile char *)((size_t)&spare + get_group_id(2)) = 0;
+}
+#define COPY(value) (keep_stores(), value)
+#else
+#define COPY(value) (value)
+#endif
+
+#endif

@@ -1,0 +1,32 @@
+/* Drivers whose compilers are told apart. Any other is given plain OpenCL C 1.2. */
+#ifndef CLP_RUNTIME_KNOWN_DRIVERS_H
+#define CLP_RUNTIME_KNOWN_DRIVERS_H
+
+#include <clpool/runtime.h>
+
+#include <string.h>
+
+/* PoCL and Intel's CPU runtime. Others compile with clang too, but may crash on its built-ins. */
+static inline bool clp_takes_clang_builtins(const clpool_device *device) {
+    return device->kind == CLPOOL_DEVICE_CPU &&
+           (strcmp(device->platform, "Portable Computing Language") == 0 ||
+            strcmp(device->platform, "Intel(R) OpenCL") == 0);
+}
+
+/* Mesa's compiler, which Microsoft's layer over Direct3D has too. */
+static inline bool clp_compiles_through_nir(const clpool_device *device) {
+    return strcmp(device->platform, "rusticl") == 0 || strcmp(device->platform, "OpenCLOn12") == 0;
+}
+
+/* Mesa's OpenCL on the CPU, whichever kind of device it is set to report. */
+static inline bool clp_is_llvmpipe(const clpool_device *device) {
+    return clp_compiles_through_nir(device) && strstr(device->name, "llvmpipe");
+}
+
+/* Kernels for CPUs make their own vectors. Mesa makes them of work-items, as a GPU does, and runs
+ * the kernels for GPUs many times faster. */
+static inline bool clp_suits_cpu_kernels(const clpool_device *device) {
+    return device->kind == CLPOOL_DEVICE_CPU && !clp_compiles_through_nir(device);
+}
+
+#endif
