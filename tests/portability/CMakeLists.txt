@@ -39,14 +39,40 @@ foreach(fault report IN ZIP_LISTS faults reports)
                                                             "${report}.*Oclgrind found faults")
 endforeach()
 
-# AMD's and Intel's compilers. The two targets of each maker take different types.
+# GPUs' compilers. The two targets of each maker take different types.
 add_executable(write_programs write_programs.c layers.c pretend_gpu.c)
 target_link_libraries(write_programs PRIVATE clpool_test_support)
-set(targets gfx90a gfx1030 dg2 tgllp)
-set(types float32 float16 float16 float32)
+add_executable(private_bytes private_bytes.c)
+target_link_libraries(private_bytes PRIVATE clpool::clpool)
+set(targets gfx90a gfx1030 dg2 tgllp sm_90 sm_75 llvmpipe radeonsi)
+set(types float32 float16 float16 float32 float32 float16 float16 float32)
 foreach(target type IN ZIP_LISTS targets types)
   add_slow_test(compiles_for_${target} ${CMAKE_CURRENT_SOURCE_DIR}/compile.sh
                 $<TARGET_FILE:write_programs> ${target} ${type})
+  set_tests_properties(compiles_for_${target} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+# Mesa. tools/test-on runs more there.
+set(mesa ${CMAKE_CURRENT_SOURCE_DIR}/mesa.sh)
+add_slow_test(mesa_selftest ${mesa} gpu $<TARGET_FILE:clpool_command> selftest --filter /g)
+add_slow_test(mesa_as_a_cpu ${mesa} cpu $<TARGET_FILE:clpool_command> selftest --variant cpu_spans
+              --filter max_pool/)
+add_slow_test(mesa_max_pool ${mesa} gpu $<TARGET_FILE:test_variants> quick gpu)
+set_tests_properties(mesa_max_pool PROPERTIES ENVIRONMENT CLPOOL_TEST_OPERATION=max_pool)
+
+# An unknown driver
+add_slow_test(plain_opencl ${CLPOOL_TEST_PYTHON} -m pytest -q -p no:cacheprovider
+              ${CMAKE_CURRENT_SOURCE_DIR}/test_plain_opencl.py)
+set_tests_properties(plain_opencl PROPERTIES ENVIRONMENT
+                                             WRITE_PROGRAMS=$<TARGET_FILE:write_programs>)
+add_library(plain_device MODULE plain_device.c)
+target_include_directories(plain_device PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set(operations max_pool max_pool_backward max_pool_backward_from_values)
+set(halves cpu cpu gpu)
+foreach(operation half IN ZIP_LISTS operations halves)
+  add_slow_test(plain_device_${operation} test_variants quick ${half})
+  set_tests_properties(plain_device_${operation} PROPERTIES ENVIRONMENT
+    "CLPOOL_TEST_OPERATION=${operation};LD_PRELOAD=$<TARGET_FILE:plain_device>")
 endforeach()
 
 # Small limits
@@ -64,3 +90,19 @@ endforeach()
 add_executable(test_gpu_launches gpu_launches.c pretend_gpu.c ../split/fixture.c)
 target_link_libraries(test_gpu_launches PRIVATE clpool_test_support)
 add_slow_test(gpu_launches test_gpu_launches)
+
+# GPUs for which CLBlast 1.5.3 has parameters that it gets wrong. Each compiles it anew.
+add_executable(test_clblast_parameters clblast_parameters.c pretend_gpu.c)
+target_link_libraries(test_clblast_parameters PRIVATE conv_support)
+function(add_clblast_test name label type side)
+  add_test(NAME clblast_as_${name} COMMAND test_clblast_parameters ${type} ${side})
+  list(TRANSFORM ARGN PREPEND PRETEND_)
+  set_tests_properties(clblast_as_${name} PROPERTIES LABELS ${label} TIMEOUT 1800
+                                                     ENVIRONMENT "CLPOOL_DEVICE=Portable;${ARGN}")
+endfunction()
+add_clblast_test(skylake slow float32 256 "VENDOR=Intel(R) Corporation"
+                 "NAME=Intel(R) HD Graphics Skylake ULT GT2")
+add_clblast_test(turing slowest float64 1792 "VENDOR=NVIDIA Corporation" CAPABILITY=75
+                 "NAME=NVIDIA GeForce RTX 2060")
+add_clblast_test(titan_rtx slowest float64 1408 "VENDOR=NVIDIA Corporation" CAPABILITY=75
+                 "NAME=TITAN RTX")

@@ -1,10 +1,11 @@
-/* Usage: write_programs FOLDER float32|float16 [all]
+/* Usage: write_programs FOLDER float32|float16 [all|forced]
  * Writes the programs that a GPU would be given, as LAYER.OPERATION.KERNEL.N.cl, with the build
  * options in a file ending .options. Nothing is compiled or run.
  *
  * Each listed variant of each operation gets the first layer for which the library chooses it, or
  * else the first that it takes, and it is an error if there is none. Lp pooling and the gradients
- * from values are left to `all`, which also adds every layer in both layouts. */
+ * from values are left to `all`, which also adds every layer in both layouts. `forced` writes every
+ * variant, those for CPUs too, on every layer that it takes. */
 #include "driver.h"
 #include "layers.h"
 
@@ -102,11 +103,24 @@ static void write_every_layer(void) {
     }
 }
 
+static void write_forced(const char *variant) {
+    for (size_t i = 0; layer_at(i); i++)
+        plan(writer, layer_at(i), variant);
+}
+
+static void write_calls_on_indices(void) {
+    static const char *const names[] = {"check_indices", "convert_indices"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        operation = names[i];
+        need(plan(writer, layer_at(0), NULL), clpool_last_error());
+    }
+}
+
 int main(int argc, char **argv) {
-    need(argc >= 3, "usage: write_programs FOLDER float32|float16 [all]");
+    need(argc >= 3, "usage: write_programs FOLDER float32|float16 [all|forced]");
     folder = argv[1];
     dtype = strcmp(argv[2], "float16") == 0 ? CLPOOL_FLOAT16 : CLPOOL_FLOAT32;
-    bool all = argc > 3;
+    bool all = argc > 3 && strcmp(argv[3], "all") == 0, forced = argc > 3 && !all;
     clpool_options options = {.device = "gpu", .no_disk_cache = true, .on_profile = note_variant};
     need(!clpool_runtime_create(&options, &writer) && !clpool_runtime_create(&options, &silent),
          clpool_last_error());
@@ -115,11 +129,14 @@ int main(int argc, char **argv) {
             continue;
         const char *variant;
         for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
-            if (strncmp(variant, "cpu_", 4) != 0)
+            if (forced)
+                write_forced(variant);
+            else if (strncmp(variant, "cpu_", 4) != 0)
                 write_variant(variant);
         if (all)
             write_every_layer();
     }
+    write_calls_on_indices();
     clpool_runtime_destroy(silent);
     clpool_runtime_destroy(writer);
     return EXIT_SUCCESS;
