@@ -37,6 +37,20 @@ typedef struct clpool_device {
 CLPOOL_API clpool_status clpool_list_devices(clpool_device *devices, size_t capacity,
                                              size_t *count);
 
+/* A device that cannot run clpool's kernels, and so is not in that list. */
+typedef struct clpool_unfit_device {
+    cl_device_id id;
+    clpool_device_kind kind;
+    char name[256];
+    char platform[256];
+    char reason[260];
+    int64_t reserved[8];
+} clpool_unfit_device;
+
+/* Fills and counts likewise. It is no failure that there are none. */
+CLPOOL_API clpool_status clpool_list_unfit_devices(clpool_unfit_device *devices, size_t capacity,
+                                                   size_t *count);
+
 /* One kernel launch. Most calls make one, an empty tensor none. */
 typedef struct clpool_profile {
     const char *operation; /* the function's name without "clpool_" */

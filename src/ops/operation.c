@@ -10,6 +10,8 @@
 #include "ops/pool_tuning.h"
 #include "runtime/buffers.h"
 
+CLP_ASSERT_PARAMETERS_FIT(SLOT_COUNT, clp_pool_arguments);
+
 typedef struct planned_step {
     clp_program *program;
     const char *variant;

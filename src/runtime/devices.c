@@ -2,7 +2,9 @@
 
 #include "runtime/driver.h"
 #include "runtime/environment.h"
+#include "runtime/fitness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,9 +16,14 @@ enum {
     MAX_DRIVER_TEXT = 4096,
 };
 
+#define NO_POSITION SIZE_MAX
+
 typedef struct device_list {
     clpool_device *devices;
     size_t count;
+    clpool_unfit_device *unfit;
+    size_t unfit_count;
+    cl_uint platform_count;
 } device_list;
 
 /* Some drivers pad their names with spaces. */
@@ -36,16 +43,21 @@ static clpool_status read_text(cl_device_id id, cl_device_info property, char *t
     return CLPOOL_OK;
 }
 
-static clpool_status read_names(cl_device_id id, clpool_device *device) {
+/* Asks only what the oldest devices can answer. */
+static clpool_status examine(cl_device_id id, clpool_unfit_device *found) {
+    cl_device_type type;
     cl_platform_id platform;
     char text[MAX_DRIVER_TEXT] = "";
+    CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_TYPE, cl_device_type, &type));
+    *found = (clpool_unfit_device){.id = id,
+                                   .kind = type & CL_DEVICE_TYPE_GPU   ? CLPOOL_DEVICE_GPU
+                                           : type & CL_DEVICE_TYPE_CPU ? CLPOOL_DEVICE_CPU
+                                                                       : CLPOOL_DEVICE_OTHER};
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
     CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof text - 1, text, NULL));
-    copy_trimmed(device->platform, sizeof device->platform, text);
-    CLP_TRY(read_text(id, CL_DEVICE_NAME, device->name, sizeof device->name));
-    CLP_TRY(
-        read_text(id, CL_DEVICE_VERSION, device->opencl_version, sizeof device->opencl_version));
-    return read_text(id, CL_DRIVER_VERSION, device->driver_version, sizeof device->driver_version);
+    copy_trimmed(found->platform, sizeof found->platform, text);
+    CLP_TRY(read_text(id, CL_DEVICE_NAME, found->name, sizeof found->name));
+    return clp_find_unfitness(id, found->reason, sizeof found->reason);
 }
 
 static clpool_status read_bytes(cl_device_id id, cl_device_info property, int64_t *bytes) {
@@ -55,22 +67,19 @@ static clpool_status read_bytes(cl_device_id id, cl_device_info property, int64_
     return CLPOOL_OK;
 }
 
-clpool_status clp_describe_device(cl_device_id id, clpool_device *device) {
-    cl_device_type type;
+static clpool_status describe(const clpool_unfit_device *examined, clpool_device *device) {
+    cl_device_id id = examined->id;
     cl_uint units;
     size_t group_size;
     cl_device_fp_config float64;
     cl_bool unified;
-    CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_TYPE, cl_device_type, &type));
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, &units));
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, &group_size));
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_DOUBLE_FP_CONFIG, cl_bitfield, &float64));
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, &unified));
     *device = (clpool_device){
         .id = id,
-        .kind = type & CL_DEVICE_TYPE_GPU   ? CLPOOL_DEVICE_GPU
-                : type & CL_DEVICE_TYPE_CPU ? CLPOOL_DEVICE_CPU
-                                            : CLPOOL_DEVICE_OTHER,
+        .kind = examined->kind,
         .compute_units = (int)units,
         .max_work_group_size = (int64_t)group_size,
         .has_float64 = float64 != 0,
@@ -80,19 +89,22 @@ clpool_status clp_describe_device(cl_device_id id, clpool_device *device) {
     CLP_TRY(read_bytes(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->max_allocation_bytes));
     CLP_TRY(read_bytes(id, CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory_bytes));
     CLP_TRY(read_bytes(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, &device->cache_bytes));
-    return read_names(id, device);
+    copy_trimmed(device->name, sizeof device->name, examined->name);
+    copy_trimmed(device->platform, sizeof device->platform, examined->platform);
+    CLP_TRY(
+        read_text(id, CL_DEVICE_VERSION, device->opencl_version, sizeof device->opencl_version));
+    return read_text(id, CL_DRIVER_VERSION, device->driver_version, sizeof device->driver_version);
 }
 
-/* An old GPU that cannot compile the kernels must not be preferred to a CPU that can. */
-static clpool_status check_usable(cl_device_id id, bool *usable) {
-    cl_bool available, has_compiler;
-    char version[sizeof "OpenCL 1.2"];
-    CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_AVAILABLE, cl_bool, &available));
-    CLP_TRY(CLP_QUERY(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE, cl_bool, &has_compiler));
-    CLP_TRY(read_text(id, CL_DEVICE_VERSION, version, sizeof version));
-    *usable = available && has_compiler && strcmp(version, "OpenCL 1.0") != 0 &&
-              strcmp(version, "OpenCL 1.1") != 0;
-    return CLPOOL_OK;
+static clpool_status refuse(const clpool_unfit_device *unfit, clpool_status status) {
+    return CLP_FAIL(status, "%s (%s) cannot run clpool's kernels: %s", unfit->name, unfit->platform,
+                    unfit->reason);
+}
+
+clpool_status clp_adopt_device(cl_device_id id, clpool_device *device) {
+    clpool_unfit_device examined;
+    CLP_TRY(examine(id, &examined));
+    return *examined.reason ? refuse(&examined, CLPOOL_UNSUPPORTED) : describe(&examined, device);
 }
 
 /* Lower is better. */
@@ -103,9 +115,9 @@ static int preference(const clpool_device *device) {
 }
 
 /* Equally good devices keep the drivers' order. */
-static clpool_status insert_device(device_list *list, cl_device_id id) {
+static clpool_status insert_device(device_list *list, const clpool_unfit_device *examined) {
     clpool_device device;
-    CLP_TRY(clp_describe_device(id, &device));
+    CLP_TRY(describe(examined, &device));
     clpool_device *devices = realloc(list->devices, (list->count + 1) * sizeof *devices);
     if (!devices)
         return CLP_OUT_OF_HOST_MEMORY();
@@ -114,6 +126,15 @@ static clpool_status insert_device(device_list *list, cl_device_id id) {
     for (; place > 0 && preference(&devices[place - 1]) > preference(&device); place--)
         devices[place] = devices[place - 1];
     devices[place] = device;
+    return CLPOOL_OK;
+}
+
+static clpool_status pass_over(device_list *list, const clpool_unfit_device *examined) {
+    clpool_unfit_device *unfit = realloc(list->unfit, (list->unfit_count + 1) * sizeof *unfit);
+    if (!unfit)
+        return CLP_OUT_OF_HOST_MEMORY();
+    list->unfit = unfit;
+    unfit[list->unfit_count++] = *examined;
     return CLPOOL_OK;
 }
 
@@ -128,47 +149,84 @@ static clpool_status add_platform(device_list *list, cl_platform_id platform) {
     if (code != CL_SUCCESS)
         return CLPOOL_OK;
     for (size_t i = 0; i < count && i < MAX_DEVICES_PER_PLATFORM; i++) {
-        bool usable;
-        CLP_TRY(check_usable(ids[i], &usable));
-        if (usable)
-            CLP_TRY(insert_device(list, ids[i]));
+        clpool_unfit_device examined;
+        CLP_TRY(examine(ids[i], &examined));
+        CLP_TRY(*examined.reason ? pass_over(list, &examined) : insert_device(list, &examined));
     }
     return CLPOOL_OK;
 }
 
-/* The caller frees list->devices, after a failure too. */
+/* The caller frees the list, after a failure too. */
 static clpool_status find_devices(device_list *list) {
     cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint count = 0;
-    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &list->platform_count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR)
-        count = 0;
+        list->platform_count = 0;
     else
         CLP_TRY(clp_driver_status("clGetPlatformIDs", code));
-    for (size_t i = 0; i < count && i < MAX_PLATFORMS; i++)
+    for (size_t i = 0; i < list->platform_count && i < MAX_PLATFORMS; i++)
         CLP_TRY(add_platform(list, platforms[i]));
+    return CLPOOL_OK;
+}
+
+static void free_list(const device_list *list) {
+    free(list->devices);
+    free(list->unfit);
+}
+
+/* Ends an error's text with the devices that were passed over. */
+static clpool_status no_device(const device_list *list) {
+    for (size_t i = 0; i < list->unfit_count; i++)
+        clp_set_error("%s; passed over %s (%s): %s", clpool_last_error(), list->unfit[i].name,
+                      list->unfit[i].platform, list->unfit[i].reason);
+    return CLPOOL_NO_DEVICE;
+}
+
+static clpool_status require_any(const device_list *list) {
     if (list->count > 0)
         return CLPOOL_OK;
-    return CLP_FAIL(CLPOOL_NO_DEVICE,
-                    "%s; install your GPU's OpenCL driver, or PoCL to run on the CPU "
-                    "(Debian and Ubuntu: apt install pocl-opencl-icd)",
-                    count == 0
-                        ? "no OpenCL driver is installed"
-                        : "no installed OpenCL driver has a working OpenCL 1.2 device "
-                          "(PoCL has none if it cannot write to POCL_CACHE_DIR or ~/.cache)");
+    clp_set_error("%s; install your GPU's OpenCL driver, or PoCL to run on the CPU "
+                  "(Debian and Ubuntu: apt install pocl-opencl-icd)",
+                  list->platform_count == 0 ? "no OpenCL driver is installed"
+                  : list->unfit_count > 0
+                      ? "no device can run clpool's kernels"
+                      : "no installed OpenCL driver has a working OpenCL 1.2 device "
+                        "(PoCL has none if it cannot write to POCL_CACHE_DIR or ~/.cache)");
+    return no_device(list);
+}
+
+static clpool_status check_room(const void *devices, size_t capacity, size_t *count) {
+    if (!count || (!devices && capacity > 0))
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", count ? "devices" : "count");
+    *count = 0;
+    return CLPOOL_OK;
 }
 
 clpool_status clpool_list_devices(clpool_device *devices, size_t capacity, size_t *count) {
-    if (!count || (!devices && capacity > 0))
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "list_devices: %s is NULL",
-                        count ? "devices" : "count");
+    CLP_TRY(clp_blame("list_devices", check_room(devices, capacity, count)));
     device_list list = {0};
     clpool_status status = find_devices(&list);
-    *count = status == CLPOOL_OK ? list.count : 0;
+    if (status == CLPOOL_OK) {
+        *count = list.count;
+        status = require_any(&list);
+    }
     for (size_t i = 0; i < *count && i < capacity; i++)
         devices[i] = list.devices[i];
-    free(list.devices);
+    free_list(&list);
     return clp_blame("list_devices", status);
+}
+
+clpool_status clpool_list_unfit_devices(clpool_unfit_device *devices, size_t capacity,
+                                        size_t *count) {
+    CLP_TRY(clp_blame("list_unfit_devices", check_room(devices, capacity, count)));
+    device_list list = {0};
+    clpool_status status = find_devices(&list);
+    if (status == CLPOOL_OK)
+        *count = list.unfit_count;
+    for (size_t i = 0; i < *count && i < capacity; i++)
+        devices[i] = list.unfit[i];
+    free_list(&list);
+    return clp_blame("list_unfit_devices", status);
 }
 
 static bool contains_in_any_case(const char *text, const char *part) {
@@ -178,15 +236,15 @@ static bool contains_in_any_case(const char *text, const char *part) {
     return false;
 }
 
-static bool matches(const char *request, const clpool_device *device, size_t position) {
+static bool matches(const char *request, size_t position, clpool_device_kind kind, const char *name,
+                    const char *platform) {
     if (request[strspn(request, "0123456789")] == '\0')
-        return strtoull(request, NULL, 10) == position;
+        return position != NO_POSITION && strtoull(request, NULL, 10) == position;
     if (strcasecmp(request, "gpu") == 0)
-        return device->kind == CLPOOL_DEVICE_GPU;
+        return kind == CLPOOL_DEVICE_GPU;
     if (strcasecmp(request, "cpu") == 0)
-        return device->kind == CLPOOL_DEVICE_CPU;
-    return contains_in_any_case(device->name, request) ||
-           contains_in_any_case(device->platform, request);
+        return kind == CLPOOL_DEVICE_CPU;
+    return contains_in_any_case(name, request) || contains_in_any_case(platform, request);
 }
 
 static clpool_status pick(const device_list *list, const char *request, clpool_device *device) {
@@ -196,16 +254,23 @@ static clpool_status pick(const device_list *list, const char *request, clpool_d
         origin = "CLPOOL_DEVICE=";
     }
     for (size_t i = 0; i < list->count; i++) {
-        if (!request || matches(request, &list->devices[i], i)) {
-            *device = list->devices[i];
+        const clpool_device *each = &list->devices[i];
+        if (!request || matches(request, i, each->kind, each->name, each->platform)) {
+            *device = *each;
             return CLPOOL_OK;
         }
     }
+    for (size_t i = 0; request && i < list->unfit_count; i++) {
+        const clpool_unfit_device *each = &list->unfit[i];
+        if (matches(request, NO_POSITION, each->kind, each->name, each->platform))
+            return refuse(each, CLPOOL_NO_DEVICE);
+    }
+    CLP_TRY(require_any(list));
     clp_set_error("no device matches %s\"%s\"; the devices are", origin, request);
     for (size_t i = 0; i < list->count; i++)
         clp_set_error("%s%s %zu: %s (%s)", clpool_last_error(), i ? "," : "", i,
                       list->devices[i].name, list->devices[i].platform);
-    return CLPOOL_NO_DEVICE;
+    return no_device(list);
 }
 
 clpool_status clp_choose_device(const char *request, clpool_device *device) {
@@ -213,6 +278,9 @@ clpool_status clp_choose_device(const char *request, clpool_device *device) {
     clpool_status status = find_devices(&list);
     if (status == CLPOOL_OK)
         status = pick(&list, request, device);
-    free(list.devices);
+    for (size_t i = 0; status == CLPOOL_OK && i < list.unfit_count && clp_is_verbose(); i++)
+        fprintf(stderr, "clpool: passed over %s (%s): %s\n", list.unfit[i].name,
+                list.unfit[i].platform, list.unfit[i].reason);
+    free_list(&list);
     return status;
 }

@@ -4,7 +4,8 @@
 
 #include <clpool/runtime.h>
 
-clpool_status clp_describe_device(cl_device_id id, clpool_device *device);
+/* Describes the device of a caller's queue, or refuses one that cannot run the kernels. */
+clpool_status clp_adopt_device(cl_device_id id, clpool_device *device);
 
 /* `request` is clpool_options.device. */
 clpool_status clp_choose_device(const char *request, clpool_device *device);

@@ -44,6 +44,12 @@ clpool_status clp_check_launch(const clpool_runtime *runtime, const clpool_launc
 clpool_status clp_check_buffers(const clpool_runtime *runtime, const clp_operand *operands,
                                 size_t count, bool *misaligned);
 
+/* The most that a kernel's arguments may take, which OpenCL's full profile guarantees. */
+#define CLP_PARAMETER_BYTES 1024
+#define CLP_ASSERT_PARAMETERS_FIT(buffer_count, block)                                             \
+    _Static_assert((buffer_count) * sizeof(cl_ulong) + sizeof(block) <= CLP_PARAMETER_BYTES,       \
+                   #block " is too large for some devices")
+
 /* One launch of a kernel whose arguments are `buffer_count` buffers, then one struct by value. */
 typedef struct clp_dispatch {
     clp_program *program;

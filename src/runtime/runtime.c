@@ -27,7 +27,7 @@ static clpool_status adopt_queue(clpool_runtime *runtime, cl_command_queue queue
     cl_device_id id;
     CLP_TRY(CLP_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, cl_context, &context));
     CLP_TRY(CLP_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, cl_device_id, &id));
-    CLP_TRY(clp_describe_device(id, &runtime->device));
+    CLP_TRY(clp_adopt_device(id, &runtime->device));
     CLP_TRY(CLP_CL(clRetainContext, context));
     runtime->context = context;
     CLP_TRY(CLP_CL(clRetainCommandQueue, queue));

@@ -49,6 +49,32 @@ START_TEST(usable_devices_are_listed_best_first) {
 }
 END_TEST
 
+START_TEST(unfit_devices_are_listed_apart) {
+    clpool_unfit_device unfit[2];
+    size_t count;
+    pretend_to_have(mixed_devices, 6);
+    ck_assert_ok(clpool_list_unfit_devices(unfit, 2, &count));
+    ck_assert_uint_eq(count, 1);
+    ck_assert_str_eq(unfit[0].name, "old");
+    ck_assert_int_eq(unfit[0].kind, CLPOOL_DEVICE_GPU);
+    ASSERT_CONTAINS(unfit[0].reason, "OpenCL 1.1");
+    pretend_to_have(mixed_devices, 2);
+    ck_assert_ok(clpool_list_unfit_devices(NULL, 0, &count));
+    ck_assert_uint_eq(count, 0);
+}
+END_TEST
+
+START_TEST(the_queue_of_an_unfit_device_is_refused) {
+    clpool_options options = {.queue = clpool_runtime_queue(runtime)};
+    clpool_runtime *created;
+    spy.parameter_bytes = 1000;
+    ASSERT_REFUSED(clpool_runtime_create(&options, &created), CLPOOL_UNSUPPORTED,
+                   "cannot run clpool's kernels: it allows 1000 bytes");
+    spy.parameter_bytes = 1024;
+    clpool_runtime_destroy(create_runtime(options));
+}
+END_TEST
+
 START_TEST(listing_counts_all_but_fills_only_the_capacity) {
     clpool_device devices[2] = {[1].name = "untouched"};
     size_t count;
@@ -158,6 +184,8 @@ END_TEST
 int main(void) {
     TCase *tests = tests_with_fixture();
     tcase_add_test(tests, usable_devices_are_listed_best_first);
+    tcase_add_test(tests, unfit_devices_are_listed_apart);
+    tcase_add_test(tests, the_queue_of_an_unfit_device_is_refused);
     tcase_add_test(tests, listing_counts_all_but_fills_only_the_capacity);
     tcase_add_test(tests, a_device_is_chosen_by_position_kind_or_part_of_a_name);
     tcase_add_loop_test(tests, a_request_that_matches_nothing_lists_the_devices, 0, 4);

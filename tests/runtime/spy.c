@@ -79,6 +79,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return answer_text(spy.driver_version, param_value);
     if (spy.largest_allocation && param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         return answer(&spy.largest_allocation, sizeof(cl_ulong), param_value);
+    if (spy.parameter_bytes && param_name == CL_DEVICE_MAX_PARAMETER_SIZE)
+        return answer(&spy.parameter_bytes, sizeof(size_t), param_value);
     if (spy.devices) {
         const pretend_device *pretend = (const pretend_device *)device;
         switch (param_name) {

@@ -21,6 +21,7 @@ typedef struct driver_spy {
     bool (*lets_launch)(cl_kernel kernel); /* if false, it reports success and never runs */
     const char *driver_version;
     cl_ulong largest_allocation;
+    size_t parameter_bytes;
     const pretend_device *devices; /* the first platform's only ones; they can only be listed */
     cl_uint device_count;
     cl_device_id real_device; /* answers for them in other respects */

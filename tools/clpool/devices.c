@@ -17,6 +17,20 @@ static void print_device(size_t position, const clpool_device *device) {
     printf("   driver    %s, %s\n", device->driver_version, device->opencl_version);
 }
 
+static bool print_unfit_devices(void) {
+    size_t capacity = 0, count = 0;
+    if (!succeeded(clpool_list_unfit_devices(NULL, 0, &capacity)))
+        return false;
+    clpool_unfit_device *devices = calloc(capacity + 1, sizeof *devices);
+    bool ok = (devices || FAIL("there is not enough memory to list the devices")) &&
+              succeeded(clpool_list_unfit_devices(devices, capacity, &count));
+    for (size_t i = 0; ok && i < count && i < capacity; i++)
+        printf("passed over: %s\n   platform  %s\n   because   %s\n", devices[i].name,
+               devices[i].platform, devices[i].reason);
+    free(devices);
+    return ok;
+}
+
 static bool run(const arguments *args) {
     (void)args;
     size_t capacity = 0, count = 0;
@@ -28,7 +42,7 @@ static bool run(const arguments *args) {
     for (size_t i = 0; ok && i < count && i < capacity; i++)
         print_device(i, &devices[i]);
     free(devices);
-    return ok;
+    return ok && print_unfit_devices();
 }
 
 const command devices_command = {

@@ -7,6 +7,8 @@
 #include "core/tensor.h"
 #include "ops/conv/variant.h"
 
+CLP_ASSERT_PARAMETERS_FIT(CLP_CONV_BUFFERS, clp_conv_arguments);
+
 /* All that a pass's recipe depends on. */
 typedef struct recipe_key {
     const char *name;

@@ -14,6 +14,8 @@ enum {
     MOST_PARTS_REMEMBERED = 32
 };
 
+CLP_ASSERT_PARAMETERS_FIT(1 + CLP_SPLIT_PIECES, clp_split_arguments);
+
 typedef struct step {
     clp_program *program; /* NULL past the last step */
     const char *variant;
