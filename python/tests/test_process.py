@@ -20,6 +20,22 @@ def test_threads_get_their_own_results_and_errors():
         assert all(threads.map(work, range(1, 400)))
 
 
+@pytest.mark.parametrize("call", ["clpool.devices()[0].name", POOL])
+def test_threads_make_the_first_call_together(run_python, call):
+    result = run_python(f"""
+        import threading
+        start, answers = threading.Barrier(8), []
+        def first():
+            start.wait()
+            answers.append(str({call}))
+        threads = [threading.Thread(target=first) for _ in range(8)]
+        [thread.start() for thread in threads]
+        [thread.join() for thread in threads]
+        assert answers == [str({call})] * 8
+    """)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_other_threads_run_while_a_call_waits(run_python):
     """The check waits in C for a gate that only another Python thread opens."""
     result = run_python("""

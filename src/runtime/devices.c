@@ -4,6 +4,7 @@
 #include "runtime/environment.h"
 #include "runtime/fitness.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,8 +157,7 @@ static clpool_status add_platform(device_list *list, cl_platform_id platform) {
     return CLPOOL_OK;
 }
 
-/* The caller frees the list, after a failure too. */
-static clpool_status find_devices(device_list *list) {
+static clpool_status add_platforms(device_list *list) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &list->platform_count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR)
@@ -167,6 +167,17 @@ static clpool_status find_devices(device_list *list) {
     for (size_t i = 0; i < list->platform_count && i < MAX_PLATFORMS; i++)
         CLP_TRY(add_platform(list, platforms[i]));
     return CLPOOL_OK;
+}
+
+/* The caller frees the list, after a failure too. */
+static clpool_status find_devices(device_list *list) {
+    /* Drivers start at these first questions. While PoCL does, it tells other threads that it has
+     * no device, or gives them one that is half made. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    clpool_status status = add_platforms(list);
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 static void free_list(const device_list *list) {

@@ -15,3 +15,9 @@ foreach(topic buffers cache devices events memory profile programs threads)
 endforeach()
 # As on a larger machine, where PoCL 3.1 must not meet the fault that docs/limits.md describes.
 set_property(TEST runtime_threads APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
+
+add_executable(first_calls first_calls.c job.c network.c)
+target_link_libraries(first_calls PRIVATE clpool::clpool Threads::Threads m)
+set_target_properties(first_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME runtime_first_calls COMMAND sh -ec "for n in 2 2 3 4 8 16; do \"$0\" $n 8192; done"
+                                          $<TARGET_FILE:first_calls>)
