@@ -1,11 +1,14 @@
 /* clpool_check_layer(): the order of the checks, and which failures stop the later ones. */
 #include "check/checks.h"
 
+#include "runtime/stack.h"
+
 #include <math.h>
 #include <string.h>
 
 enum {
-    DEFAULT_DIRECTIONS = 3
+    DEFAULT_DIRECTIONS = 3,
+    LEAST_STACK = 48 << 10
 };
 
 static double coarsest_roundoff(const clpool_layer_tensor *tensors, int count, double roundoff) {
@@ -55,6 +58,10 @@ static clpool_status check_layer(clpool_runtime *runtime, const clpool_layer *la
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "report is NULL");
     memset(report, 0, sizeof *report);
     CLP_TRY(clp_check_layer_arguments(runtime, layer, options));
+    /* The layer's callbacks may count on their thread, so no other can take this call. */
+    if (clp_stack_left() < LEAST_STACK)
+        return CLP_FAIL(CLPOOL_OUT_OF_MEMORY, "this thread has under %d KiB of stack left",
+                        LEAST_STACK >> 10);
     clp_checker checker = {runtime, layer, with_defaults(layer, options), report};
     clp_rig rig;
     clpool_status status = clp_open_rig(&checker, 0, &rig);

@@ -19,6 +19,10 @@ void clp_set_error(const char *format, ...) {
     memcpy(error_text, text, strlen(text) + 1);
 }
 
+char *clp_error_text(void) {
+    return error_text;
+}
+
 clpool_status clp_blame(const char *operation, clpool_status status) {
     if (status != CLPOOL_OK)
         clp_set_error("%s: %s", operation, error_text);

@@ -7,6 +7,9 @@
 /* The arguments may quote clpool_last_error(). */
 void clp_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The calling thread's own text, for a thread that works on its behalf to fill in. */
+char *clp_error_text(void);
+
 /* Puts "operation: " before the text if `status` is a failure, and returns it. */
 clpool_status clp_blame(const char *operation, clpool_status status);
 

@@ -5,7 +5,8 @@
 
 enum {
     RUN = 128, /* vectors, whose folds stay in the first-level cache */
-    SHORTEST_RUN = 4
+    SHORTEST_RUN = 4,
+    KEPT_VECTORS = 8 /* at most, for each of those: a fold and its carries */
 };
 
 static const char *obstacle(const clp_problem *problem) {
@@ -23,6 +24,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
     clp_define_tiling(recipe, problem);
     int64_t run = clp_suits_cpu_kernels(device) ? RUN : SHORTEST_RUN;
     clp_define(recipe, "RUN", run);
+    recipe->private_bytes = run * KEPT_VECTORS * CLP_CPU_LANES * clp_value_bytes(problem);
 
     clp_grid grid =
         clp_cell_grid(problem, spreads && !clp_windows_tile(problem), CLP_ALONG_C, CLP_CPU_LANES);

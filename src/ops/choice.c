@@ -5,9 +5,15 @@
 #include "ops/catalog.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
+#include "runtime/stack.h"
 #include "runtime/state.h"
 
 #define APPEND(text, size, ...) snprintf((text) + strlen(text), (size)-strlen(text), __VA_ARGS__)
+
+/* A CPU keeps the private memory of a GPU kernel's whole work-group on one stack. */
+enum {
+    GPU_GROUP_BYTES = 3 << 19
+};
 
 static const clp_knobs no_knobs;
 
@@ -29,7 +35,9 @@ static clpool_status make_key(clp_key_writer *write_key, const void *call, bool 
 
 clpool_status clp_find_guide(clpool_runtime *runtime, const clpool_launch *launch, clp_trial *trial,
                              clp_key_writer *write_key, const void *call, clp_guide *guide) {
-    *guide = (clp_guide){.forced = launch->variant, .trial = trial};
+    *guide = (clp_guide){.forced = launch->variant,
+                         .trial = trial,
+                         .foreign_obstacle = clp_stack_obstacle(&runtime->device, GPU_GROUP_BYTES)};
     if (trial) {
         guide->tuned = trial->setting;
         return trial->wants_key
@@ -55,10 +63,18 @@ static bool find(const clp_menu *menu, const char *wanted, size_t *position, boo
     return false;
 }
 
-static clpool_status force(const clp_menu *menu, const char *forced, size_t *position) {
+static const char *prepare_named(const clp_menu *menu, const clp_guide *guide, size_t position,
+                                 bool at_home, const clp_knobs *knobs) {
+    return !at_home && guide->foreign_obstacle
+               ? guide->foreign_obstacle
+               : menu->prepare(menu->context, position, knobs, false);
+}
+
+static clpool_status force(const clp_menu *menu, const clp_guide *guide, size_t *position) {
+    const char *forced = guide->forced;
     bool at_home;
     if (find(menu, forced, position, &at_home)) {
-        const char *obstacle = menu->prepare(menu->context, *position, &no_knobs, false);
+        const char *obstacle = prepare_named(menu, guide, *position, at_home, &no_knobs);
         return obstacle ? CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s",
                                    forced, obstacle)
                         : CLPOOL_OK;
@@ -81,7 +97,7 @@ static bool follow_tuning(const clp_menu *menu, const clp_guide *guide, size_t *
     if (find(menu, tuned->variant, position, &at_home))
         obstacle = guide->trial && !at_home
                        ? "it is for another kind of device"
-                       : menu->prepare(menu->context, *position, &tuned->knobs, false);
+                       : prepare_named(menu, guide, *position, at_home, &tuned->knobs);
     if (obstacle)
         APPEND(details, size, "; not the tuned %s: %s", tuned->variant, obstacle);
     else
@@ -111,7 +127,7 @@ static void add_to_fingerprint(clp_trial *trial, const void *bytes, size_t size)
 clpool_status clp_choose(const clp_menu *menu, const clp_guide *guide, char *details, size_t size) {
     size_t position;
     if (guide->forced)
-        CLP_TRY(force(menu, guide->forced, &position));
+        CLP_TRY(force(menu, guide, &position));
     else if (!follow_tuning(menu, guide, &position, details, size))
         take_first_suited(menu, &position, details, size);
     if (guide->trial && !guide->trial->chosen)

@@ -31,6 +31,7 @@ typedef struct clp_guide {
     const char *forced;
     clp_setting tuned;
     clp_trial *trial;
+    const char *foreign_obstacle; /* NULL, or why no variant for another kind of device can run */
 } clp_guide;
 
 clpool_status clp_find_guide(clpool_runtime *runtime, const clpool_launch *launch, clp_trial *trial,

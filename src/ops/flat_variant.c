@@ -61,10 +61,14 @@ static int64_t longest_ring(const clp_problem *problem) {
                    shares ? ring_length(problem, &a->w, pixel_elements(problem)) : 0);
 }
 
+/* Of an element of every ring. */
+static int64_t ring_bytes(const clp_problem *problem) {
+    return (problem->fold == SPREAD_ADD ? problem->arguments.h.size : 2) * clp_value_bytes(problem);
+}
+
 static int64_t ring_room(const clp_problem *problem) {
-    int64_t rings = problem->fold == SPREAD_ADD ? problem->arguments.h.size : 2;
     int64_t room = MAX_RING_BYTES;
-    while (room * rings * clp_value_bytes(problem) > MAX_RING_BYTES)
+    while (room * ring_bytes(problem) > MAX_RING_BYTES)
         room /= 2;
     return room;
 }
@@ -122,6 +126,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
                       centred && pixel_elements(problem) > 1 ? CLP_ALONG_C : CLP_ALONG_W);
     /* Other devices have little private memory, and get the least that works. */
     clp_define(recipe, "RING", on_cpu ? ring_room(problem) : longest_ring(problem));
+    recipe->private_bytes = (ring_room(problem) + CLP_CPU_LANES) * ring_bytes(problem);
     clp_define(recipe, "BURST", BURST);
     clp_define(recipe, "CENTRED", centred);
     a->tile_channels = pixel_elements(problem);

@@ -9,6 +9,7 @@
 #include "kernel_sources.h"
 #include "ops/operation.h"
 #include "ops/recipe.h"
+#include "runtime/stack.h"
 
 enum {
     MAX_CHECKERS = 2048
@@ -129,8 +130,10 @@ static clpool_status search(clpool_runtime *runtime, const clp_recipe *recipe, c
     return status;
 }
 
-static clpool_status check_indices(clpool_runtime *runtime, const clp_call *call,
-                                   clpool_launch launch) {
+static clpool_status check_indices(clpool_runtime *runtime, const void *context,
+                                   const clpool_launch *settings) {
+    const clp_call *call = context;
+    clpool_launch launch = *settings;
     const clpool_tensor *indices = call->tensors[CLP_INDICES];
     CLP_TRY(clp_check_launch(runtime, &launch));
     const clpool_device *device = clpool_runtime_device(runtime);
@@ -158,6 +161,5 @@ clpool_status clpool_check_indices(clpool_runtime *runtime, const clpool_window 
                                    const clpool_launch *launch) {
     clp_call call = {
         .operation = &check, .window = window, .tensors = {[CLP_X] = x, [CLP_INDICES] = indices}};
-    return clp_blame(check.name,
-                     check_indices(runtime, &call, launch ? *launch : (clpool_launch){0}));
+    return clp_enter(check.name, check_indices, runtime, &call, launch);
 }

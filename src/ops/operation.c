@@ -9,6 +9,7 @@
 #include "core/tensor.h"
 #include "ops/pool_tuning.h"
 #include "runtime/buffers.h"
+#include "runtime/stack.h"
 
 CLP_ASSERT_PARAMETERS_FIT(SLOT_COUNT, clp_pool_arguments);
 
@@ -258,9 +259,12 @@ clpool_status clp_enqueue_call(clpool_runtime *runtime, const clp_call *call,
     return clp_only_plans(call->trial) ? CLPOOL_OK : enqueue(runtime, call, launch, &made, found);
 }
 
+static clpool_status enqueue_call(clpool_runtime *runtime, const void *call,
+                                  const clpool_launch *launch) {
+    return clp_enqueue_call(runtime, call, launch);
+}
+
 clpool_status clp_run_call(clpool_runtime *runtime, const clp_call *call,
                            const clpool_launch *launch) {
-    static const clpool_launch defaults = {0};
-    return clp_blame(call->operation->name,
-                     clp_enqueue_call(runtime, call, launch ? launch : &defaults));
+    return clp_enter(call->operation->name, enqueue_call, runtime, call, launch);
 }

@@ -92,6 +92,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
     /* Other devices have little private memory, and get the least that works. */
     int64_t needed = clp_round_up(room_for(problem, a->tile_height), CLP_CPU_LANES);
     clp_define(recipe, "ROOM", clp_suits_cpu_kernels(device) ? ROOM : needed);
+    recipe->private_bytes = clp_value_bytes(problem) * 3 * ROOM * CLP_CPU_LANES;
     clp_define(recipe, "MOST_WINDOWS", MOST_WINDOWS);
     clp_grid grid = {clp_ceil_div(a->channels, CLP_CPU_LANES), 1,
                      clp_ceil_div(rows_made(problem), a->tile_height), 1};

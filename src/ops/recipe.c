@@ -91,6 +91,11 @@ void clp_define(clp_recipe *recipe, const char *name, int64_t value) {
     clp_append_define(recipe->defines, sizeof recipe->defines, name, value);
 }
 
+int64_t clp_value_bytes(const clp_problem *problem) {
+    bool integer_sum = !clp_is_float(problem->dtype) && problem->fold == FOLD_SUM;
+    return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
+}
+
 static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
     const clp_pool_arguments *a = &problem->arguments;
     if (problem->fold != FOLD_SUM || clp_is_float(problem->dtype))

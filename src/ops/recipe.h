@@ -20,6 +20,9 @@ typedef struct clp_grid {
     int64_t c, d, h, w;
 } clp_grid;
 
+/* The most that a kernel's values take. */
+int64_t clp_value_bytes(const clp_problem *problem);
+
 /* Obstacles to running lanes along an axis. */
 const char *clp_rows_obstacle(const clp_problem *problem);
 const char *clp_channels_obstacle(const clp_problem *problem);

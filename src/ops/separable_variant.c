@@ -114,6 +114,15 @@ static int64_t run_length(const clp_problem *problem) {
     return best;
 }
 
+/* Of the lines that the kernels declare, with the taps or keys beside them. */
+static int64_t private_bytes(const clp_problem *problem, int64_t line) {
+    const clp_pool_arguments *a = &problem->arguments;
+    int64_t value = clp_value_bytes(problem), tap = problem->fold == FOLD_MAX ? 2 : 0;
+    int64_t column = scatters(problem) ? (ring_lines(&a->h) + 8) * value
+                                       : phases(problem) * value + (a->h.size + 3) * (value + tap);
+    return (line + (a->w.stride + 2) * CLP_CPU_LANES) * column;
+}
+
 static void prepare(const clp_problem *problem, const clpool_device *device, clp_recipe *recipe) {
     clp_lane_axis along = lane_axis(problem);
     int64_t line = line_length(problem, clp_suits_cpu_kernels(device));
@@ -122,6 +131,7 @@ static void prepare(const clp_problem *problem, const clpool_device *device, clp
                       scatters(problem) ? &clp_kernel_scatter_sliding : &clp_kernel_slide_separably,
                       along);
     clp_define(recipe, "LINE", line);
+    recipe->private_bytes = private_bytes(problem, line);
     if (scatters(problem))
         clp_define(recipe, "RING_LINES", ring_lines(&a->h));
     else

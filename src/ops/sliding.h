@@ -11,12 +11,6 @@ static inline bool clp_slides_over_cells(const clp_pool_axis *axis) {
            (axis->output - 1) * axis->stride < axis->input + axis->pad;
 }
 
-/* The most that a kernel's values take. */
-static inline int64_t clp_value_bytes(const clp_problem *problem) {
-    bool integer_sum = !clp_is_float(problem->dtype) && problem->fold == FOLD_SUM;
-    return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
-}
-
 /* Whether, at stride 1, the unrolled kernels along channels beat staging. */
 static inline bool clp_slides_in_registers(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;

@@ -1,6 +1,7 @@
 #include "ops/variant.h"
 
 #include "core/arithmetic.h"
+#include "runtime/stack.h"
 
 /* Under this many elements a launch costs more than the work, so no new program is worth it. */
 enum {
@@ -49,10 +50,11 @@ static const char *prepare_at(void *context, size_t position, const clp_knobs *k
     const clp_variant *variant = c->variants[position];
     c->problem.knobs = *knobs;
     const char *reason = (picky ? reason_against : obstacle_to)(variant, &c->problem);
-    if (!reason)
-        variant->prepare(&c->problem, c->device, c->recipe);
     *c->chosen = variant->name;
-    return reason;
+    if (reason)
+        return reason;
+    variant->prepare(&c->problem, c->device, c->recipe);
+    return clp_stack_obstacle(c->device, c->recipe->private_bytes);
 }
 
 clpool_status clp_choose_variant(const clp_variant *const *variants, const clp_problem *problem,

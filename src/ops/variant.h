@@ -14,6 +14,7 @@ typedef struct clp_recipe {
     size_t work_items, group_size;
     size_t second_work_items; /* if not 0, a second launch; for one-step operations */
     int64_t scratch_floats;   /* for the ggx slot */
+    int64_t private_bytes;    /* at least what a work-group keeps in large arrays */
     clp_knobs knobs;          /* the problem's */
 } clp_recipe;
 

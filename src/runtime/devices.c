@@ -3,6 +3,7 @@
 #include "runtime/driver.h"
 #include "runtime/environment.h"
 #include "runtime/fitness.h"
+#include "runtime/stack.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -206,38 +207,41 @@ static clpool_status require_any(const device_list *list) {
     return no_device(list);
 }
 
-static clpool_status check_room(const void *devices, size_t capacity, size_t *count) {
-    if (!count || (!devices && capacity > 0))
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", count ? "devices" : "count");
-    *count = 0;
-    return CLPOOL_OK;
+/* A caller's array, of unfit devices or of the others. */
+typedef struct listing {
+    bool unfit;
+    void *devices;
+    size_t capacity, *count;
+} listing;
+
+static clpool_status fill(clpool_runtime *none, const void *call, const clpool_launch *launch) {
+    (void)none, (void)launch;
+    const listing *asked = call;
+    if (!asked->count || (!asked->devices && asked->capacity > 0))
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", asked->count ? "devices" : "count");
+    device_list list = {0};
+    clpool_status status = find_devices(&list);
+    if (status == CLPOOL_OK && !asked->unfit)
+        status = require_any(&list);
+    *asked->count = status != CLPOOL_OK ? 0 : asked->unfit ? list.unfit_count : list.count;
+    for (size_t i = 0; i < *asked->count && i < asked->capacity; i++) {
+        if (asked->unfit)
+            ((clpool_unfit_device *)asked->devices)[i] = list.unfit[i];
+        else
+            ((clpool_device *)asked->devices)[i] = list.devices[i];
+    }
+    free_list(&list);
+    return status;
 }
 
 clpool_status clpool_list_devices(clpool_device *devices, size_t capacity, size_t *count) {
-    CLP_TRY(clp_blame("list_devices", check_room(devices, capacity, count)));
-    device_list list = {0};
-    clpool_status status = find_devices(&list);
-    if (status == CLPOOL_OK) {
-        *count = list.count;
-        status = require_any(&list);
-    }
-    for (size_t i = 0; i < *count && i < capacity; i++)
-        devices[i] = list.devices[i];
-    free_list(&list);
-    return clp_blame("list_devices", status);
+    return clp_enter("list_devices", fill, NULL, &(listing){false, devices, capacity, count}, NULL);
 }
 
 clpool_status clpool_list_unfit_devices(clpool_unfit_device *devices, size_t capacity,
                                         size_t *count) {
-    CLP_TRY(clp_blame("list_unfit_devices", check_room(devices, capacity, count)));
-    device_list list = {0};
-    clpool_status status = find_devices(&list);
-    if (status == CLPOOL_OK)
-        *count = list.unfit_count;
-    for (size_t i = 0; i < *count && i < capacity; i++)
-        devices[i] = list.unfit[i];
-    free_list(&list);
-    return clp_blame("list_unfit_devices", status);
+    return clp_enter("list_unfit_devices", fill, NULL, &(listing){true, devices, capacity, count},
+                     NULL);
 }
 
 static bool contains_in_any_case(const char *text, const char *part) {

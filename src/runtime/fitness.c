@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "runtime/driver.h"
 #include "runtime/launch.h"
+#include "runtime/stack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,10 +81,19 @@ static clpool_status check_parameters(const exam *e) {
     return CLPOOL_OK;
 }
 
+static clpool_status check_stack(const exam *e) {
+    cl_device_type type;
+    CLP_TRY(CLP_QUERY(clGetDeviceInfo, e->id, CL_DEVICE_TYPE, cl_device_type, &type));
+    if (type & CL_DEVICE_TYPE_CPU && clp_driver_stack_bytes() < CLP_LEAST_DRIVER_STACK)
+        OBJECT(e, "its threads have %d KiB of stack, and need %d; raise ulimit -s",
+               (int)(clp_driver_stack_bytes() >> 10), CLP_LEAST_DRIVER_STACK >> 10);
+    return CLPOOL_OK;
+}
+
 clpool_status clp_find_unfitness(cl_device_id id, char *reason, size_t size) {
     /* In this order, no device is asked about something that is newer than itself. */
     static clpool_status (*const checks[])(const exam *) = {
-        check_interface, check_flags, check_language, check_numbers, check_parameters};
+        check_interface, check_flags, check_language, check_numbers, check_parameters, check_stack};
     exam e = {id, calloc(MAX_TEXT, 1), reason, size};
     clpool_status status = e.text ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();
     *reason = '\0';

@@ -4,6 +4,7 @@
 #include "runtime/buffers.h"
 #include "runtime/driver.h"
 #include "runtime/ordering.h"
+#include "runtime/stack.h"
 
 #include <inttypes.h>
 
@@ -88,8 +89,17 @@ static clpool_status check_copy(const clpool_runtime *runtime, const clpool_tens
 }
 
 /* Uploads `from` or downloads `to`; the other is NULL. */
-static clpool_status copy(clpool_runtime *runtime, const clpool_tensor *tensor, const void *from,
-                          void *to, const clpool_launch *launch) {
+typedef struct transfer {
+    const clpool_tensor *tensor;
+    const void *from;
+    void *to;
+} transfer;
+
+static clpool_status copy(clpool_runtime *runtime, const void *call, const clpool_launch *launch) {
+    const transfer *asked = call;
+    const clpool_tensor *tensor = asked->tensor;
+    const void *from = asked->from;
+    void *to = asked->to;
     CLP_TRY(check_copy(runtime, tensor, to ? to : from, launch,
                        to ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY));
     clp_span span = clp_tensor_span(tensor);
@@ -121,10 +131,10 @@ static clpool_status copy(clpool_runtime *runtime, const clpool_tensor *tensor, 
 
 clpool_status clpool_upload(clpool_runtime *runtime, const clpool_tensor *tensor, const void *host,
                             const clpool_launch *launch) {
-    return clp_blame("upload", copy(runtime, tensor, host, NULL, clp_launch_or_defaults(launch)));
+    return clp_enter("upload", copy, runtime, &(transfer){tensor, host, NULL}, launch);
 }
 
 clpool_status clpool_download(clpool_runtime *runtime, const clpool_tensor *tensor, void *host,
                               const clpool_launch *launch) {
-    return clp_blame("download", copy(runtime, tensor, NULL, host, clp_launch_or_defaults(launch)));
+    return clp_enter("download", copy, runtime, &(transfer){tensor, NULL, host}, launch);
 }

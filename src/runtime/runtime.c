@@ -1,6 +1,7 @@
 #include "runtime/devices.h"
 #include "runtime/driver.h"
 #include "runtime/gemm.h"
+#include "runtime/stack.h"
 #include "runtime/state.h"
 
 #include <inttypes.h>
@@ -49,10 +50,15 @@ static clpool_status create_queue(clpool_runtime *runtime, const char *request) 
     return clp_driver_status("clCreateCommandQueue", code);
 }
 
-static clpool_status create(const clpool_options *options, clpool_runtime **result) {
-    if (!result)
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "runtime is NULL");
-    *result = NULL;
+typedef struct creation {
+    const clpool_options *options;
+    clpool_runtime **result;
+} creation;
+
+static clpool_status create(clpool_runtime *none, const void *call, const clpool_launch *launch) {
+    (void)none, (void)launch;
+    const creation *asked = call;
+    const clpool_options *options = asked->options;
     CLP_TRY(check_options(options));
     clpool_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime)
@@ -71,7 +77,7 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
     if (status == CLPOOL_OK)
         status = clp_load_tuning(&runtime->tuning, options, &runtime->device);
     if (status == CLPOOL_OK)
-        *result = runtime;
+        *asked->result = runtime;
     else
         clpool_runtime_destroy(runtime);
     return status;
@@ -79,12 +85,16 @@ static clpool_status create(const clpool_options *options, clpool_runtime **resu
 
 clpool_status clpool_runtime_create(const clpool_options *options, clpool_runtime **runtime) {
     static const clpool_options defaults;
-    return clp_blame("runtime_create", create(options ? options : &defaults, runtime));
+    if (!runtime)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "runtime_create: runtime is NULL");
+    *runtime = NULL;
+    return clp_enter("runtime_create", create, NULL,
+                     &(creation){options ? options : &defaults, runtime}, NULL);
 }
 
-void clpool_runtime_destroy(clpool_runtime *runtime) {
-    if (!runtime)
-        return;
+static clpool_status destroy(clpool_runtime *runtime, const void *call,
+                             const clpool_launch *launch) {
+    (void)call, (void)launch;
     if (runtime->profiler)
         clp_destroy_profiler(runtime->profiler);
     clp_release_gemm_programs(runtime);
@@ -97,6 +107,13 @@ void clpool_runtime_destroy(clpool_runtime *runtime) {
     if (runtime->context)
         clReleaseContext(runtime->context);
     free(runtime);
+    return CLPOOL_OK;
+}
+
+/* Saving a program can compile it. Without the stack for that, leaking is better than crashing. */
+void clpool_runtime_destroy(clpool_runtime *runtime) {
+    if (runtime)
+        clp_enter("runtime_destroy", destroy, runtime, NULL, NULL);
 }
 
 const clpool_device *clpool_runtime_device(const clpool_runtime *runtime) {
@@ -115,7 +132,9 @@ bool clp_is_profiling(const clpool_runtime *runtime) {
     return runtime->profiler != NULL;
 }
 
-static clpool_status finish(clpool_runtime *runtime) {
+static clpool_status finish(clpool_runtime *runtime, const void *call,
+                            const clpool_launch *launch) {
+    (void)call, (void)launch;
     CLP_TRY(clp_check_launch(runtime, NULL));
     CLP_TRY(CLP_CL(clFinish, runtime->queue));
     if (runtime->profiler)
@@ -125,5 +144,5 @@ static clpool_status finish(clpool_runtime *runtime) {
 }
 
 clpool_status clpool_finish(clpool_runtime *runtime) {
-    return clp_blame("finish", finish(runtime));
+    return clp_enter("finish", finish, runtime, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/driver.h"
 #include "runtime/environment.h"
+#include "runtime/stack.h"
 #include "runtime/state.h"
 
 enum {
@@ -138,7 +139,8 @@ static void merge(FILE *file, const clp_tuning_contents *old, void *context) {
             clp_write_entry(file, &each->entry, each->remark, newline);
 }
 
-static clpool_status save(clpool_runtime *runtime) {
+static clpool_status save(clpool_runtime *runtime, const void *call, const clpool_launch *launch) {
+    (void)call, (void)launch;
     CLP_TRY(clp_check_launch(runtime, NULL));
     clp_tuning_table *table = &runtime->tuning;
     if (!*table->path)
@@ -153,7 +155,7 @@ static clpool_status save(clpool_runtime *runtime) {
 }
 
 clpool_status clpool_tuning_save(clpool_runtime *runtime) {
-    return clp_blame("tuning_save", save(runtime));
+    return clp_enter("tuning_save", save, runtime, NULL, NULL);
 }
 
 static clpool_status describe(const clpool_runtime *runtime, clpool_tuning_file *file) {

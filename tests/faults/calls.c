@@ -5,6 +5,7 @@
 #include "wrappers.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -84,6 +85,11 @@ static void count_record(const clpool_profile *profile, void *user_data) {
 static clpool_status list_devices(void) {
     size_t count;
     return clpool_list_devices(NULL, 0, &count);
+}
+
+static clpool_status list_unfit_devices(void) {
+    size_t count;
+    return clpool_list_unfit_devices(NULL, 0, &count);
 }
 
 static clpool_status create_runtime(void) {
@@ -383,6 +389,7 @@ static clpool_status check_layer(void) {
 
 static const scenario quick[] = {
     {RUN(list_devices)},
+    {RUN(list_unfit_devices)},
     {RUN(create_runtime), .tear_down = try_made_runtime},
     {RUN(allocate), .tear_down = release_made_tensor},
     {RUN(wrap), .tear_down = release_made_tensor},
@@ -439,6 +446,27 @@ START_TEST(a_fault_is_reported_or_harmless_and_leaks_nothing) {
 }
 END_TEST
 
+static void *list_on_thread(void *status) {
+    *(clpool_status *)status = list_devices();
+    return NULL;
+}
+
+START_TEST(a_small_thread_is_refused_if_no_other_can_be_started) {
+    pthread_attr_t small;
+    pthread_t thread;
+    clpool_status status = CLPOOL_OK;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 << 10);
+    start_schedule(FAULT_LASTING, 1);
+    start_round();
+    ck_assert_int_eq(pthread_create(&thread, &small, list_on_thread, &status), 0);
+    pthread_join(thread, NULL);
+    ck_assert_str_eq(end_round(), "pthread_create");
+    ck_assert_int_eq(status, CLPOOL_OUT_OF_MEMORY);
+    pthread_attr_destroy(&small);
+}
+END_TEST
+
 START_TEST(the_ledger_sees_what_is_not_given_back) {
     int held = ledger_count();
     ck_assert_ok(create_runtime());
@@ -460,6 +488,7 @@ int main(int argc, char **argv) {
     }
     TCase *tests = tcase_create("calls");
     tcase_add_unchecked_fixture(tests, make_inputs, release_inputs);
+    tcase_add_test(tests, a_small_thread_is_refused_if_no_other_can_be_started);
     tcase_add_test(tests, the_ledger_sees_what_is_not_given_back);
     tcase_add_loop_test(tests, a_fault_is_reported_or_harmless_and_leaks_nothing, 0,
                         count * FAULT_KINDS);

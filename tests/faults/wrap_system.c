@@ -1,4 +1,4 @@
-/* The heap, the disk and the clock. */
+/* The heap, threads, the disk and the clock. */
 #include "ledger.h"
 #include "schedule.h"
 #include "wrappers.h"
@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -46,6 +47,13 @@ WRAP(void *, realloc, void *block, size_t size) {
 WRAP(void, free, void *block) {
     ledger_drop(block);
     __real_free(block);
+}
+
+WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
+     void *(*function)(void *), void *argument) {
+    return should_fail("pthread_create")
+               ? EAGAIN
+               : __real_pthread_create(thread, attributes, function, argument);
 }
 
 /* The text of the open memory stream, which becomes the library's block when that is closed. */

@@ -21,3 +21,5 @@ target_link_libraries(first_calls PRIVATE clpool::clpool Threads::Threads m)
 set_target_properties(first_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME runtime_first_calls COMMAND sh -ec "for n in 2 2 3 4 8 16; do \"$0\" $n 8192; done"
                                           $<TARGET_FILE:first_calls>)
+add_test(NAME runtime_small_stack COMMAND sh -ec "ulimit -s 128; \"$0\" 1 32"
+                                          $<TARGET_FILE:first_calls>)

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/tensor.h"
 #include "ops/conv/variant.h"
+#include "runtime/stack.h"
 
 CLP_ASSERT_PARAMETERS_FIT(CLP_CONV_BUFFERS, clp_conv_arguments);
 
@@ -171,8 +172,12 @@ clpool_status clp_enqueue_conv(clpool_runtime *runtime, const clp_conv_call *cal
     return clp_end_sequence(&sequence, status);
 }
 
+static clpool_status enqueue_call(clpool_runtime *runtime, const void *call,
+                                  const clpool_launch *launch) {
+    return clp_enqueue_conv(runtime, call, launch);
+}
+
 clpool_status clp_run_conv(clpool_runtime *runtime, const clp_conv_call *call,
                            const clpool_launch *launch) {
-    return clp_blame(call->name,
-                     clp_enqueue_conv(runtime, call, launch ? launch : &(clpool_launch){0}));
+    return clp_enter(call->name, enqueue_call, runtime, call, launch);
 }

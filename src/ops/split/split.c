@@ -1,8 +1,8 @@
 /* The public functions of split and concat. */
 #include "core/arithmetic.h"
-#include "core/error.h"
 #include "ops/catalog.h"
 #include "ops/split/variants.h"
+#include "runtime/stack.h"
 
 enum {
     SPLIT,
@@ -29,13 +29,16 @@ static const char *variant_name(size_t operation, size_t variant) {
 
 const clp_family clp_split_family = {operation_name, variant_name};
 
+static clpool_status enqueue_call(clpool_runtime *runtime, const void *call,
+                                  const clpool_launch *launch) {
+    return clp_run_split(runtime, call, launch);
+}
+
 static clpool_status run(int which, clpool_runtime *runtime, const clpool_partition *partition,
                          const clpool_tensor *whole, const clpool_tensor *parts,
                          const clpool_launch *launch) {
-    static const clpool_launch defaults = {0};
     clp_split_call call = {&operations[which], partition, whole, parts, NULL};
-    return clp_blame(call.operation->name,
-                     clp_run_split(runtime, &call, launch ? launch : &defaults));
+    return clp_enter(call.operation->name, enqueue_call, runtime, &call, launch);
 }
 
 clpool_status clpool_split(clpool_runtime *runtime, const clpool_partition *partition,
