@@ -12,7 +12,11 @@ CLPOOL_API clpool_status clpool_allocate(clpool_runtime *runtime, clpool_tensor 
 
 /* Likewise over the clpool_tensor_bytes() at `host`, which must outlive the buffer and all work on
  * it. Devices that share host memory make no copy. To exchange data portably afterwards, upload or
- * download with the tensor's own address in that memory, which is free on such devices. */
+ * download with the tensor's own address in that memory, which is free on such devices.
+ *
+ * No two buffers may wrap the same bytes, even to read them: OpenCL leaves the results undefined.
+ * For tensors that overlap or interleave, wrap their memory once, and give each that buffer with
+ * its own offset and strides. */
 CLPOOL_API clpool_status clpool_wrap(clpool_runtime *runtime, clpool_tensor *tensor, void *host);
 
 /* Releases tensor->buffer, if any, and sets it to NULL. Enqueued work keeps it alive. */

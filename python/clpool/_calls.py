@@ -1,22 +1,26 @@
 """How arrays become the tensors of one C call, and how its results become arrays."""
 
 import abc
-import contextlib
+import ctypes
+import functools
+import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _structs as c
+from ._buffers import Buffer, Span, bind
 from ._library import DTYPES, lib
-from ._runtime import Runtime, current_runtime, using_driver
+from ._runtime import Runtime, current_runtime, finishers, uses_driver
 from ._tuning import tuned_if_asked
 
 Array = Any
 Shape = tuple[int, ...]
 
 _CACHE_LINE = 64
+_ELEMENT_SIZES = {name: lib.clpool_dtype_size(code) for code, name in enumerate(DTYPES)}
 
 
 def describe(dtype: str, shape: Sequence[int], strides: Sequence[int]) -> c.Tensor:
@@ -63,11 +67,12 @@ class Call(abc.ABC):
         """A new array with these strides, which count elements and leave no gaps."""
 
     @abc.abstractmethod
-    def complete(self) -> None:
-        """Hands the results over, once the operation is enqueued."""
+    def execute(self, function: Any, arguments: Sequence[object]) -> None:
+        """Calls the C function."""
 
     @abc.abstractmethod
-    def close(self) -> None: ...
+    def settle(self) -> None:
+        """Makes it safe to drop this call, wherever execute() ended. It may be repeated."""
 
     def new(self, description: c.Tensor) -> tuple[Any, c.Tensor]:
         strides = tuple(description.strides[: description.rank])
@@ -78,10 +83,33 @@ class Call(abc.ABC):
         self.launch.accumulate = True
         return array, self.write(array)
 
+    @uses_driver
     def run(self, operation: str, *arguments: object) -> None:
         with tuned_if_asked(self.runtime, operation, self.launch):
-            getattr(lib, f"clpool_{operation}")(self.runtime.handle, *arguments, self.launch)
-            self.complete()
+            try:
+                _unsettled.add(self)
+                self.execute(getattr(lib, f"clpool_{operation}"), arguments)
+                _settle(self)
+            except BaseException:
+                _settle(self)
+                raise
+
+
+# Keeps a call's memory alive until it is settled: at exit, if interrupts cut every attempt short.
+_unsettled: set[Call] = set()
+
+
+def _settle(call: Call) -> None:
+    call.settle()
+    _unsettled.discard(call)
+
+
+def _settle_all() -> None:
+    for call in _unsettled.copy():
+        _settle(call)
+
+
+finishers.append(_settle_all)
 
 
 class Memory(NamedTuple):
@@ -100,7 +128,8 @@ class HostCall(Call):
     def __init__(self, arrays: Sequence[Any]) -> None:
         super().__init__(arrays)
         self.runtime = current_runtime()
-        self._buffers: list[tuple[c.Tensor, Memory]] = []
+        self._spans: list[Span] = []
+        self._buffers: list[Buffer] = []
         self._results: list[tuple[c.Tensor, int]] = []
         self._is_complete = False
 
@@ -114,45 +143,49 @@ class HostCall(Call):
         return packed(describe(memory.dtype, memory.shape, memory.strides))
 
     def read(self, array: Any) -> c.Tensor:
-        return self._bind(self.locate(array), upload=True)
+        return self._note(self.locate(array), is_read=True)
 
     def write(self, array: Any) -> c.Tensor:
         memory = self.locate(array)
-        tensor = self._bind(memory, upload=self.launch.accumulate)
-        self._results.append((tensor, memory.address))
+        tensor = self._note(memory, is_read=self.launch.accumulate)
+        if tensor.buffer:
+            self._results.append((tensor, memory.address))
         return tensor
 
-    def _bind(self, memory: Memory, upload: bool) -> c.Tensor:
+    def _note(self, memory: Memory, is_read: bool) -> c.Tensor:
+        """Buffers depend on all of the call's arrays. Until then, a number stands in."""
         tensor = describe(memory.dtype, memory.shape, memory.strides)
         if 0 in memory.shape:
             return tensor
-        reaches = [(n - 1) * step for n, step in zip(memory.shape, memory.strides, strict=True)]
-        tensor.offset = -sum(reach for reach in reaches if reach < 0)
-        start = memory.address - tensor.offset * lib.clpool_dtype_size(tensor.dtype)
-        self._buffers.append((tensor, memory))
-        if self.runtime.works_in_place:
-            lib.clpool_wrap(self.runtime.handle, tensor, start)
-            return tensor
-        lib.clpool_allocate(self.runtime.handle, tensor)
-        if upload:
-            span = describe(memory.dtype, [sum(map(abs, reaches)) + 1], [1])
-            span.buffer = tensor.buffer
-            lib.clpool_upload(self.runtime.handle, span, start, None)
+        size = _ELEMENT_SIZES[memory.dtype]
+        start, end = memory.address, memory.address + size
+        for length, step in zip(memory.shape, memory.strides, strict=True):
+            if step < 0:
+                start += (length - 1) * step * size
+            else:
+                end += (length - 1) * step * size
+        tensor.offset = (memory.address - start) // size
+        self._spans.append(Span(start, end, size, is_read, tensor, memory.owner))
+        tensor.buffer = len(self._spans)
         return tensor
 
-    def complete(self) -> None:
+    def execute(self, function: Any, arguments: Sequence[object]) -> None:
+        self._buffers = bind(self.runtime, self._spans)
+        # C arrays hold copies of the tensors.
+        for parts in arguments:
+            if isinstance(parts, ctypes.Array):
+                for i, part in enumerate(parts):
+                    if part.buffer:
+                        parts[i] = self._spans[part.buffer - 1].tensor
+        function(self.runtime.handle, *arguments, self.launch)
         for tensor, address in self._results:
             lib.clpool_download(self.runtime.handle, tensor, address, None)
-        self._is_complete = any(tensor.buffer for tensor, _ in self._results)
+        self._is_complete = bool(self._results)
 
-    def close(self) -> None:
-        try:
-            # After an interrupt, a kernel may still be using memory that is about to be freed.
-            if not self._is_complete:
-                lib.clpool_finish(self.runtime.handle)
-        finally:
-            for tensor, _ in self._buffers:
-                lib.clpool_release(tensor)
+    def settle(self) -> None:
+        if self._buffers and not self._is_complete:
+            lib.clpool_finish(self.runtime.handle)
+        self._buffers = []
 
 
 def aligned_empty(dtype: str, shape: Shape, strides: Shape) -> Any:
@@ -164,6 +197,12 @@ def aligned_empty(dtype: str, shape: Shape, strides: Shape) -> Any:
     return np.ndarray(shape, dtype, block, offset, [stride * size for stride in strides])
 
 
+# NumPy takes microseconds to spell a name.
+@functools.lru_cache(maxsize=32)
+def _name_of(dtype: Any) -> str:
+    return str(dtype.name)
+
+
 class NumPyCall(HostCall):
     def locate(self, array: Any) -> Memory:
         if isinstance(array, np.ma.MaskedArray):
@@ -171,10 +210,11 @@ class NumPyCall(HostCall):
         array = np.asarray(array)
         size = array.itemsize or 1
         address = array.ctypes.data
-        if not array.dtype.isnative or any(step % size for step in (address, *array.strides)):
+        if not array.dtype.isnative or math.gcd(address, *array.strides) % size:
             array = array.astype(array.dtype.newbyteorder("="), order="K")
+            address = array.ctypes.data
         strides = [stride // size for stride in array.strides]
-        return Memory(array.dtype.name, array.shape, strides, array.ctypes.data, array)
+        return Memory(_name_of(array.dtype), array.shape, strides, address, array)
 
     def empty(self, dtype: str, shape: Shape, strides: Shape) -> Any:
         return aligned_empty(dtype, shape, strides)
@@ -209,13 +249,11 @@ def layout(array: Any) -> c.Tensor:
     return packed(array) if isinstance(array, c.Tensor) else _kind_of(array).layout(array)
 
 
-@contextlib.contextmanager
-def calling(*arrays: Any) -> Iterator[Call]:
+def call_for(*arrays: Any) -> Call:
     """A call of the kind that suits the arrays. Any of them but one may be None."""
     given = [array for array in arrays if array is not None]
     kinds = set(map(_kind_of, given))
     if len(kinds) != 1:
         types = {f"{type(array).__module__}.{type(array).__name__}" for array in given or arrays}
         raise TypeError(f"a call needs arrays of one kind, but got {' and '.join(sorted(types))}")
-    with using_driver(), contextlib.closing(kinds.pop()(given)) as call:
-        yield call
+    return kinds.pop()(given)

@@ -1,7 +1,7 @@
 """The layer checker, for Python callables on NumPy arrays."""
 
 import ctypes
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from . import _structs as c
 from ._calls import aligned_empty, layout, shape_of
 from ._library import CHECKS, DTYPES, VERDICTS, lib
-from ._runtime import current_runtime, using_driver
+from ._runtime import current_runtime, uses_driver
 from ._windows import integer
 
 _Pass = Callable[..., Any]
@@ -66,7 +66,8 @@ class _Adapter:
 
     def __init__(self, input_count: int, output_count: int) -> None:
         self._counts = {"x": input_count, "y": output_count}
-        self.error: BaseException | None = None
+        self._error: BaseException | None = None
+        self._servers: list[Any] = []
 
     def _tensors(self, call: c.LayerCall, role: str) -> list[c.Tensor]:
         return [getattr(call, role)[i] for i in range(self._counts[role[-1]])]
@@ -115,19 +116,46 @@ class _Adapter:
             returned = returned[count:]
         self._store(call, results[-1], returned)
 
+    def _serve(self, function: _Pass, given: str, results: str) -> Generator[int, Any, None]:
+        """Takes calls until it is sent None, and gives their statuses.
+
+        ctypes prints what a callback raises, and goes on. Ctrl-C during the library's own work is
+        raised at the callback's first step, and only a generator can take that inside a `try`.
+        """
+        try:
+            while call := (yield 0):
+                self._run(call.contents, function, given.split(), results.split())
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._error = error
+            yield c.INVALID_ARGUMENT
+
     def callback(self, function: _Pass | None, given: str, results: str) -> Any:
         if function is None:
             return c.LayerCallback()
+        server = self._serve(function, given, results)
+        self._servers.append(server)
+        next(server)
+        self._raise_any_error()
+        return c.LayerCallback(server.send)
 
-        def run(call: Any) -> int:
-            try:
-                self._run(call.contents, function, given.split(), results.split())
-            except BaseException as error:  # ctypes would print it and go on
-                self.error = error
-                return c.INVALID_ARGUMENT
-            return 0
+    def _raise_any_error(self) -> None:
+        if self._error is not None:
+            raise self._error from self._error.__cause__
 
-        return c.LayerCallback(run)
+    @uses_driver
+    def check(self, layer: c.Layer, options: c.CheckOptions) -> c.CheckReport:
+        runtime, report = current_runtime(), c.CheckReport()
+        try:
+            lib.clpool_check_layer(runtime.handle, layer, options, report)
+        finally:
+            for server in self._servers:
+                if server.gi_frame is None:  # interrupted again, before it could give a status
+                    raise KeyboardInterrupt
+                next(server, None)
+            self._raise_any_error()
+        return report
 
 
 def _report(report: c.CheckReport, ranks: dict[str, list[int]]) -> CheckReport:
@@ -208,12 +236,5 @@ def check_layer(
         directions=integer("directions", directions, 1, bits=32),
         exhaustive=exhaustive,
     )
-    report = c.CheckReport()
-    with using_driver():
-        runtime = current_runtime()
-        try:
-            lib.clpool_check_layer(runtime.handle, layer, options, report)
-        finally:
-            if adapter.error is not None:
-                raise adapter.error from adapter.error.__cause__
+    report = adapter.check(layer, options)
     return _report(report, {"x": [array.ndim for array in x], "y": [each.rank for each in y]})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from . import _structs as c
-from ._calls import Array, Call, Shape, calling, layout, packed, shape_of
+from ._calls import Array, Call, Shape, call_for, layout, packed, shape_of
 from ._descriptions import c_plane, describe_result
 from ._library import DTYPES
 from ._structs import Tensor, Window
@@ -18,11 +18,11 @@ def conv(
     window: Window, groups: int, x: Array, w: Array, bias: Array | None, add_to: Array | None = None
 ) -> Array:
     groups = integer("groups", groups, 1)
-    with calling(x, w, bias, add_to) as call:
-        inputs = call.read(x), call.read(w)
-        described = describe_result("convolved", window, groups, *inputs)
-        y, result = call.new(described) if add_to is None else call.add_into(add_to)
-        call.run("conv", window, groups, *inputs, _optional(call, bias), result)
+    call = call_for(x, w, bias, add_to)
+    inputs = call.read(x), call.read(w)
+    described = describe_result("convolved", window, groups, *inputs)
+    y, result = call.new(described) if add_to is None else call.add_into(add_to)
+    call.run("conv", window, groups, *inputs, _optional(call, bias), result)
     return y
 
 
@@ -44,29 +44,29 @@ def conv_input_backward(
     size: Sequence[int] | None,
     add_to: Array | None = None,
 ) -> Array:
-    with calling(gy, w, bias, add_to) as call:
-        inputs = call.read(gy), call.read(w)
-        described = describe_conv_transposed(window, groups, *inputs, size)
-        gx, result = call.new(described) if add_to is None else call.add_into(add_to)
-        call.run("conv_input_backward", window, groups, *inputs, _optional(call, bias), result)
+    call = call_for(gy, w, bias, add_to)
+    inputs = call.read(gy), call.read(w)
+    described = describe_conv_transposed(window, groups, *inputs, size)
+    gx, result = call.new(described) if add_to is None else call.add_into(add_to)
+    call.run("conv_input_backward", window, groups, *inputs, _optional(call, bias), result)
     return gx
 
 
 def conv_weights_backward(window: Window, groups: int, x: Array, gy: Array, w_like: Array) -> Array:
     groups = integer("groups", groups, 1)
-    with calling(x, gy) as call:
-        gw, result = call.new(layout(w_like))
-        call.run("conv_weights_backward", window, groups, call.read(x), call.read(gy), result)
+    call = call_for(x, gy)
+    gw, result = call.new(layout(w_like))
+    call.run("conv_weights_backward", window, groups, call.read(x), call.read(gy), result)
     return gw
 
 
 def conv_bias_backward(window: Window, gy: Array, dtype: str | None = None) -> Array:
-    with calling(gy) as call:
-        source = call.read(gy)
-        channels = source.shape[max(source.rank - window.rank - 1, 0)]
-        code = source.dtype if dtype is None else position("dtype", dtype, DTYPES)
-        gb, result = call.new(Tensor(None, code, 1, 0, (channels,), (1,)))
-        call.run("conv_bias_backward", window, source, result)
+    call = call_for(gy)
+    source = call.read(gy)
+    channels = source.shape[max(source.rank - window.rank - 1, 0)]
+    code = source.dtype if dtype is None else position("dtype", dtype, DTYPES)
+    gb, result = call.new(Tensor(None, code, 1, 0, (channels,), (1,)))
+    call.run("conv_bias_backward", window, source, result)
     return gb
 
 
@@ -74,11 +74,11 @@ def conv_weights_double_backward(
     window: Window, groups: int, x: Array, gy: Array, ggw: Array
 ) -> tuple[Array, Array]:
     groups = integer("groups", groups, 1)
-    with calling(x, gy, ggw) as call:
-        inputs = [call.read(array) for array in (x, gy, ggw)]
-        ggy, for_gy = call.new(packed(inputs[1]))
-        gx, for_x = call.new(packed(inputs[0]))
-        call.run("conv_weights_double_backward", window, groups, *inputs, for_gy, for_x)
+    call = call_for(x, gy, ggw)
+    inputs = [call.read(array) for array in (x, gy, ggw)]
+    ggy, for_gy = call.new(packed(inputs[1]))
+    gx, for_x = call.new(packed(inputs[0]))
+    call.run("conv_weights_double_backward", window, groups, *inputs, for_gy, for_x)
     return ggy, gx
 
 

@@ -7,7 +7,7 @@ argument named *_like gives only a shape and a memory order: it is an array, or 
 from collections.abc import Sequence
 from typing import Any
 
-from ._calls import Array, calling, layout, packed
+from ._calls import Array, call_for, layout, packed
 from ._descriptions import c_plane, describe_result
 from ._library import DTYPES, INDEX_FORMATS
 from ._structs import Tensor, Window
@@ -18,30 +18,30 @@ def _reduce(
     operation: str, window: Window, x: Array, *others: Array, p: float | None = None
 ) -> Any:
     """Runs an operation whose one result is what pooling x gives."""
-    with calling(x, *others) as call:
-        inputs = [call.read(array) for array in (x, *others)]
-        y, result = call.new(describe_result("pooled", window, inputs[0]))
-        call.run(operation, window, *(() if p is None else (p,)), *inputs, result)
+    call = call_for(x, *others)
+    inputs = [call.read(array) for array in (x, *others)]
+    y, result = call.new(describe_result("pooled", window, inputs[0]))
+    call.run(operation, window, *(() if p is None else (p,)), *inputs, result)
     return y
 
 
 def _run(operation: str, settings: Sequence[object], inputs: Sequence[Array], like: Array) -> Any:
     """Runs an operation whose one result is laid out as `like`, and has the first input's type."""
-    with calling(*inputs) as call:
-        tensors = [call.read(array) for array in inputs]
-        array, result = call.new(packed(layout(like), tensors[0].dtype))
-        call.run(operation, *settings, *tensors, result)
+    call = call_for(*inputs)
+    tensors = [call.read(array) for array in inputs]
+    array, result = call.new(packed(layout(like), tensors[0].dtype))
+    call.run(operation, *settings, *tensors, result)
     return array
 
 
 def max_pool(window: Window, x: Array, with_indices: bool) -> tuple[Array, Array | None]:
-    with calling(x) as call:
-        source = call.read(x)
-        y, result = call.new(describe_result("pooled", window, source))
-        indices, where = (
-            call.new(describe_result("indices", window, source)) if with_indices else (None, None)
-        )
-        call.run("max_pool", window, source, result, where)
+    call = call_for(x)
+    source = call.read(x)
+    y, result = call.new(describe_result("pooled", window, source))
+    indices, where = (
+        call.new(describe_result("indices", window, source)) if with_indices else (None, None)
+    )
+    call.run("max_pool", window, source, result, where)
     return y, indices
 
 
@@ -102,11 +102,11 @@ def lp_pool_backward(window: Window, p: float, x: Array, y: Array, gy: Array) ->
 def lp_pool_double_backward(
     window: Window, p: float, x: Array, y: Array, gy: Array, ggx: Array
 ) -> tuple[Array, Array]:
-    with calling(x, y, gy, ggx) as call:
-        inputs = [call.read(array) for array in (x, y, gy, ggx)]
-        ggy, for_gy = call.new(packed(inputs[1]))
-        gx, for_x = call.new(packed(inputs[0]))
-        call.run("lp_pool_double_backward", window, float(p), *inputs, for_gy, for_x)
+    call = call_for(x, y, gy, ggx)
+    inputs = [call.read(array) for array in (x, y, gy, ggx)]
+    ggy, for_gy = call.new(packed(inputs[1]))
+    gx, for_x = call.new(packed(inputs[0]))
+    call.run("lp_pool_double_backward", window, float(p), *inputs, for_gy, for_x)
     return ggy, gx
 
 
@@ -130,8 +130,8 @@ def max_unpool_double_backward(
 
 
 def check_indices(window: Window, indices: Array, size: Sequence[int] | None) -> None:
-    with calling(indices) as call:
-        call.run("check_indices", window, _unpooled(window, indices, size), call.read(indices))
+    call = call_for(indices)
+    call.run("check_indices", window, _unpooled(window, indices, size), call.read(indices))
 
 
 def convert_indices(
@@ -140,8 +140,8 @@ def convert_indices(
     """The result is int64, or int32 if it is window-local."""
     target = position("the new format", index_format, INDEX_FORMATS)
     dtype = DTYPES.index("int32" if index_format == "window" else "int64")
-    with calling(indices) as call:
-        source = call.read(indices)
-        converted, result = call.new(packed(source, dtype))
-        call.run("convert_indices", window, _unpooled(window, source, size), source, target, result)
+    call = call_for(indices)
+    source = call.read(indices)
+    converted, result = call.new(packed(source, dtype))
+    call.run("convert_indices", window, _unpooled(window, source, size), source, target, result)
     return converted

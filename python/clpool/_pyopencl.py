@@ -1,7 +1,8 @@
 """Calls on PyOpenCL arrays, which stay on their device and queue."""
 
+import contextlib
 import functools
-import threading
+from collections import deque
 from collections.abc import Sequence
 from ctypes import c_void_p, pointer
 from typing import Any
@@ -13,10 +14,9 @@ import pyopencl.array
 from . import _runtime
 from . import _structs as c
 from ._calls import Call, Shape, describe, packed
-from ._runtime import Runtime, finishers
+from ._runtime import Runtime, finishers, uses_driver
 
-_pending: list[Any] = []
-_lock = threading.Lock()
+_pending: deque[Any] = deque()
 
 
 # A runtime keeps its context alive, so those of contexts that are no longer used must go.
@@ -28,6 +28,13 @@ def _runtime_for(context: Any, device: Any, _tuning_file: object) -> Runtime:
 
 def _is_pending(event: Any) -> bool:
     return bool(event.command_execution_status > cl.command_execution_status.COMPLETE)
+
+
+def _forget_ended_events() -> None:
+    # There may be none left, or another thread may have removed the same one.
+    with contextlib.suppress(IndexError, ValueError):
+        while not _is_pending(oldest := _pending[0]):
+            _pending.remove(oldest)
 
 
 def _wait_for_events() -> None:
@@ -50,20 +57,19 @@ def _describe(array: Any) -> c.Tensor:
 class PyOpenCLCall(Call):
     """Enqueues after the arrays' events, on the first array's queue, and does not wait."""
 
+    @uses_driver
     def __init__(self, arrays: Sequence[Any]) -> None:
         super().__init__(arrays)
-        model = next((array for array in arrays if array.queue is not None), None)
-        if model is None:
+        queued = [array for array in arrays if array.queue is not None]
+        if not queued:
             raise ValueError("none of the PyOpenCL arrays has a queue; see Array.with_queue")
-        self._queue = model.queue
-        self._allocator = model.allocator
-        with _lock:
-            self.runtime = _runtime_for(
-                self._queue.context, self._queue.device, _runtime.tuning_file
-            )
+        self._queue = queued[0].queue
+        self._allocator = queued[0].allocator
+        self.runtime = _runtime_for(self._queue.context, self._queue.device, _runtime.tuning_file)
         self._results: list[Any] = []
         self._awaited = [event for array in arrays for event in array.events]
         self._event = c_void_p()
+        self._owned: list[Any] = []
         self.launch.queue = self._queue.int_ptr
         self.launch.event = pointer(self._event)
         if self._awaited:
@@ -87,24 +93,27 @@ class PyOpenCLCall(Call):
         self._results.append(array)
         return self.read(array)
 
+    @uses_driver
     def empty(self, dtype: str, shape: Shape, strides: Shape) -> Any:
         in_bytes = tuple(stride * np.dtype(dtype).itemsize for stride in strides)
         return pyopencl.array.Array(
             self._queue, shape, np.dtype(dtype), allocator=self._allocator, strides=in_bytes
         )
 
-    def complete(self) -> None:
+    def execute(self, function: Any, arguments: Sequence[object]) -> None:
+        function(self.runtime.handle, *arguments, self.launch)
+
+    def settle(self) -> None:
+        """The buffers are PyOpenCL's, and enqueued work keeps them alive."""
         if self._event.value is None:
             return
-        event = cl.Event.from_int_ptr(self._event.value, retain=False)
+        if not self._owned:
+            # In one step, so that no interrupt can have the event released twice.
+            self._owned.extend(map(cl.Event.from_int_ptr, [self._event.value], [False]))
+        event = self._owned[0]
         for array in self._results:
             array.add_event(event)
         # Lets another queue wait for the event.
         self._queue.flush()
-        with _lock:
-            while _pending and not _is_pending(_pending[0]):
-                del _pending[0]
-            _pending.append(event)
-
-    def close(self) -> None:
-        """The buffers are PyOpenCL's, and enqueued work keeps them alive."""
+        _forget_ended_events()
+        _pending.append(event)

@@ -1,19 +1,27 @@
-"""Devices and runtimes, and their life across threads, fork and exit."""
+"""Devices and runtimes, and their life across threads, fork and exit.
+
+KeyboardInterrupt can strike between any two steps, so there is no lock or count here to put right.
+"""
 
 import atexit
-import contextlib
+import functools
 import os
+import sys
 import threading
+import time
+import traceback
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from ctypes import c_size_t, c_void_p
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, ParamSpec, TypeVar
 
 from . import _structs as c
 from ._library import Error, lib
 
 _KINDS = {c.DEVICE_CPU: "cpu", c.DEVICE_GPU: "gpu", c.DEVICE_OTHER: "other"}
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,58 @@ def _device(found: c.Device) -> Device:
     )
 
 
+_driver_process: int | None = None
+_exiting_thread: int | None = None
+
+
+def _is_forked() -> bool:
+    return _driver_process not in (None, os.getpid())
+
+
+def uses_driver(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """For every function that calls OpenCL. Exit waits until no other thread is inside one."""
+
+    @functools.wraps(function)
+    def in_driver(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
+        global _driver_process
+        if _is_forked():
+            raise Error(
+                "OpenCL does not survive fork, and clpool was used before this process was forked. "
+                'Start workers with the "spawn" method, or fork before the first call',
+                "CLPOOL_UNSUPPORTED",
+            )
+        _driver_process = _driver_process or os.getpid()
+        if _exiting_thread not in (None, threading.get_ident()):
+            raise SystemExit  # ends a daemon thread quietly
+        return function(*arguments, **keywords)
+
+    return in_driver
+
+
+def _others_use_driver() -> bool:
+    in_driver = uses_driver(print).__code__
+    return any(
+        frame.f_code is in_driver
+        for thread, innermost in sys._current_frames().items()
+        if thread != threading.get_ident()
+        for frame, _ in traceback.walk_stack(innermost)
+    )
+
+
+class Releaser(weakref.ref[_R]):
+    """Is passed to a C function when its object goes, provided that it is still alive itself.
+
+    An interrupt would be lost in a finalizer that is written in Python.
+    """
+
+    __slots__ = ("_as_parameter_",)
+    _as_parameter_: object  # what ctypes passes in its place
+
+
 class Runtime:
     """A clpool_runtime, destroyed with this object."""
 
+    @uses_driver
     def __init__(self, device: bytes | None = None, queue: int | None = None) -> None:
         self.request = device
         options = c.Options(
@@ -55,98 +112,70 @@ class Runtime:
             no_tuning_file=tuning_file is False,
         )
         self.handle = c_void_p()
+        destroyer = Releaser(self, lib.clpool_runtime_destroy)
+        destroyer._as_parameter_ = self.handle
+        _runtimes.difference_update([each for each in _runtimes.copy() if each() is None])
+        _runtimes.add(destroyer)
         lib.clpool_runtime_create(options, self.handle)
-        weakref.finalize(self, _destroy, self.handle).atexit = False
-        self.device = _device(lib.clpool_runtime_device(self.handle).contents)
-        # Other drivers may pin, shadow or write back wrapped memory, which read-only pages and
-        # overlapping views do not survive.
+        found = lib.clpool_runtime_device(self.handle).contents
+        self.device = _device(found)
+        self.largest_buffer: int = found.max_allocation_bytes
+        # Other drivers may pin, shadow or write back wrapped memory, which read-only pages do not
+        # survive.
         self.works_in_place = self.device.kind == "cpu" and self.device.shares_host_memory
-        _runtimes.add(self)
 
 
-_runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
+_runtimes: set[Releaser[Runtime]] = set()
+os.register_at_fork(after_in_child=_runtimes.clear)
 # Each waits for work that is not on a runtime's own queue.
 finishers: list[Callable[[], None]] = []
-_current: Runtime | None = None
-_choosing = threading.Lock()
+# The first is the runtime for host memory. A new choice is a new list.
+_current: list[Runtime] = []
 tuning_file: bytes | Literal[False] | None = None
-
-_driver_process: int | None = None
-_exiting_thread: int | None = None
-_users = 0
-_users_changed = threading.Condition()
-
-
-def is_forked() -> bool:
-    return _driver_process not in (None, os.getpid())
-
-
-def _destroy(handle: c_void_p) -> None:
-    if not is_forked():
-        lib.clpool_runtime_destroy(handle)
-
-
-@contextlib.contextmanager
-def using_driver() -> Iterator[None]:
-    """Surrounds every use of OpenCL."""
-    global _driver_process, _users
-    # Before any lock: a child inherits locks, but neither their holders nor the driver's threads.
-    if is_forked():
-        raise Error(
-            "OpenCL does not survive fork, and clpool was used before this process was forked. "
-            'Start workers with the "spawn" method, or fork before the first call',
-            "CLPOOL_UNSUPPORTED",
-        )
-    _driver_process = os.getpid()
-    with _users_changed:
-        if _exiting_thread not in (None, threading.get_ident()):
-            raise SystemExit  # ends a daemon thread quietly
-        _users += 1
-    try:
-        yield
-    finally:
-        with _users_changed:
-            _users -= 1
-            _users_changed.notify_all()
 
 
 @atexit.register
 def _wait_for_work() -> None:
     """Drivers can crash if the process ends while they compile or run a kernel."""
     global _exiting_thread
-    if is_forked():
+    if _is_forked():
         return
-    with _users_changed:
-        _exiting_thread = threading.get_ident()
-        _users_changed.wait_for(lambda: _users == 0)
+    _exiting_thread = threading.get_ident()
+    while _others_use_driver():
+        time.sleep(0.001)
     for finish in finishers:
         finish()
-    for runtime in list(_runtimes):
-        lib.clpool_finish(runtime.handle)
+    runtimes = [each() for each in _runtimes.copy()]
+    _runtimes.clear()  # the driver may be gone by the time that they are
+    for runtime in runtimes:
+        if runtime and runtime.handle:
+            lib.clpool_finish(runtime.handle)
 
 
 def current_runtime() -> Runtime:
-    """The runtime for arrays in host memory. Call it while using_driver()."""
-    global _current
-    with _choosing:
-        _current = _current or Runtime()
-        return _current
+    """The runtime for arrays in host memory."""
+    runtimes = _current
+    if not runtimes:
+        # Of threads that come here together, the first to finish wins.
+        runtimes.append(Runtime())
+        del runtimes[1:]
+    return runtimes[0]
 
 
+@uses_driver
 def devices() -> list[Device]:
     """The devices of all platforms, best first. With none, the Error says what to install."""
-    with using_driver():
-        count = c_size_t()
-        lib.clpool_list_devices(None, 0, count)
-        found = (c.Device * count.value)()
-        lib.clpool_list_devices(found, len(found), count)
+    count = c_size_t()
+    lib.clpool_list_devices(None, 0, count)
+    found = (c.Device * count.value)()
+    lib.clpool_list_devices(found, len(found), count)
     return [_device(device) for device in found]
 
 
+@uses_driver
 def current_device() -> Device:
     """The device that works on NumPy arrays."""
-    with using_driver():
-        return current_runtime().device
+    return current_runtime().device
 
 
 def set_device(device: int | str | None) -> None:
@@ -156,8 +185,7 @@ def set_device(device: int | str | None) -> None:
     default: CLPOOL_DEVICE, else the best device.
     """
     global _current
-    with using_driver(), _choosing:
-        _current = Runtime(None if device is None else str(device).encode())
+    _current = [Runtime(None if device is None else str(device).encode())]
 
 
 def set_tuning_file(path: str | os.PathLike[str] | Literal[False] | None) -> None:
@@ -166,8 +194,5 @@ def set_tuning_file(path: str | os.PathLike[str] | Literal[False] | None) -> Non
     False means none. None restores the default: CLPOOL_TUNING_FILE, else the user's own.
     """
     global _current, tuning_file
-    with _choosing:
-        tuning_file = path if path is None or path is False else os.fsencode(os.path.abspath(path))
-        if _current:
-            with using_driver():
-                _current = Runtime(_current.request)
+    tuning_file = path if path is None or path is False else os.fsencode(os.path.abspath(path))
+    _current = [Runtime(runtime.request) for runtime in _current[:1]]

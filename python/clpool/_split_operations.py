@@ -5,7 +5,7 @@ from ctypes import c_bool
 from typing import Any
 
 from . import _structs as c
-from ._calls import Array, calling, layout
+from ._calls import Array, call_for, layout
 from ._descriptions import c_sizes, describe_result
 from ._library import lib
 from ._structs import Tensor
@@ -34,13 +34,13 @@ def split(
     dropped = dropped or [False] * len(lengths)
     partition = _partition(axis, dropped)
     arrays: list[Array] = [None] * len(lengths)
-    with calling(x) as call:
-        whole = call.read(x)
-        parts = _parts(partition, whole, lengths)
-        for i, is_dropped in enumerate(dropped):
-            if not is_dropped:
-                arrays[i], parts[i] = call.new(parts[i])
-        call.run(operation, partition, whole, parts)
+    call = call_for(x)
+    whole = call.read(x)
+    parts = _parts(partition, whole, lengths)
+    for i, is_dropped in enumerate(dropped):
+        if not is_dropped:
+            arrays[i], parts[i] = call.new(parts[i])
+    call.run(operation, partition, whole, parts)
     return arrays
 
 
@@ -52,10 +52,10 @@ def concat(arrays: Sequence[Array], axis: int) -> Array:
     if len(arrays) == 0:
         raise ValueError("there are no arrays to join")
     partition = _partition(axis, [False] * len(arrays))
-    with calling(*arrays) as call:
-        parts = (Tensor * len(arrays))(*map(call.read, arrays))
-        y, result = call.new(describe_result("joined", partition, parts))
-        call.run("concat", partition, parts, result)
+    call = call_for(*arrays)
+    parts = (Tensor * len(arrays))(*map(call.read, arrays))
+    y, result = call.new(describe_result("joined", partition, parts))
+    call.run("concat", partition, parts, result)
     return y
 
 
@@ -67,11 +67,11 @@ def split_backward(
         raise ValueError(f"there are {len(gparts)} gradients for {len(lengths)} parts")
     partition = _partition(axis, [part is None for part in gparts])
     model = [] if isinstance(x_like, Tensor) else [x_like]
-    with calling(*gparts, *model) as call:
-        gx, result = call.new(layout(x_like))
-        parts = _parts(partition, result, lengths)
-        for i, part in enumerate(gparts):
-            if part is not None:
-                parts[i] = call.read(part)
-        call.run("split_backward", partition, parts, result)
+    call = call_for(*gparts, *model)
+    gx, result = call.new(layout(x_like))
+    parts = _parts(partition, result, lengths)
+    for i, part in enumerate(gparts):
+        if part is not None:
+            parts[i] = call.read(part)
+    call.run("split_backward", partition, parts, result)
     return gx

@@ -1,11 +1,11 @@
 """Tuning the calls that a block of code makes."""
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from contextvars import ContextVar
 from ctypes import pointer
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from . import _structs as c
 from ._library import lib
@@ -26,13 +26,15 @@ class TunedCall:
     timed_out: bool
 
 
-class _Request(NamedTuple):
+@dataclass
+class _Request:
     time_limit: float
     save: bool
     calls: list[TunedCall]
 
 
-_request: ContextVar[_Request | None] = ContextVar("request", default=None)
+# Weak, so that a block ends with its generator even if an interrupt skips the reset.
+_request: ContextVar[weakref.ref[_Request] | None] = ContextVar("request", default=None)
 
 
 @contextlib.contextmanager
@@ -44,10 +46,10 @@ def tuning(*, time_limit: float | None = None, save: bool = True) -> Iterator[li
     """
     if time_limit is not None and not time_limit > 0:
         raise ValueError(f"time_limit is {time_limit}; it must be above 0, or None")
-    calls: list[TunedCall] = []
-    token = _request.set(_Request(time_limit or 0, save, calls))
+    request = _Request(time_limit or 0, save, [])
+    token = _request.set(weakref.ref(request))
     try:
-        yield calls
+        yield request.calls
     finally:
         _request.reset(token)
 
@@ -55,7 +57,8 @@ def tuning(*, time_limit: float | None = None, save: bool = True) -> Iterator[li
 @contextlib.contextmanager
 def tuned_if_asked(runtime: Runtime, operation: str, launch: c.Launch) -> Iterator[None]:
     """Surrounds the C call that takes `launch`."""
-    request = _request.get()
+    reference = _request.get()
+    request = reference() if reference else None
     if request is None:
         yield
         return

@@ -39,10 +39,10 @@ def run(
     outputs: Sequence[Tensor | None],
 ) -> None:
     """Calls the C function of that name, with arguments in this order."""
-    with _calls.calling(*inputs, *outputs) as call:
-        read = [None if tensor is None else call.read(tensor) for tensor in inputs]
-        written = [None if tensor is None else call.write(tensor) for tensor in outputs]
-        call.run(operation, *settings, *read, *written)
+    call = _calls.call_for(*inputs, *outputs)
+    read = [None if tensor is None else call.read(tensor) for tensor in inputs]
+    written = [None if tensor is None else call.write(tensor) for tensor in outputs]
+    call.run(operation, *settings, *read, *written)
 
 
 def describe(result: str, *arguments: object) -> _structs.Tensor:

@@ -47,14 +47,14 @@ def _copy(
     partition = _structs.Partition(axis, len(parts), dropped)
     described = (_structs.Tensor * len(parts))()
     lib.clpool_describe_parts(partition, _calls.layout(whole), c_sizes(sizes), described)
-    with _calls.calling(whole, *parts) as call:
-        for i, part in enumerate(parts):
-            if part is not None:
-                described[i] = (call.read if joining else call.write)(_bits(part))
-        if joining:
-            call.run("concat", partition, described, call.write(whole))
-        else:
-            call.run("split", partition, call.read(whole), described)
+    call = _calls.call_for(whole, *parts)
+    for i, part in enumerate(parts):
+        if part is not None:
+            described[i] = (call.read if joining else call.write)(_bits(part))
+    if joining:
+        call.run("concat", partition, described, call.write(whole))
+    else:
+        call.run("split", partition, call.read(whole), described)
 
 
 def _bits(tensor: Tensor) -> Tensor:
