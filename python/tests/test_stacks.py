@@ -75,7 +75,7 @@ def test_a_limit_too_small_for_the_driver_is_refused():
     assert "raise ulimit -s" in run(96)
 
 
-@pytest.mark.parametrize(("kib", "device"), [(32, "pthread"), (64, "pthread"), (512, "basic")])
+@pytest.mark.parametrize(("kib", "device"), [(32, "pthread"), (128, "pthread"), (512, "basic")])
 def test_a_small_thread_gets_the_same_results_and_errors(usual, kib, device):
     """PoCL's basic device runs kernels on the calling thread."""
     assert run(8192, kib, POCL_DEVICES=device) == usual

@@ -2,6 +2,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/driver.h"
+#include "runtime/stack.h"
 #include "runtime/state.h"
 
 #include <stdlib.h>
@@ -29,9 +30,19 @@ static clp_program *find_or_add(clp_programs *programs, const clp_kernel_source 
     return program;
 }
 
+typedef struct compilation {
+    const clp_programs *programs;
+    clp_program *program;
+    clp_build_cost *cost;
+} compilation;
+
 /* Needs the program's lock. After a failure there is no kernel, so the next caller tries again. */
-static clpool_status build(const clp_programs *programs, clp_program *program,
-                           clp_build_cost *cost) {
+static clpool_status build(clpool_runtime *none, const void *call, const clpool_launch *launch) {
+    (void)none, (void)launch;
+    const compilation *asked = call;
+    const clp_programs *programs = asked->programs;
+    clp_program *program = asked->program;
+    clp_build_cost *cost = asked->cost;
     double start = clp_now_ms();
     CLP_TRY(clp_build_executable(&programs->compiler, &programs->cache, program->source,
                                  program->defines, &program->executable, &cost->compiled));
@@ -51,14 +62,25 @@ clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *
         return CLP_OUT_OF_HOST_MEMORY();
 
     pthread_mutex_lock(&found->lock);
-    clpool_status status = found->executable.kernel ? CLPOOL_OK : build(programs, found, cost);
+    clpool_status status = found->executable.kernel
+                               ? CLPOOL_OK
+                               : clp_enter_compiler(build, &(compilation){programs, found, cost});
     pthread_mutex_unlock(&found->lock);
     *program = status == CLPOOL_OK ? found : NULL;
     return status;
 }
 
-static void save(const clp_programs *programs, const clp_program *program) {
-    clp_save_executable(&programs->compiler, &programs->cache, &program->executable);
+static clpool_status store(clpool_runtime *none, const void *call, const clpool_launch *launch) {
+    (void)none, (void)launch;
+    const compilation *asked = call;
+    clp_save_executable(&asked->programs->compiler, &asked->programs->cache,
+                        &asked->program->executable);
+    return CLPOOL_OK;
+}
+
+/* PoCL compiles again for a binary. */
+static void save(const clp_programs *programs, clp_program *program) {
+    clp_enter_compiler(store, &(compilation){programs, program, NULL});
 }
 
 void clp_save_program(clp_programs *programs, clp_program *program) {

@@ -110,7 +110,7 @@ static clpool_status destroy(clpool_runtime *runtime, const void *call,
     return CLPOOL_OK;
 }
 
-/* Saving a program can compile it. Without the stack for that, leaking is better than crashing. */
+/* If there is no stack to be had, leaking is better than crashing. */
 void clpool_runtime_destroy(clpool_runtime *runtime) {
     if (runtime)
         clp_enter("runtime_destroy", destroy, runtime, NULL, NULL);

@@ -11,7 +11,8 @@
 
 enum {
     KERNEL_FRAMES = 64 << 10,   /* the driver's own, small arrays and spilled registers */
-    COMPILER_STACK = 224 << 10, /* PoCL was seen to use half of this */
+    CALL_STACK = 96 << 10,      /* for planning, tuning and enqueuing */
+    COMPILER_STACK = 768 << 10, /* PoCL was seen to use 200 KiB */
     KERNEL_STACK = 4 << 20,     /* holds any variant's arrays */
     BORROWED_STACK = 8 << 20,
 };
@@ -66,12 +67,12 @@ int64_t clp_stack_left(void) {
 
 /* PoCL's device without threads, under its old name and its new one. */
 static bool runs_kernels_on_caller(const clpool_device *device) {
-    return device && (strncmp(device->name, "basic-", strlen("basic-")) == 0 ||
-                      strncmp(device->name, "cpu-minimal", strlen("cpu-minimal")) == 0);
+    return strncmp(device->name, "basic-", strlen("basic-")) == 0 ||
+           strncmp(device->name, "cpu-minimal", strlen("cpu-minimal")) == 0;
 }
 
 typedef struct errand {
-    const char *name;
+    const char *name; /* NULL: the caller puts the blame */
     clp_work *work;
     clpool_runtime *runtime;
     const void *call;
@@ -80,9 +81,14 @@ typedef struct errand {
     clpool_status status;
 } errand;
 
+static clpool_status perform(const errand *e) {
+    clpool_status status = e->work(e->runtime, e->call, clp_launch_or_defaults(e->launch));
+    return e->name ? clp_blame(e->name, status) : status;
+}
+
 static void *run_errand(void *context) {
     errand *e = context;
-    e->status = clp_blame(e->name, e->work(e->runtime, e->call, e->launch));
+    e->status = perform(e);
     if (e->status != CLPOOL_OK)
         memcpy(e->callers_error, clpool_last_error(), strlen(clpool_last_error()) + 1);
     return NULL;
@@ -101,16 +107,27 @@ static bool run_on_new_thread(errand *e) {
     return started;
 }
 
-clpool_status clp_enter(const char *name, clp_work *work, clpool_runtime *runtime, const void *call,
-                        const clpool_launch *launch) {
-    launch = clp_launch_or_defaults(launch);
-    int64_t left = clp_stack_left();
-    if (left >= KERNEL_STACK ||
-        (left >= COMPILER_STACK && !runs_kernels_on_caller(clpool_runtime_device(runtime))))
-        return clp_blame(name, work(runtime, call, launch));
-    errand e = {name, work, runtime, call, launch, clp_error_text(), CLPOOL_OK};
+static clpool_status perform_with(int64_t stack_bytes, errand e) {
+    if (clp_stack_left() >= stack_bytes)
+        return perform(&e);
+    e.callers_error = clp_error_text();
     if (run_on_new_thread(&e))
         return e.status;
     return CLP_FAIL(CLPOOL_OUT_OF_MEMORY,
-                    "%s: this thread has too little stack, and no other could be started", name);
+                    "this thread has too little stack, and no other could be started");
+}
+
+clpool_status clp_enter(const char *name, clp_work *work, clpool_runtime *runtime, const void *call,
+                        const clpool_launch *launch) {
+    /* A call without a runtime may start the drivers, and their compilers. */
+    int64_t needed = !runtime                                                 ? COMPILER_STACK
+                     : runs_kernels_on_caller(clpool_runtime_device(runtime)) ? KERNEL_STACK
+                                                                              : CALL_STACK;
+    return perform_with(
+        needed,
+        (errand){.name = name, .work = work, .runtime = runtime, .call = call, .launch = launch});
+}
+
+clpool_status clp_enter_compiler(clp_work *work, const void *call) {
+    return perform_with(COMPILER_STACK, (errand){.work = work, .call = call});
 }

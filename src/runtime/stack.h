@@ -26,4 +26,7 @@ typedef clpool_status clp_work(clpool_runtime *runtime, const void *call,
 clpool_status clp_enter(const char *name, clp_work *work, clpool_runtime *runtime, const void *call,
                         const clpool_launch *launch);
 
+/* Likewise, within a public function, for work in which the driver may compile. */
+clpool_status clp_enter_compiler(clp_work *work, const void *call);
+
 #endif

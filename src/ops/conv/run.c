@@ -131,12 +131,19 @@ static clpool_status bind(const char *name, const clp_conv_pass *pass, const clp
     return CLPOOL_OK;
 }
 
+static clpool_status enqueue_own_way(clpool_runtime *none, const void *call,
+                                     const clpool_launch *launch) {
+    (void)none, (void)launch;
+    clp_conv_run *const *run = call;
+    return (*run)->recipe->enqueue(*run);
+}
+
 static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
     const clp_conv_recipe *recipe = run->recipe;
     run->sequence = sequence;
     run->buffers[CLP_CONV_WORKSPACE] = sequence->workspace;
     if (recipe->enqueue && !sequence->next.compile_only)
-        return recipe->enqueue(run);
+        return clp_enter_compiler(enqueue_own_way, &run); /* CLBlast compiles as it goes */
     for (size_t i = 0; i < recipe->kernel_count; i++)
         CLP_TRY(clp_launch_conv_kernel(run, i, &recipe->problem.arguments,
                                        recipe->kernels[i].work_items, CLP_CONV_IN));
