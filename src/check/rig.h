@@ -4,7 +4,7 @@
 
 #include <clpool/check.h>
 
-#include "check/elements.h"
+#include "core/elements.h"
 #include "core/error.h"
 
 /* A sum of bounded errors with random signs passes this many times their root sum of squares with

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "ops/knobs.h"
+#include "tuning/knobs.h"
 
 enum {
     CLP_MAX_KNOB_VALUES = 4

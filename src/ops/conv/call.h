@@ -2,7 +2,7 @@
 #ifndef CLP_OPS_CONV_CALL_H
 #define CLP_OPS_CONV_CALL_H
 
-#include "ops/choice.h"
+#include "engine/choice.h"
 #include "runtime/launch.h"
 
 #include <clpool/window.h>

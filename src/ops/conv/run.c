@@ -10,24 +10,24 @@
 
 CLP_ASSERT_PARAMETERS_FIT(CLP_CONV_BUFFERS, clp_conv_arguments);
 
-/* All that a pass's recipe depends on. */
-typedef struct recipe_key {
+/* All that a pass's plan depends on. */
+typedef struct plan_key {
     const char *name;
     clpool_window window;
     int64_t direction, groups, accumulate, given, tuning;
     char variant[32];
     clpool_tensor tensors[CLP_CONV_ROLES];
-} recipe_key;
+} plan_key;
 
 typedef struct planned_pass {
-    clp_conv_recipe recipe;
+    clp_conv_plan plan;
     clp_conv_run run;
     char details[768];
 } planned_pass;
 
 /* False for a call that has no key, and will be refused. */
 static bool make_key(clpool_runtime *runtime, const clp_conv_call *call, const clp_conv_pass *pass,
-                     const clpool_launch *launch, recipe_key *key) {
+                     const clpool_launch *launch, plan_key *key) {
     const char *variant = launch->variant ? launch->variant : "(none)";
     if (!call->window || strlen(variant) >= sizeof key->variant)
         return false;
@@ -67,12 +67,12 @@ static int64_t describe_pass(const clp_conv_pass *pass, char *text, size_t size)
 static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *call,
                                const clp_conv_pass *pass, const clpool_launch *launch,
                                planned_pass *planned) {
-    clp_conv_recipe *recipe = &planned->recipe;
-    planned->run = (clp_conv_run){.recipe = recipe};
+    clp_conv_plan *plan = &planned->plan;
+    planned->run = (clp_conv_run){.plan = plan};
     planned->details[0] = '\0';
-    recipe_key key;
+    plan_key key;
     bool has_key = !clp_is_profiling(runtime) && make_key(runtime, call, pass, launch, &key);
-    if (has_key && clp_recall_plan(runtime, &key, sizeof key, recipe, sizeof *recipe))
+    if (has_key && clp_recall_plan(runtime, &key, sizeof key, plan, sizeof *plan))
         return CLPOOL_OK;
 
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
@@ -82,18 +82,18 @@ static clpool_status plan_pass(clpool_runtime *runtime, const clp_conv_call *cal
     clp_guide guide;
     CLP_TRY(clp_find_guide(runtime, launch, call->trial, clp_write_conv_key,
                            &(clp_checked_conv_pass){call, pass, axes}, &guide));
-    CLP_TRY(clp_choose_conv_variant(runtime, &problem, guide, recipe, planned->details,
+    CLP_TRY(clp_choose_conv_variant(runtime, &problem, guide, plan, planned->details,
                                     sizeof planned->details));
-    recipe->bytes = bytes;
-    for (size_t i = 0; i < recipe->kernel_count; i++) {
-        clp_conv_kernel *kernel = &recipe->kernels[i];
+    plan->bytes = bytes;
+    for (size_t i = 0; i < plan->kernel_count; i++) {
+        clp_conv_kernel *kernel = &plan->kernels[i];
         CLP_TRY(clp_get_program(runtime, kernel->source, kernel->defines, &kernel->program,
                                 &planned->run.costs[i]));
-        clp_note_launch(&guide, kernel->program, &recipe->problem.arguments,
-                        sizeof recipe->problem.arguments, kernel->work_items, kernel->group_size);
+        clp_note_launch(&guide, kernel->program, &plan->problem.arguments,
+                        sizeof plan->problem.arguments, kernel->work_items, kernel->group_size);
     }
     if (has_key)
-        clp_remember_plan(runtime, &key, sizeof key, recipe, sizeof *recipe);
+        clp_remember_plan(runtime, &key, sizeof key, plan, sizeof *plan);
     return CLPOOL_OK;
 }
 
@@ -108,7 +108,7 @@ static clpool_status check_buffers(const clpool_runtime *runtime, const clp_conv
 /* Fills in the run but for the workspace, and checks each of its kernels. */
 static clpool_status bind(const char *name, const clp_conv_pass *pass, const clpool_launch *launch,
                           planned_pass *planned) {
-    const clp_conv_recipe *recipe = &planned->recipe;
+    const clp_conv_plan *plan = &planned->plan;
     clp_conv_run *run = &planned->run;
     for (int buffer = 0; buffer < CLP_CONV_WORKSPACE; buffer++) {
         const clpool_tensor *tensor = clp_conv_operand(pass, buffer)->tensor;
@@ -120,12 +120,12 @@ static clpool_status bind(const char *name, const clp_conv_pass *pass, const clp
                                  .buffer_count = CLP_CONV_BUFFERS,
                                  .arguments_size = sizeof(clp_conv_arguments),
                                  .operation = name,
-                                 .variant = recipe->variant,
+                                 .variant = plan->variant,
                                  .details = planned->details};
-    for (size_t i = 0; i < recipe->kernel_count; i++) {
+    for (size_t i = 0; i < plan->kernel_count; i++) {
         clp_dispatch dispatch = run->record;
-        dispatch.program = recipe->kernels[i].program;
-        dispatch.local[0] = (size_t)recipe->kernels[i].group_size;
+        dispatch.program = plan->kernels[i].program;
+        dispatch.local[0] = (size_t)plan->kernels[i].group_size;
         CLP_TRY(clp_check_dispatch(&dispatch, launch));
     }
     return CLPOOL_OK;
@@ -135,18 +135,18 @@ static clpool_status enqueue_own_way(clpool_runtime *none, const void *call,
                                      const clpool_launch *launch) {
     (void)none, (void)launch;
     clp_conv_run *const *run = call;
-    return (*run)->recipe->enqueue(*run);
+    return (*run)->plan->enqueue(*run);
 }
 
 static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
-    const clp_conv_recipe *recipe = run->recipe;
+    const clp_conv_plan *plan = run->plan;
     run->sequence = sequence;
     run->buffers[CLP_CONV_WORKSPACE] = sequence->workspace;
-    if (recipe->enqueue && !sequence->next.compile_only)
+    if (plan->enqueue && !sequence->next.compile_only)
         return clp_enter_compiler(enqueue_own_way, &run); /* CLBlast compiles as it goes */
-    for (size_t i = 0; i < recipe->kernel_count; i++)
-        CLP_TRY(clp_launch_conv_kernel(run, i, &recipe->problem.arguments,
-                                       recipe->kernels[i].work_items, CLP_CONV_IN));
+    for (size_t i = 0; i < plan->kernel_count; i++)
+        CLP_TRY(clp_launch_conv_kernel(run, i, &plan->problem.arguments,
+                                       plan->kernels[i].work_items, CLP_CONV_IN));
     return CLPOOL_OK;
 }
 
@@ -159,10 +159,10 @@ clpool_status clp_enqueue_conv(clpool_runtime *runtime, const clp_conv_call *cal
     size_t count = call->pass_count;
     int64_t workspace_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        const clp_conv_recipe *recipe = &planned[i].recipe;
+        const clp_conv_plan *plan = &planned[i].plan;
         CLP_TRY(plan_pass(runtime, call, &call->passes[i], launch, &planned[i]));
-        int64_t element_size = (int64_t)clpool_dtype_size(recipe->problem.sum_type);
-        workspace_bytes = clp_max(workspace_bytes, recipe->workspace_elements * element_size);
+        int64_t element_size = (int64_t)clpool_dtype_size(plan->problem.sum_type);
+        workspace_bytes = clp_max(workspace_bytes, plan->workspace_elements * element_size);
     }
     if (!launch->compile_only)
         CLP_TRY(check_buffers(runtime, call));

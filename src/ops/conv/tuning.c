@@ -1,8 +1,8 @@
 /* What tuning needs to know of a convolution. */
+#include "engine/tuning.h"
 #include "core/error.h"
 #include "ops/catalog.h"
 #include "ops/conv/call.h"
-#include "tuning/search.h"
 
 static const char *operation_of(const clp_conv_pass *pass) {
     return clp_conv_family.operation_name(pass->direction);

@@ -11,16 +11,16 @@ enum {
     FEW_TERMS = 1 << 15
 };
 
-static const char *prepare_general(clp_conv_recipe *recipe, const clpool_runtime *runtime) {
-    int64_t results = clp_conv_result_count(&recipe->problem.arguments);
+static const char *plan_general(clp_conv_plan *plan, const clpool_runtime *runtime) {
+    int64_t results = clp_conv_result_count(&plan->problem.arguments);
     if (results > 0)
-        clp_add_conv_kernel(recipe, clpool_runtime_device(runtime), &clp_kernel_conv_general,
+        clp_add_conv_kernel(plan, clpool_runtime_device(runtime), &clp_kernel_conv_general,
                             CLP_CONV_PLAIN, results);
     return NULL;
 }
 
 static const clp_conv_variant general = {
-    "general", CLP_CONV_GATHERS | CLP_CONV_SUMS, true, true, NULL, prepare_general};
+    "general", CLP_CONV_GATHERS | CLP_CONV_SUMS, true, true, NULL, plan_general};
 
 /* A name for the usual choice, without CLBlast. */
 static const char direct[] = "direct";
@@ -50,21 +50,21 @@ static double count_terms(const clp_conv_arguments *a) {
 }
 
 static const char *prepare(const clp_conv_variant *variant, const clpool_runtime *runtime,
-                           const clp_conv_problem *problem, clp_conv_recipe *recipe) {
+                           const clp_conv_problem *problem, clp_conv_plan *plan) {
     int64_t limit = clp_workspace_limit(runtime) / (int64_t)clpool_dtype_size(problem->sum_type);
-    *recipe =
-        (clp_conv_recipe){.problem = *problem, .variant = variant->name, .workspace_limit = limit};
+    *plan =
+        (clp_conv_plan){.problem = *problem, .variant = variant->name, .workspace_limit = limit};
     if (variant != &general && clp_conv_weight_count(&problem->arguments) > (int64_t)1 << 40)
         return "there are more than 2^40 weights";
-    const char *obstacle = variant->prepare(recipe, runtime);
-    return !obstacle && recipe->workspace_elements > limit ? CLP_CONV_NO_ROOM : obstacle;
+    const char *reason = variant->prepare(plan, runtime);
+    return !reason && plan->workspace_elements > limit ? CLP_CONV_NO_ROOM : reason;
 }
 
 typedef struct choosing {
     const clpool_runtime *runtime;
     clp_conv_problem problem;
     bool without_clblast;
-    clp_conv_recipe *recipe;
+    clp_conv_plan *plan;
 } choosing;
 
 static const char *name_at(void *context, size_t position, bool *at_home) {
@@ -78,25 +78,26 @@ static const char *name_at(void *context, size_t position, bool *at_home) {
     return variant->name;
 }
 
-static const char *prepare_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
+static const char *plan_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
     choosing *c = context;
     const clp_conv_variant *variant = variant_at(c->problem.direction, position);
     double terms = count_terms(&c->problem.arguments);
     c->problem.knobs = *knobs;
     if (picky && variant != &general && terms < FEW_TERMS)
         return "the layer is small";
-    const char *drawback = picky && variant->drawback ? variant->drawback(&c->problem) : NULL;
+    const char *reason =
+        picky && variant->not_preferred ? variant->not_preferred(&c->problem) : NULL;
     /* With nothing to sum, every variant leaves the result to the general kernel. */
-    return drawback ? drawback
-                    : prepare(terms == 0 ? &general : variant, c->runtime, &c->problem, c->recipe);
+    return reason ? reason
+                  : prepare(terms == 0 ? &general : variant, c->runtime, &c->problem, c->plan);
 }
 
 clpool_status clp_choose_conv_variant(const clpool_runtime *runtime,
                                       const clp_conv_problem *problem, clp_guide guide,
-                                      clp_conv_recipe *recipe, char *details, size_t size) {
-    choosing c = {runtime, *problem, guide.forced && strcmp(guide.forced, direct) == 0, recipe};
+                                      clp_conv_plan *plan, char *details, size_t size) {
+    choosing c = {runtime, *problem, guide.forced && strcmp(guide.forced, direct) == 0, plan};
     if (c.without_clblast)
         guide.forced = NULL;
-    CLP_TRY(clp_choose(&(clp_menu){&c, name_at, prepare_at}, &guide, details, size));
-    return recipe->failure;
+    CLP_TRY(clp_choose(&(clp_menu){&c, name_at, plan_at}, &guide, details, size));
+    return plan->failure;
 }

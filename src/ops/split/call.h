@@ -4,7 +4,7 @@
 
 #include <clpool/split.h>
 
-#include "ops/choice.h"
+#include "engine/choice.h"
 
 typedef struct clp_split_operation {
     const char *name, *whole_name, *parts_name;

@@ -100,18 +100,17 @@ static clpool_status make_plan(clpool_runtime *runtime, const clp_split_call *ca
                  clpool_dtype_name(problem.dtype),
                  clp_shape_text(call->whole->rank, call->whole->shape).text, call->partition->count,
                  call->partition->axis);
-        clp_split_recipe recipe;
-        CLP_TRY(clp_prepare_split(&problem, clpool_runtime_device(runtime), &guide, &recipe,
-                                  use->details, sizeof use->details));
+        clp_split_plan plan;
+        CLP_TRY(clp_plan_split(&problem, clpool_runtime_device(runtime), &guide, &plan,
+                               use->details, sizeof use->details));
         step *made = &w->steps[i];
-        *made = (step){.variant = recipe.variant,
-                       .arguments = recipe.arguments,
-                       .work_items = recipe.work_items,
-                       .group_size = recipe.group_size,
+        *made = (step){.variant = plan.variant,
+                       .arguments = plan.arguments,
+                       .work_items = plan.work_items,
+                       .group_size = plan.group_size,
                        .bytes = problem.bytes};
         memcpy(made->parts, problem.parts, sizeof made->parts);
-        CLP_TRY(
-            clp_get_program(runtime, recipe.source, recipe.defines, &made->program, &use->cost));
+        CLP_TRY(clp_get_program(runtime, plan.source, plan.defines, &made->program, &use->cost));
         clp_note_launch(&guide, made->program, &made->arguments, sizeof made->arguments,
                         (int64_t)made->work_items, (int64_t)made->group_size);
     }

@@ -1,9 +1,9 @@
 /* What tuning needs to know of a split or concat. */
 #include <stdlib.h>
 
+#include "engine/tuning.h"
 #include "ops/split/call.h"
 #include "runtime/driver.h"
-#include "tuning/search.h"
 
 int64_t clp_write_split_key(FILE *key, const void *split_call) {
     const clp_split_call *call = split_call;

@@ -24,9 +24,9 @@ enum {
 _Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole rows");
 
 typedef clp_split_problem problem;
-typedef clp_split_recipe recipe;
+typedef clp_split_plan plan;
 
-static void define(recipe *r, const char *name, int64_t value) {
+static void define(plan *r, const char *name, int64_t value) {
     clp_append_define(r->defines, sizeof r->defines, name, value);
 }
 
@@ -34,7 +34,7 @@ static int64_t element_size(const problem *p) {
     return (int64_t)clpool_dtype_size(p->dtype);
 }
 
-static int64_t tile_elements(const recipe *r, const problem *p) {
+static int64_t tile_elements(const plan *r, const problem *p) {
     return (r->arguments.streams ? STREAMED_TILE_BYTES : TILE_BYTES) / element_size(p);
 }
 
@@ -56,7 +56,7 @@ static void line_up(clp_split_arguments *a, int64_t unit) {
 }
 
 /* Gives each tile a work-item. Those of the CPU variants, whose groups are 1, work alone. */
-static void cover(recipe *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
+static void cover(plan *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
                   int64_t columns, int64_t rows) {
     clp_split_arguments *a = &r->arguments;
     a->tile_columns = columns;
@@ -85,7 +85,7 @@ static bool is_interleaved(const clp_split_arguments *a, const clp_word *strides
     return strides[a->axis] == 1 && (strides[rows_axis(a)] == width || a->shape[rows_axis(a)] == 1);
 }
 
-static const char *weaving_obstacle(const problem *p) {
+static const char *weaving_unsupported(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->length > MAX_WOVEN_CHANNELS)
         return "the runs are long";
@@ -97,7 +97,7 @@ static const char *weaving_obstacle(const problem *p) {
 }
 
 /* The sizes are compiled in, which a batch's must not be. */
-static const char *weaving_drawback(const problem *p) {
+static const char *weaving_not_preferred(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->bytes < LEAST_WOVEN_BYTES)
         return "the tensor is small";
@@ -110,7 +110,7 @@ static const char *weaving_drawback(const problem *p) {
     return interleaved ? NULL : "nothing is interleaved";
 }
 
-static void define_channels(recipe *r, const problem *p) {
+static void define_channels(plan *r, const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     uint64_t pieces = 0, firsts = 0, lasts = 0, planar = 0;
     for (int64_t c = p->length - 1; c >= 0; c--) {
@@ -133,7 +133,7 @@ static void define_channels(recipe *r, const problem *p) {
     define(r, "PLANAR", (int64_t)planar);
 }
 
-static void weave(recipe *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
+static void weave(plan *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
                   int64_t rows) {
     clp_split_arguments *a = &r->arguments;
     define_channels(r, p);
@@ -145,12 +145,12 @@ static void weave(recipe *r, const problem *p, const clp_kernel_source *source, 
     cover(r, p, source, lanes, MAX_WOVEN_CHANNELS, rows);
 }
 
-static void prepare_cpu_woven(recipe *r, const problem *p) {
+static void plan_cpu_woven(plan *r, const problem *p) {
     weave(r, p, &clp_kernel_move_woven, CPU_LANES,
           clp_round_up(tile_elements(r, p) / p->length, 4 * CPU_LANES));
 }
 
-static void prepare_gpu_woven(recipe *r, const problem *p) {
+static void plan_gpu_woven(plan *r, const problem *p) {
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
     define(r, "VECTOR", vector);
     weave(r, p, &clp_kernel_move_strands, 1, vector);
@@ -166,11 +166,11 @@ static int turned_axis(const problem *p) {
     return 0;
 }
 
-static const char *turning_obstacle(const problem *p) {
+static const char *turning_unsupported(const problem *p) {
     return turned_axis(p) ? NULL : "the memory orders agree";
 }
 
-static void prepare_cpu_transposed(recipe *r, const problem *p) {
+static void plan_cpu_transposed(plan *r, const problem *p) {
     clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
     define(r, "TURNS", 1);
     int64_t columns = clp_min(r->arguments.shape[0], TURNED_COLUMNS);
@@ -179,7 +179,7 @@ static void prepare_cpu_transposed(recipe *r, const problem *p) {
 }
 
 /* A tile is no larger than 16 elements or 32 bytes a work-item, and narrower where a piece is. */
-static void prepare_gpu_transposed(recipe *r, const problem *p) {
+static void plan_gpu_transposed(plan *r, const problem *p) {
     clp_split_arguments *a = &r->arguments;
     clp_swap_split_axes(a, 1, turned_axis(p));
     int64_t group = (int64_t)r->group_size, sides[2];
@@ -199,20 +199,20 @@ static void prepare_gpu_transposed(recipe *r, const problem *p) {
 
 /* Runs: whole vectors wherever columns are contiguous. */
 
-static void prepare_cpu_runs(recipe *r, const problem *p) {
+static void plan_cpu_runs(plan *r, const problem *p) {
     int64_t tile = tile_elements(r, p), columns = clp_min(r->arguments.shape[0], tile);
     define(r, "TURNS", 0);
     cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
 }
 
-static const char *runs_obstacle(const problem *p) {
+static const char *runs_unsupported(const problem *p) {
     bool contiguous = p->arguments.whole_strides[0] == 1;
     for (int k = 0; k < p->arguments.count; k++)
         contiguous &= p->parts[k] == CLP_ZEROS || p->arguments.pieces[k].strides[0] == 1;
     return contiguous ? NULL : "the runs are not contiguous";
 }
 
-static const char *staging_obstacle(const problem *p) {
+static const char *staging_unsupported(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->adds)
         return "it adds";
@@ -226,11 +226,11 @@ static const char *staging_obstacle(const problem *p) {
         regular &= p->parts[k] == CLP_ZEROS ||
                    (a->joins ? piece->strides[1] > 0 : piece->strides[1] == piece->size);
     }
-    return regular && (!a->joins || covered == p->length) ? runs_obstacle(p)
+    return regular && (!a->joins || covered == p->length) ? runs_unsupported(p)
                                                           : "an output has gaps between its rows";
 }
 
-static const char *staging_drawback(const problem *p) {
+static const char *staging_not_preferred(const problem *p) {
     const clp_split_arguments *a = &p->arguments;
     int64_t line = LINE_BYTES / element_size(p), edges = 0;
     if (p->bytes <= LARGEST_CACHE)
@@ -242,7 +242,7 @@ static const char *staging_drawback(const problem *p) {
     return a->joins && edges % line == 0 ? "the parts' rows are whole cache lines" : NULL;
 }
 
-static void prepare_cpu_staged(recipe *r, const problem *p) {
+static void plan_cpu_staged(plan *r, const problem *p) {
     int64_t columns = r->arguments.shape[0];
     cover(r, p, &clp_kernel_move_staged, CPU_LANES, columns, tile_elements(r, p) / columns);
 }
@@ -259,7 +259,7 @@ static bool runs_are_aligned(const clp_split_arguments *a, int64_t vector) {
     return bits % vector == 0;
 }
 
-static void prepare_gpu_runs(recipe *r, const problem *p) {
+static void plan_gpu_runs(plan *r, const problem *p) {
     clp_split_arguments *a = &r->arguments;
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
     vector = runs_are_aligned(a, vector) ? vector : 1;
@@ -274,7 +274,7 @@ static void prepare_gpu_runs(recipe *r, const problem *p) {
         r->work_items = (size_t)clp_round_up(a->work_items * CLP_RUN_TEAM, (int64_t)r->group_size);
 }
 
-static void prepare_general(recipe *r, const problem *p) {
+static void plan_general(plan *r, const problem *p) {
     cover(r, p, &clp_kernel_move_elements, 1, 1, 1);
 }
 
@@ -282,20 +282,20 @@ static void prepare_general(recipe *r, const problem *p) {
 typedef struct variant {
     const char *name;
     bool for_cpu;
-    void (*prepare)(recipe *r, const problem *p);
-    const char *(*obstacle)(const problem *p); /* it cannot run */
-    const char *(*drawback)(const problem *p); /* a later variant is better */
+    void (*prepare)(plan *r, const problem *p);
+    const char *(*unsupported)(const problem *p);   /* it cannot run */
+    const char *(*not_preferred)(const problem *p); /* a later variant is better */
 } variant;
 
 static const variant variants[] = {
-    {"cpu_woven", true, prepare_cpu_woven, weaving_obstacle, weaving_drawback},
-    {"cpu_transposed", true, prepare_cpu_transposed, turning_obstacle, NULL},
-    {"cpu_staged", true, prepare_cpu_staged, staging_obstacle, staging_drawback},
-    {"cpu_runs", true, prepare_cpu_runs, NULL, NULL},
-    {"gpu_woven", false, prepare_gpu_woven, weaving_obstacle, weaving_drawback},
-    {"gpu_transposed", false, prepare_gpu_transposed, turning_obstacle, NULL},
-    {"gpu_runs", false, prepare_gpu_runs, runs_obstacle, NULL},
-    {"general", false, prepare_general, NULL, NULL},
+    {"cpu_woven", true, plan_cpu_woven, weaving_unsupported, weaving_not_preferred},
+    {"cpu_transposed", true, plan_cpu_transposed, turning_unsupported, NULL},
+    {"cpu_staged", true, plan_cpu_staged, staging_unsupported, staging_not_preferred},
+    {"cpu_runs", true, plan_cpu_runs, NULL, NULL},
+    {"gpu_woven", false, plan_gpu_woven, weaving_unsupported, weaving_not_preferred},
+    {"gpu_transposed", false, plan_gpu_transposed, turning_unsupported, NULL},
+    {"gpu_runs", false, plan_gpu_runs, runs_unsupported, NULL},
+    {"general", false, plan_general, NULL, NULL},
 };
 
 const char *clp_split_variant_name(size_t position) {
@@ -305,7 +305,7 @@ const char *clp_split_variant_name(size_t position) {
 typedef struct choosing {
     problem posed;
     const clpool_device *device;
-    recipe *made;
+    plan *made;
 } choosing;
 
 static const char *name_at(void *context, size_t position, bool *at_home) {
@@ -314,13 +314,12 @@ static const char *name_at(void *context, size_t position, bool *at_home) {
     return clp_split_variant_name(position);
 }
 
-static void prepare(const variant *chosen, const problem *p, const clpool_device *device,
-                    recipe *r) {
+static void prepare(const variant *chosen, const problem *p, const clpool_device *device, plan *r) {
     bool on_cpu = clp_suits_cpu_kernels(device) && chosen->for_cpu;
     int64_t group = clp_knob_or(&p->knobs, CLP_KNOB_GROUP, GPU_GROUP);
     int64_t cache =
         device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;
-    *r = (recipe){.variant = chosen->name, .arguments = p->arguments};
+    *r = (plan){.variant = chosen->name, .arguments = p->arguments};
     while (group > device->max_work_group_size)
         group /= 2;
     r->group_size = chosen->for_cpu ? 1 : (size_t)group;
@@ -333,20 +332,20 @@ static void prepare(const variant *chosen, const problem *p, const clpool_device
     chosen->prepare(r, p);
 }
 
-static const char *prepare_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
+static const char *plan_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
     choosing *c = context;
     const variant *each = &variants[position];
     c->posed.knobs = *knobs;
-    const char *reason = each->obstacle ? each->obstacle(&c->posed) : NULL;
-    if (!reason && picky && each->drawback)
-        reason = each->drawback(&c->posed);
+    const char *reason = each->unsupported ? each->unsupported(&c->posed) : NULL;
+    if (!reason && picky && each->not_preferred)
+        reason = each->not_preferred(&c->posed);
     if (!reason)
         prepare(each, &c->posed, c->device, c->made);
     return reason;
 }
 
-clpool_status clp_prepare_split(const problem *p, const clpool_device *device,
-                                const clp_guide *guide, recipe *r, char *details, size_t size) {
+clpool_status clp_plan_split(const problem *p, const clpool_device *device, const clp_guide *guide,
+                             plan *r, char *details, size_t size) {
     choosing c = {*p, device, r};
-    return clp_choose(&(clp_menu){&c, name_at, prepare_at}, guide, details, size);
+    return clp_choose(&(clp_menu){&c, name_at, plan_at}, guide, details, size);
 }

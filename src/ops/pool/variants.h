@@ -1,0 +1,22 @@
+/* Every pooling variant, for variant_lists.c to put in order. */
+#ifndef CLP_OPS_POOL_VARIANTS_H
+#define CLP_OPS_POOL_VARIANTS_H
+
+#include "ops/pool/plan.h"
+
+extern const clp_variant clp_general_reduce, clp_general_spread;
+
+extern const clp_variant clp_cpu_rows, clp_cpu_channels, clp_cpu_pixels, clp_cpu_planes;
+extern const clp_variant clp_cpu_boxes;
+extern const clp_variant clp_cpu_reduce_spans, clp_cpu_spread_spans;
+
+extern const clp_variant clp_gpu_channels, clp_gpu_rows, clp_gpu_reduce_spans, clp_gpu_spread_spans;
+extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_local_spans;
+extern const clp_variant clp_gpu_separable, clp_gpu_separable_scatter;
+extern const clp_variant clp_gpu_cells, clp_gpu_gather;
+
+/* Parts of variants that others share. */
+const char *clp_gathering_not_preferred(const clp_problem *problem);
+int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_plan *plan);
+
+#endif
