@@ -90,7 +90,10 @@ typedef struct clpool_options {
     bool no_disk_cache;
     bool no_tuning_file; /* neither read nor written */
     bool reserved_flags[6];
-    int64_t reserved[14];
+    /* The most that is kept in buffers for clpool_borrow(), borrowed or idle; 0: the device's
+     * memory. Calls' scratch memory does not count. */
+    int64_t borrow_limit_bytes;
+    int64_t reserved[13];
 } clpool_options;
 
 /* A device, its queue, and the programs and plans made for it. */

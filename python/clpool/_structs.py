@@ -118,7 +118,8 @@ class Options(Structure):
         ("no_disk_cache", c_bool),
         ("no_tuning_file", c_bool),
         ("reserved_flags", c_bool * 6),
-        ("reserved", c_int64 * 14),
+        ("borrow_limit_bytes", c_int64),
+        ("reserved", c_int64 * 13),
     )
 
 

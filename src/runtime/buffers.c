@@ -18,6 +18,20 @@ typedef struct place {
     int64_t address;
 } place;
 
+clpool_status clp_measure_buffer(const clpool_runtime *runtime, const clpool_tensor *tensor,
+                                 int64_t *bytes) {
+    CLP_TRY(clp_check_tensor("tensor", tensor));
+    int64_t limit = runtime->device.max_allocation_bytes;
+    *bytes = clp_tensor_span(tensor).end * (int64_t)clpool_dtype_size(tensor->dtype);
+    if (*bytes > limit || (uint64_t)*bytes > SIZE_MAX)
+        return CLP_FAIL(CLPOOL_TOO_LARGE,
+                        "a %s tensor of %s needs %" PRId64
+                        " bytes, but the device's largest allocation is %" PRId64,
+                        clpool_dtype_name(tensor->dtype),
+                        clp_shape_text(tensor->rank, tensor->shape).text, *bytes, limit);
+    return CLPOOL_OK;
+}
+
 clpool_status clp_check_access(const char *name, cl_mem buffer, cl_mem_flags forbidden) {
     static const struct {
         cl_mem_flags flag;

@@ -96,7 +96,7 @@ clpool_status clp_run_gemm(clp_sequence *sequence, const clp_gemm *gemm,
     runtime->ran_gemm = true;
     cl_event event = NULL;
     pthread_mutex_lock(&programs_lock);
-    CLBlastStatusCode code = multiply(gemm, sequence->workspace, order.queue, &event);
+    CLBlastStatusCode code = multiply(gemm, sequence->scratch, order.queue, &event);
     pthread_mutex_unlock(&programs_lock);
     CLP_TRY(status_of("CLBlast's Gemm", code));
     clp_note_step(sequence, event);

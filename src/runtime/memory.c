@@ -6,48 +6,28 @@
 #include "runtime/ordering.h"
 #include "runtime/stack.h"
 
-#include <inttypes.h>
-
 static clpool_status check_host(const clpool_tensor *tensor, const void *host) {
     if (!host && clp_tensor_span(tensor).end > 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "host is NULL");
     return CLPOOL_OK;
 }
 
-static clpool_status create_buffer(const clpool_runtime *runtime, clpool_tensor *tensor,
-                                   cl_mem_flags flags, void *host) {
-    int64_t bytes = clpool_tensor_bytes(tensor), limit = runtime->device.max_allocation_bytes;
-    if (bytes > limit || (uint64_t)bytes > SIZE_MAX)
-        return CLP_FAIL(CLPOOL_TOO_LARGE,
-                        "a %s tensor of %s needs %" PRId64
-                        " bytes, but the device's largest allocation is %" PRId64,
-                        clpool_dtype_name(tensor->dtype),
-                        clp_shape_text(tensor->rank, tensor->shape).text, bytes, limit);
-    cl_mem buffer = NULL;
-    cl_int code = CL_SUCCESS;
+/* Over `host`, unless that is NULL. */
+static clpool_status create_buffer(clpool_runtime *runtime, clpool_tensor *tensor, void *host) {
+    int64_t bytes;
+    CLP_TRY(clp_check_launch(runtime, NULL));
+    CLP_TRY(clp_measure_buffer(runtime, tensor, &bytes));
     if (bytes > 0)
-        buffer =
-            clCreateBuffer(runtime->context, CL_MEM_READ_WRITE | flags, (size_t)bytes, host, &code);
-    clpool_status status = clp_driver_status("clCreateBuffer", code);
-    if (status != CLPOOL_OK)
-        return CLP_FAIL(status, "no buffer of %" PRId64 " bytes: %s", bytes, clpool_last_error());
-    tensor->buffer = buffer;
+        return clp_create_buffer(runtime, bytes, host, &tensor->buffer);
+    tensor->buffer = NULL;
     return CLPOOL_OK;
 }
 
-static clpool_status allocate(const clpool_runtime *runtime, clpool_tensor *tensor) {
-    CLP_TRY(clp_check_launch(runtime, NULL));
-    CLP_TRY(clp_check_tensor("tensor", tensor));
-    /* Without the flag, PoCL allocates at the first launch, and crashes there if it cannot. */
-    return create_buffer(runtime, tensor,
-                         runtime->device.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0, NULL);
-}
-
 clpool_status clpool_allocate(clpool_runtime *runtime, clpool_tensor *tensor) {
-    return clp_blame("allocate", allocate(runtime, tensor));
+    return clp_blame("allocate", create_buffer(runtime, tensor, NULL));
 }
 
-static clpool_status wrap(const clpool_runtime *runtime, clpool_tensor *tensor, void *host) {
+static clpool_status wrap(clpool_runtime *runtime, clpool_tensor *tensor, void *host) {
     CLP_TRY(clp_check_launch(runtime, NULL));
     CLP_TRY(clp_check_tensor("tensor", tensor));
     CLP_TRY(check_host(tensor, host));
@@ -55,7 +35,7 @@ static clpool_status wrap(const clpool_runtime *runtime, clpool_tensor *tensor, 
     if ((uintptr_t)host % element_size != 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "host (%p) is not aligned to the %zu bytes of %s",
                         host, element_size, clpool_dtype_name(tensor->dtype));
-    return create_buffer(runtime, tensor, CL_MEM_USE_HOST_PTR, host);
+    return create_buffer(runtime, tensor, host);
 }
 
 clpool_status clpool_wrap(clpool_runtime *runtime, clpool_tensor *tensor, void *host) {

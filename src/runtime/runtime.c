@@ -20,6 +20,9 @@ static clpool_status check_options(const clpool_options *options) {
     if (options->workspace_limit_bytes < 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "workspace_limit_bytes is negative: %" PRId64,
                         options->workspace_limit_bytes);
+    if (options->borrow_limit_bytes < 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "borrow_limit_bytes is negative: %" PRId64,
+                        options->borrow_limit_bytes);
     return CLPOOL_OK;
 }
 
@@ -65,7 +68,7 @@ static clpool_status create(clpool_runtime *none, const void *call, const clpool
         return CLP_OUT_OF_HOST_MEMORY();
     clp_init_programs(&runtime->programs, options);
     clp_init_plans(&runtime->plans);
-    clp_init_workspace(&runtime->workspace, options);
+    clp_init_allocator(&runtime->allocator, options);
     clp_init_tuning(&runtime->tuning);
 
     clpool_status status = clp_create_profiler(options, &runtime->profiler);
@@ -98,7 +101,7 @@ static clpool_status destroy(clpool_runtime *runtime, const void *call,
     if (runtime->profiler)
         clp_destroy_profiler(runtime->profiler);
     clp_release_gemm_programs(runtime);
-    clp_destroy_workspace(&runtime->workspace);
+    clp_destroy_allocator(runtime);
     clp_destroy_tuning(&runtime->tuning);
     clp_destroy_plans(&runtime->plans);
     clp_destroy_programs(&runtime->programs);

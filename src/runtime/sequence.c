@@ -4,13 +4,13 @@
 #include "runtime/ordering.h"
 
 clpool_status clp_begin_sequence(clpool_runtime *runtime, const clpool_launch *launch,
-                                 int64_t workspace_bytes, clp_sequence *sequence) {
+                                 clp_scratch scratch, clp_sequence *sequence) {
     *sequence = (clp_sequence){.runtime = runtime, .next = *launch};
     sequence->next.queue = clp_ordering_of(runtime, launch).queue;
-    if (workspace_bytes == 0 || launch->compile_only)
+    if (scratch.bytes == 0 || launch->compile_only)
         return CLPOOL_OK;
-    CLP_TRY(clp_borrow_workspace(runtime, sequence->next.queue, workspace_bytes, &sequence->slot));
-    sequence->workspace = sequence->slot->buffer;
+    CLP_TRY(clp_borrow_scratch(runtime, sequence->next.queue, scratch, &sequence->block));
+    sequence->scratch = sequence->block->buffer;
     return CLPOOL_OK;
 }
 
@@ -34,9 +34,8 @@ clpool_status clp_run_step(clp_sequence *sequence, const clp_dispatch *dispatch)
 }
 
 clpool_status clp_end_sequence(clp_sequence *sequence, clpool_status status) {
-    if (sequence->slot)
-        clp_return_workspace(sequence->runtime, sequence->slot, sequence->next.queue,
-                             sequence->last, status != CLPOOL_OK);
+    if (sequence->block)
+        clp_return_scratch(sequence->runtime, sequence->block, sequence->last, status != CLPOOL_OK);
     if (!sequence->last)
         return status == CLPOOL_OK ? clp_run(sequence->runtime, NULL, 0, &sequence->next) : status;
     if (status == CLPOOL_OK && sequence->next.event)

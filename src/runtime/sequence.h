@@ -1,21 +1,21 @@
-/* A call of any number of steps over the workspace, each waiting for the one before. */
+/* A call of any number of steps over one scratch buffer, each waiting for the one before. */
 #ifndef CLP_RUNTIME_SEQUENCE_H
 #define CLP_RUNTIME_SEQUENCE_H
 
 #include "runtime/launch.h"
-#include "runtime/workspace.h"
+#include "runtime/scratch.h"
 
 typedef struct clp_sequence {
     clpool_runtime *runtime;
-    cl_mem workspace;
+    cl_mem scratch;     /* NULL if it has no bytes, or the call only compiles */
     clpool_launch next; /* the call's settings, with the wait list of the next step */
     cl_event last;
-    clp_workspace_slot *slot;
+    clp_block *block;
 } clp_sequence;
 
 /* For checked launch settings. After a success, clp_end_sequence() must follow. */
 clpool_status clp_begin_sequence(clpool_runtime *runtime, const clpool_launch *launch,
-                                 int64_t workspace_bytes, clp_sequence *sequence);
+                                 clp_scratch scratch, clp_sequence *sequence);
 
 clpool_status clp_run_step(clp_sequence *sequence, const clp_dispatch *dispatch);
 

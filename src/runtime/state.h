@@ -2,10 +2,10 @@
 #ifndef CLP_RUNTIME_STATE_H
 #define CLP_RUNTIME_STATE_H
 
+#include "runtime/allocator.h"
 #include "runtime/plans.h"
 #include "runtime/profiler.h"
 #include "runtime/programs.h"
-#include "runtime/workspace.h"
 #include "tuning/table.h"
 
 struct clpool_runtime {
@@ -14,7 +14,7 @@ struct clpool_runtime {
     cl_command_queue queue;
     clp_programs programs;
     clp_plans plans;
-    clp_workspace workspace;
+    clp_allocator allocator;
     clp_tuning_table tuning;
     atomic_bool ran_gemm;
     clp_profiler *profiler; /* NULL unless someone asked for records */

@@ -146,6 +146,30 @@ START_TEST(a_held_call_delays_another_queue_only_for_lack_of_room) {
 }
 END_TEST
 
+/* The second call needs more than the first one's buffer, and more than that leaves. */
+START_TEST(a_larger_call_replaces_a_held_buffer_and_runs_after_it) {
+    open_runtime(ROOM_FOR_ONE);
+    job held = open_job(2, "cpu_tiles", 0), larger = open_job(3, "cpu_tiles", 0);
+    held.x.shape[1] = held.w.shape[1] = 1;
+    held.result /= CHANNELS;
+    cl_event gate = clCreateUserEvent(clpool_runtime_context(runtime), NULL);
+    buffers_made = 0;
+    cl_event first = start(&held, gate), second = start(&larger, NULL);
+    clpool_memory_usage usage;
+    ck_assert_ok(clpool_memory_info(runtime, &usage));
+    bool waits = holds(runtime, &larger.y, VALUES(0));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    await(&held, first);
+    await(&larger, second);
+    ck_assert(waits);
+    ck_assert_int_eq(buffers_made, 2);
+    ck_assert_int_le(usage.peak_held_bytes, ROOM_FOR_ONE);
+    close_job(&held, 1);
+    close_job(&larger, 1);
+}
+END_TEST
+
 START_TEST(without_room_the_general_kernel_runs_and_a_forced_route_is_refused) {
     ck_assert_refused(
         clpool_runtime_create(&(clpool_options){.workspace_limit_bytes = -1}, &runtime),
@@ -215,6 +239,7 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, threads_on_queues_of_both_kinds_keep_their_own_sums, 0, 2);
     tcase_add_loop_test(tests, repeated_calls_share_one_buffer_within_the_limit, 0, 2);
     tcase_add_loop_test(tests, a_held_call_delays_another_queue_only_for_lack_of_room, 0, 2);
+    tcase_add_test(tests, a_larger_call_replaces_a_held_buffer_and_runs_after_it);
     tcase_add_test(tests, without_room_the_general_kernel_runs_and_a_forced_route_is_refused);
     tcase_add_test(tests, clblast_lets_go_of_a_destroyed_runtimes_context);
     return run_tests("conv_workspace", tests);

@@ -75,6 +75,7 @@ static clpool_tensor result_like(clpool_tensor model, int64_t offset) {
 
 static clpool_runtime *made_runtime;
 static clpool_tensor made_tensor;
+static cl_command_queue other_queue;
 static int records;
 
 static void count_record(const clpool_profile *profile, void *user_data) {
@@ -119,6 +120,51 @@ static clpool_status wrap(void) {
 static void release_made_tensor(void) {
     ck_assert((latest_status == CLPOOL_OK) == (made_tensor.buffer != NULL));
     clpool_release(&made_tensor);
+}
+
+/* One buffer is idle for a while, and one is still borrowed when the runtime is destroyed. */
+static clpool_status borrow_and_give_back(void) {
+    clpool_tensor first = made_tensor = clpool_tensor_like(&x, x.dtype, NULL);
+    clpool_status status = clpool_borrow(runtime, &first, NULL);
+    status = status ? status : clpool_give_back(runtime, &first);
+    status = status ? status : clpool_memory_trim(runtime);
+    return status ? status : clpool_borrow(runtime, &made_tensor, other_queue);
+}
+
+static void open_other_queue(void) {
+    other_queue =
+        clCreateCommandQueue(clpool_runtime_context(host), clpool_runtime_device(host)->id,
+                             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+}
+
+static void close_other_queue(void) {
+    release_made_tensor();
+    clFinish(other_queue);
+    clReleaseCommandQueue(other_queue);
+}
+
+static void borrow_for_other_queue(void) {
+    open_other_queue();
+    made_tensor = clpool_tensor_like(&x, x.dtype, NULL);
+    ck_assert_ok(clpool_borrow(runtime, &made_tensor, other_queue));
+}
+
+static clpool_status give_back(void) {
+    return clpool_give_back(runtime, &made_tensor);
+}
+
+/* Without its marker, the buffer must not be kept. */
+static void check_given_back(void) {
+    clFinish(other_queue);
+    clReleaseCommandQueue(other_queue);
+    clpool_memory_usage before, after;
+    ck_assert_ok(clpool_memory_info(runtime, &before));
+    ck_assert(!latest_status && !made_tensor.buffer && before.borrowed_bytes == 0);
+    ck_assert_ok(clpool_borrow(runtime, &made_tensor, NULL));
+    ck_assert_ok(give_back());
+    ck_assert_ok(clpool_memory_info(runtime, &after));
+    ck_assert_int_eq(after.buffers_created - before.buffers_created, before.held_bytes == 0);
+    ck_assert_ok(clpool_memory_trim(runtime));
 }
 
 static clpool_status upload(void) {
@@ -229,7 +275,6 @@ static clpool_status convolve_both_ways(void) {
                                                &launch);
 }
 
-static cl_command_queue other_queue;
 static cl_event gate;
 
 static void occupy_workspace(void) {
@@ -393,6 +438,9 @@ static const scenario quick[] = {
     {RUN(create_runtime), .tear_down = try_made_runtime},
     {RUN(allocate), .tear_down = release_made_tensor},
     {RUN(wrap), .tear_down = release_made_tensor},
+    {RUN(borrow_and_give_back), .set_up = open_other_queue, .tear_down = close_other_queue},
+    {RUN(give_back), .set_up = borrow_for_other_queue, .tear_down = check_given_back,
+     .does_without = "clEnqueueMarkerWithWaitList"},
     {RUN(upload), .writes = true},
     {RUN(download)},
     {RUN(max_pool), .writes = true},

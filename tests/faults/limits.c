@@ -229,6 +229,20 @@ START_TEST(what_passes_the_address_space_is_refused_and_the_runtime_goes_on) {
 }
 END_TEST
 
+START_TEST(an_idle_buffer_makes_room_in_the_address_space) {
+    clpool_tensor idle = floats(NULL, SHAPE(TWO_TO(25))), wanted = floats(NULL, SHAPE(3 << 23));
+    ck_assert_ok(clpool_borrow(runtime, &idle, NULL));
+    ck_assert_ok(clpool_give_back(runtime, &idle));
+    struct rlimit before = leave_address_space(TWO_TO(23));
+    clpool_status with_room = clpool_borrow(runtime, &wanted, NULL);
+    clpool_status without = clpool_borrow(runtime, &idle, NULL);
+    ck_assert_int_eq(setrlimit(RLIMIT_AS, &before), 0);
+    ck_assert_int_eq(with_room, CLPOOL_OK);
+    ck_assert_int_eq(without, CLPOOL_OUT_OF_MEMORY);
+    ck_assert_ok(clpool_give_back(runtime, &wanted));
+}
+END_TEST
+
 int main(void) {
     TCase *tests = tests_with_fixture();
     tcase_add_test(tests, a_tensor_has_eight_axes);
@@ -243,5 +257,6 @@ int main(void) {
     tcase_add_test(tests, a_tuning_file_has_64_mebibytes);
     tcase_add_test(tests, a_buffer_is_as_large_as_the_device_allows);
     tcase_add_test(tests, what_passes_the_address_space_is_refused_and_the_runtime_goes_on);
+    tcase_add_test(tests, an_idle_buffer_makes_room_in_the_address_space);
     return run_tests("limits", tests);
 }

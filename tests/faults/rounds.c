@@ -24,6 +24,7 @@ static cl_event ended, given;
 typedef struct outcome {
     clpool_status status;
     const char *failed;
+    bool retried; /* after releasing idle buffers */
     char error[1024];
     unsigned char bytes[RESULT_BYTES];
 } outcome;
@@ -54,6 +55,12 @@ static void close_runtime(void) {
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
+static int64_t count_retries(void) {
+    clpool_memory_usage usage;
+    ck_assert_ok(clpool_memory_info(runtime, &usage));
+    return usage.retries;
+}
+
 static void attempt(const scenario *tried, bool with_faults, outcome *got) {
     given = NULL;
     launch = (clpool_launch){.wait_list = &ended, .wait_count = 1, .event = &given};
@@ -61,10 +68,12 @@ static void attempt(const scenario *tried, bool with_faults, outcome *got) {
         tried->set_up();
     memset(got->bytes, POISON, sizeof got->bytes);
     ck_assert_ok(clpool_upload(host, &all_results, got->bytes, NULL));
+    int64_t retries = count_retries();
     if (with_faults)
         start_round();
     got->status = latest_status = tried->run();
     got->failed = with_faults ? end_round() : NULL;
+    got->retried = count_retries() > retries;
     snprintf(got->error, sizeof got->error, "%s", got->status ? clpool_last_error() : "");
     if (tried->tear_down)
         tried->tear_down();
@@ -82,7 +91,10 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 /* No cache, profile or second attempt stands in for these. */
-static bool is_essential(const char *function) {
+static bool is_essential(const scenario *tried, const outcome *got, const char *function) {
+    if ((got->retried && strcmp(function, "clCreateBuffer") == 0) ||
+        (tried->does_without && strcmp(function, tried->does_without) == 0))
+        return false;
     return starts_with(function, "clEnqueue") || starts_with(function, "CLBlast") ||
            strstr("clCreateBuffer clCreateSubBuffer clCreateContext clCreateCommandQueue "
                   "clGetDeviceInfo clGetMemObjectInfo clSetKernelArg ",
@@ -107,7 +119,7 @@ static const char *play_round(const scenario *tried, fault_kind kind, const outc
     attempt(tried, true, &got);
     const char *failed = got.failed ? got.failed : "nothing";
     ck_assert_msg(got.status ? got.failed && reports_the_fault(&got, kind)
-                             : is_right(&got, clean) && !is_essential(failed),
+                             : is_right(&got, clean) && !is_essential(tried, &got, failed),
                   "%s: %s failed, and gave %s: %s", tried->name, failed,
                   clpool_status_name(got.status), got.error);
     if (tried->keeps_runtime)

@@ -17,10 +17,11 @@ typedef struct scenario {
     const char *name;
     clpool_status (*run)(void);
     clpool_options options;
-    void (*set_up)(void);    /* before each run, without faults */
-    void (*tear_down)(void); /* after it; may assert */
-    bool writes;             /* to `results`, and gives launch.event */
-    int repeats;             /* see start_schedule(); 0: all */
+    void (*set_up)(void);     /* before each run, without faults */
+    void (*tear_down)(void);  /* after it; may assert */
+    bool writes;              /* to `results`, and gives launch.event */
+    int repeats;              /* see start_schedule(); 0: all */
+    const char *does_without; /* a call that it survives here, though others need it */
     /* For slow ones: all rounds share a runtime, and only the last one runs without faults. */
     bool keeps_runtime;
 } scenario;

@@ -60,6 +60,7 @@ WRAP(cl_int, clWaitForEvents, cl_uint n, const cl_event *e) { FORWARD(clWaitForE
 WRAP(cl_int, clRetainCommandQueue, cl_command_queue q) { HOLD(q, clRetainCommandQueue, q); }
 WRAP(cl_int, clRetainContext, cl_context c) { HOLD(c, clRetainContext, c); }
 WRAP(cl_int, clRetainEvent, cl_event e) { HOLD(e, clRetainEvent, e); }
+WRAP(cl_int, clRetainMemObject, cl_mem m) { HOLD(m, clRetainMemObject, m); }
 
 WRAP(cl_int, clReleaseCommandQueue, cl_command_queue q) { RELEASE(clReleaseCommandQueue, q); }
 WRAP(cl_int, clReleaseContext, cl_context c) { RELEASE(clReleaseContext, c); }
@@ -144,6 +145,11 @@ WRAP(cl_int, clEnqueueBarrierWithWaitList, cl_command_queue queue, ORDERING) {
 
 WRAP(cl_int, clEnqueueMarkerWithWaitList, cl_command_queue queue, ORDERING) {
     ENQUEUE(clEnqueueMarkerWithWaitList, queue);
+}
+
+WRAP(cl_int, clEnqueueMigrateMemObjects, cl_command_queue queue, cl_uint count,
+     const cl_mem *buffers, cl_mem_migration_flags flags, ORDERING) {
+    ENQUEUE(clEnqueueMigrateMemObjects, queue, count, buffers, flags);
 }
 
 WRAP(cl_int, clEnqueueFillBuffer, cl_command_queue queue, cl_mem buffer, const void *pattern,

@@ -216,7 +216,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                                      .max_work_group_size = small ? 64 : 1024,
                                      .has_float64 = !small};
     clp_init_plans(&runtime.plans);
-    clp_init_workspace(&runtime.workspace, &(clpool_options){0});
+    clp_init_allocator(&runtime.allocator, &(clpool_options){0});
     clp_init_tuning(&runtime.tuning);
     subjects[subject](&t);
     clp_destroy_plans(&runtime.plans);

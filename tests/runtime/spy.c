@@ -40,6 +40,37 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
                                            binary_status, errcode_ret);
 }
 
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret) {
+    if (spy.buffers_refused > 0) {
+        spy.buffers_refused--;
+        *errcode_ret = spy.shortage;
+        return NULL;
+    }
+    spy.buffers_made++;
+    return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
+}
+
+cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects,
+                                  const cl_mem *mem_objects, cl_mem_migration_flags flags,
+                                  cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                  cl_event *event) {
+    if (spy.migrations_refused > 0) {
+        spy.migrations_refused--;
+        return spy.shortage;
+    }
+    return REAL(clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags,
+                                            num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,
+                      void *param_value, size_t *param_value_size_ret) {
+    if (spy.commands_fail && param_name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return answer(&(cl_int){CL_OUT_OF_RESOURCES}, sizeof(cl_int), param_value);
+    return REAL(clGetEventInfo)(event, param_name, param_value_size, param_value,
+                                param_value_size_ret);
+}
+
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info param_name, size_t param_value_size,
                                 void *param_value, size_t *param_value_size_ret) {
@@ -79,6 +110,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return answer_text(spy.driver_version, param_value);
     if (spy.largest_allocation && param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         return answer(&spy.largest_allocation, sizeof(cl_ulong), param_value);
+    if (spy.memory_bytes && param_name == CL_DEVICE_GLOBAL_MEM_SIZE)
+        return answer(&spy.memory_bytes, sizeof(cl_ulong), param_value);
+    if (spy.has_own_memory && param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), param_value);
     if (spy.parameter_bytes && param_name == CL_DEVICE_MAX_PARAMETER_SIZE)
         return answer(&spy.parameter_bytes, sizeof(size_t), param_value);
     if (spy.devices) {

@@ -13,14 +13,17 @@ typedef struct pretend_device {
 
 /* Zero means: behave as the driver does. */
 typedef struct driver_spy {
-    atomic_int sources_given, binaries_given;
+    atomic_int sources_given, binaries_given, buffers_made;
+    int buffers_refused, migrations_refused; /* so many of the next ones fail with `shortage` */
+    cl_int shortage;
+    bool has_own_memory, commands_fail; /* as queries tell it */
     bool refuse_binaries;
     const char *replacement_source;
     void (*before_compiling)(void);
     bool kernels_fit_no_group;             /* their work-group limit is 0 */
     bool (*lets_launch)(cl_kernel kernel); /* if false, it reports success and never runs */
     const char *driver_version;
-    cl_ulong largest_allocation;
+    cl_ulong largest_allocation, memory_bytes;
     size_t parameter_bytes;
     const pretend_device *devices; /* the first platform's only ones; they can only be listed */
     cl_uint device_count;

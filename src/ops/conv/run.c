@@ -141,7 +141,7 @@ static clpool_status enqueue_own_way(clpool_runtime *none, const void *call,
 static clpool_status enqueue(clp_conv_run *run, clp_sequence *sequence) {
     const clp_conv_plan *plan = run->plan;
     run->sequence = sequence;
-    run->buffers[CLP_CONV_WORKSPACE] = sequence->workspace;
+    run->buffers[CLP_CONV_WORKSPACE] = sequence->scratch;
     if (plan->enqueue && !sequence->next.compile_only)
         return clp_enter_compiler(enqueue_own_way, &run); /* CLBlast compiles as it goes */
     for (size_t i = 0; i < plan->kernel_count; i++)
@@ -172,7 +172,7 @@ clpool_status clp_enqueue_conv(clpool_runtime *runtime, const clp_conv_call *cal
         return CLPOOL_OK;
 
     clp_sequence sequence;
-    CLP_TRY(clp_begin_sequence(runtime, launch, workspace_bytes, &sequence));
+    CLP_TRY(clp_begin_sequence(runtime, launch, (clp_scratch){workspace_bytes, true}, &sequence));
     clpool_status status = CLPOOL_OK;
     for (size_t i = 0; i < count && status == CLPOOL_OK; i++)
         status = enqueue(&planned[i].run, &sequence);

@@ -9,6 +9,7 @@
 #include "core/tensor.h"
 #include "ops/pool/tuning.h"
 #include "runtime/buffers.h"
+#include "runtime/sequence.h"
 #include "runtime/stack.h"
 
 CLP_ASSERT_PARAMETERS_FIT(SLOT_COUNT, clp_pool_arguments);
@@ -202,8 +203,10 @@ static clpool_status enqueue(clpool_runtime *runtime, const clp_call *call,
                              const findings *found) {
     clpool_tensor scratch = {
         .dtype = CLPOOL_UINT8, .rank = 1, .shape = {made->scratch_bytes}, .strides = {1}};
-    if (made->scratch_bytes && !launch->compile_only)
-        CLP_TRY(clpool_allocate(runtime, &scratch));
+    clp_sequence sequence;
+    CLP_TRY(
+        clp_begin_sequence(runtime, launch, (clp_scratch){made->scratch_bytes, false}, &sequence));
+    scratch.buffer = sequence.scratch;
     cl_mem buffers[CLP_MAX_STEPS][SLOT_COUNT];
     clp_dispatch dispatches[CLP_MAX_STEPS];
     for (size_t i = 0; i < made->count; i++) {
@@ -229,9 +232,14 @@ static clpool_status enqueue(clpool_runtime *runtime, const clp_call *call,
             .build_cost = found ? found[i].cost : (clp_build_cost){0},
         };
     }
-    clpool_status status = clp_run(runtime, dispatches, made->count, launch);
-    clpool_release(&scratch);
-    return status;
+    if (!scratch.buffer)
+        return clp_run(runtime, dispatches, made->count, launch);
+    cl_event event = NULL;
+    clpool_launch steps = sequence.next;
+    steps.event = &event;
+    clpool_status status = clp_run(runtime, dispatches, made->count, &steps);
+    clp_note_step(&sequence, event);
+    return clp_end_sequence(&sequence, status);
 }
 
 clpool_status clp_enqueue_call(clpool_runtime *runtime, const clp_call *call,
