@@ -89,7 +89,12 @@ typedef struct clpool_options {
     void *profile_user_data;
     bool no_disk_cache;
     bool no_tuning_file; /* neither read nor written */
-    bool reserved_flags[6];
+    /* Before its first use, a program is proved: it runs on sample data, and another variant takes
+     * over if it is wrong. That counts as compiling, so compile_only does it too, and it makes no
+     * profile record. With neither flag, $CLPOOL_PROOF ("on" or "off") decides; else it is done on
+     * all but the CPU devices of PoCL and Intel. */
+    bool always_prove, never_prove;
+    bool reserved_flags[4];
     /* The most that is kept in buffers for clpool_borrow(), borrowed or idle; 0: the device's
      * memory. Calls' scratch memory does not count. */
     int64_t borrow_limit_bytes;

@@ -100,7 +100,9 @@ class Device(Structure):
         ("opencl_version", c_char * 128),
         ("has_float64", c_bool),
         ("shares_host_memory", c_bool),
-        ("reserved_flags", c_bool * 6),
+        ("always_prove", c_bool),
+        ("never_prove", c_bool),
+        ("reserved_flags", c_bool * 4),
         ("reserved", c_int64 * 16),
     )
 
@@ -117,7 +119,9 @@ class Options(Structure):
         ("profile_user_data", c_void_p),
         ("no_disk_cache", c_bool),
         ("no_tuning_file", c_bool),
-        ("reserved_flags", c_bool * 6),
+        ("always_prove", c_bool),
+        ("never_prove", c_bool),
+        ("reserved_flags", c_bool * 4),
         ("borrow_limit_bytes", c_int64),
         ("reserved", c_int64 * 13),
     )
@@ -148,7 +152,9 @@ class Launch(Structure):
         ("tuning", POINTER(Tuning)),
         ("accumulate", c_bool),
         ("compile_only", c_bool),
-        ("reserved_flags", c_bool * 6),
+        ("always_prove", c_bool),
+        ("never_prove", c_bool),
+        ("reserved_flags", c_bool * 4),
         ("reserved", c_int64 * 7),
     )
 
@@ -193,7 +199,9 @@ class Layer(Structure):
         ("user_data", c_void_p),
         ("mixes_samples", c_bool),
         ("piecewise_linear", c_bool),
-        ("reserved_flags", c_bool * 6),
+        ("always_prove", c_bool),
+        ("never_prove", c_bool),
+        ("reserved_flags", c_bool * 4),
         ("reserved", c_int64 * 16),
     )
 

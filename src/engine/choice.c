@@ -1,146 +1,303 @@
-#include "engine/choice.h"
-
-#include <string.h>
-
-#include "ops/catalog.h"
+/* The choice of a variant for each step of a call: the forced one, or else the tuned one if it
+ * applies, or else the first that suits. One that does not build, fit or prove right gives way. */
+#include "engine/proof.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
 
-#define APPEND(text, size, ...) snprintf((text) + strlen(text), (size)-strlen(text), __VA_ARGS__)
+#include <clpool/variants.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* A CPU keeps the private memory of a GPU kernel's whole work-group on one stack. */
+#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+
 enum {
-    GPU_GROUP_BYTES = 3 << 19
+    GPU_GROUP_BYTES = 3 << 19, /* a CPU keeps the private memory of a whole group on one stack */
+    LEAST_GPU_GROUP = 32,
 };
 
-static const clp_knobs no_knobs;
+/* An attempt to give a step a variant. */
+typedef struct attempt {
+    clp_planner *planner;
+    const clp_step *step;
+    clp_task *task;
+    clp_choice choice;
+    clp_plan plan;
+    const char *reason; /* why the variant was not taken; NULL if it was */
+    clpool_status
+        refusal; /* and what that gives, with the error text set, if none may replace it */
+} attempt;
 
-int64_t clp_tuning_serial(clpool_runtime *runtime, const clp_trial *trial) {
-    return trial ? trial->serial : runtime->tuning.serial;
+static bool is_general(const clp_variant *variant) {
+    return variant->kind == CLP_FOR_ANY;
 }
 
-static clpool_status make_key(clp_key_writer *write_key, const void *call, bool accumulate,
-                              char **key, int64_t *batch) {
-    size_t length;
-    FILE *text = open_memstream(key, &length);
-    if (!text)
-        return CLP_OUT_OF_HOST_MEMORY();
-    *batch = write_key(text, call);
-    if (accumulate)
-        fputs(" accumulate", text);
-    return fclose(text) == 0 ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();
+static bool is_at_home(const clp_planner *planner, const clp_variant *variant) {
+    return variant->kind &
+           (clp_suits_cpu_kernels(&planner->runtime->device) ? CLP_FOR_CPU : CLP_FOR_GPU);
 }
 
-clpool_status clp_find_guide(clpool_runtime *runtime, const clpool_launch *launch, clp_trial *trial,
-                             clp_key_writer *write_key, const void *call, clp_guide *guide) {
-    *guide =
-        (clp_guide){.forced = launch->variant,
-                    .trial = trial,
-                    .foreign_unsupported = clp_stack_obstacle(&runtime->device, GPU_GROUP_BYTES)};
-    if (trial) {
-        guide->tuned = trial->setting;
-        return trial->wants_key
-                   ? make_key(write_key, call, launch->accumulate, &trial->key, &trial->batch)
-                   : CLPOOL_OK;
+static const clp_variant *find(const clp_step *step, const char *name) {
+    const clp_variant *const *variant = step->variants;
+    while (*variant && strcmp((*variant)->name, name) != 0)
+        variant++;
+    return *variant;
+}
+
+uint64_t clp_signature(const clp_plan *plan) {
+    uint64_t hash = (uint64_t)plan->path;
+    for (const clp_kernel *kernel = plan->kernels; kernel < plan->kernels + plan->kernel_count;
+         kernel++) {
+        hash = XXH3_64bits_withSeed(kernel->source->name, strlen(kernel->source->name), hash);
+        hash = XXH3_64bits_withSeed(kernel->defines, strlen(kernel->defines), hash);
     }
-    if (launch->variant || !clp_has_tuning(&runtime->tuning))
-        return CLPOOL_OK;
-    char *key = NULL;
-    int64_t batch;
-    clpool_status status = make_key(write_key, call, launch->accumulate, &key, &batch);
-    if (status == CLPOOL_OK && batch > 0)
-        guide->tuned = clp_look_up_setting(&runtime->tuning, key, batch);
-    free(key);
-    return status;
+    return hash;
 }
 
-static bool find(const clp_menu *menu, const char *wanted, size_t *position, bool *at_home) {
-    const char *name;
-    for (*position = 0; (name = menu->name(menu->context, *position, at_home)); ++*position)
-        if (strcmp(name, wanted) == 0)
-            return true;
-    return false;
-}
+/* Returns NULL, or why the variant cannot take the step. If `picky`, a faster one is a reason too.
+ */
+static const char *make_plan(attempt *a, bool picky) {
+    const clp_variant *variant = a->choice.variant;
+    const clp_step *step = a->step;
+    const clp_layout *layout = &a->planner->call->op->family->layout;
+    clp_problem_room posed;
+    const clp_problem *problem = memcpy(&posed, step->plan.problem, layout->problem_size);
+    memcpy(posed.room + layout->knobs_offset, &a->choice.knobs, sizeof(clp_knobs));
 
-static const char *plan_named(const clp_menu *menu, const clp_guide *guide, size_t position,
-                              bool at_home, const clp_knobs *knobs) {
-    return !at_home && guide->foreign_unsupported
-               ? guide->foreign_unsupported
-               : menu->prepare(menu->context, position, knobs, false);
-}
-
-static clpool_status force(const clp_menu *menu, const clp_guide *guide, size_t *position) {
-    const char *forced = guide->forced;
-    bool at_home;
-    if (find(menu, forced, position, &at_home)) {
-        const char *reason = plan_named(menu, guide, *position, at_home, &no_knobs);
-        return reason ? CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s",
-                                 forced, reason)
-                      : CLPOOL_OK;
-    }
-    CLP_TRY(clp_check_variant_name(forced));
-    char names[256] = "";
-    for (size_t i = 0; i < *position; i++)
-        APPEND(names, sizeof names, "%s%s", i ? "; " : "", menu->name(menu->context, i, &at_home));
-    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\", only: %s", forced, names);
-}
-
-/* Trials leave out the other kind of device's variants, which are slow to compile and to run. */
-static bool follow_tuning(const clp_menu *menu, const clp_guide *guide, size_t *position,
-                          char *details, size_t size) {
-    const clp_setting *tuned = &guide->tuned;
-    if (!*tuned->variant)
-        return false;
-    bool at_home;
-    const char *reason = "this call has no such variant";
-    if (find(menu, tuned->variant, position, &at_home))
-        reason = guide->trial && !at_home
-                     ? "it is for another kind of device"
-                     : plan_named(menu, guide, *position, at_home, &tuned->knobs);
+    const char *reason = NULL;
+    if (!is_general(variant))
+        reason = picky && step->not_preferred ? step->not_preferred : step->unsupported;
+    if (!reason && !is_at_home(a->planner, variant))
+        reason = clp_stack_obstacle(&a->choice.device, GPU_GROUP_BYTES);
+    if (!reason && variant->unsupported)
+        reason = variant->unsupported(problem);
+    if (!reason && picky && variant->not_preferred)
+        reason = variant->not_preferred(problem);
     if (reason)
-        APPEND(details, size, "; not the tuned %s: %s", tuned->variant, reason);
-    else
-        APPEND(details, size, "; %s %s", guide->trial ? "tuning tries" : "tuning chose",
-               clp_write_setting(tuned).text);
-    return !reason;
+        return reason;
+
+    a->plan = step->plan;
+    a->plan.runtime = a->planner->runtime;
+    a->plan.problem = memcpy(&a->task->problem, problem, layout->problem_size);
+    variant->plan(problem, &a->choice.device, &a->plan);
+    for (size_t i = 0; i < a->plan.kernel_count && !a->plan.unsupported; i++)
+        if (a->plan.kernels[i].group_size > a->choice.device.max_work_group_size)
+            return "work-groups are small";
+    if (a->plan.scratch.in_workspace &&
+        a->plan.scratch.bytes > clp_workspace_limit(a->plan.runtime))
+        return CLP_NO_ROOM;
+    return a->plan.unsupported ? a->plan.unsupported
+                               : clp_stack_obstacle(&a->choice.device, a->plan.private_bytes);
 }
 
-static void take_first_suited(const clp_menu *menu, size_t *position, char *details, size_t size) {
-    const char *name, *lead = "not ";
-    bool at_home;
-    for (*position = 0; (name = menu->name(menu->context, *position, &at_home)); ++*position) {
-        if (!at_home)
+/* Lowers `limit` to the smallest work-group that the driver allows a kernel which asks for more. */
+static clpool_status build(attempt *a, bool again, int64_t *limit) {
+    for (size_t i = 0; i < a->plan.kernel_count; i++) {
+        const clp_kernel *kernel = &a->plan.kernels[i];
+        clp_program **program = &a->task->launches[i].program;
+        CLP_TRY(clp_get_program(a->planner->runtime, kernel->source, kernel->defines, again,
+                                program, &a->task->launches[i].cost));
+        int64_t allowed = (int64_t)(*program)->executable.max_group_size;
+        if (kernel->group_size > allowed && allowed < *limit)
+            *limit = allowed;
+    }
+    return CLPOOL_OK;
+}
+
+static clpool_status pass_over(attempt *a, const char *reason, clpool_status refusal) {
+    a->reason = reason;
+    a->refusal = refusal;
+    return CLPOOL_OK;
+}
+
+static void record(attempt *a) {
+    clp_task *task = a->task;
+    task->variant = a->choice.variant->name;
+    task->launch_count = a->plan.kernel_count;
+    for (size_t i = 0; i < task->launch_count; i++) {
+        task->launches[i].work_items = a->plan.kernels[i].work_items;
+        task->launches[i].group_size = a->plan.kernels[i].group_size;
+        task->launches[i].aside = a->plan.kernels[i].aside;
+    }
+    memcpy(task->buffers, a->plan.buffers, sizeof task->buffers);
+    task->scratch = a->plan.scratch;
+    task->bytes = a->plan.bytes;
+    task->enqueue = a->plan.enqueue;
+}
+
+/* Fills in the task, or gives the attempt a reason. A failure ends the call. */
+static clpool_status try_choice(attempt *a, bool picky) {
+    const clp_variant *variant = a->choice.variant;
+    clpool_device *device = &a->choice.device;
+    a->refusal = CLPOOL_OK;
+    for (int64_t limit = device->max_work_group_size;; device->max_work_group_size = limit) {
+        a->plan.failure = CLPOOL_OK;
+        a->reason = make_plan(a, picky);
+        if (a->reason || a->plan.failure)
+            return a->plan.failure;
+        clpool_status status = build(a, a->planner->forced || is_general(variant), &limit);
+        if (status == CLPOOL_BUILD_FAILED)
+            return pass_over(a, "the driver does not compile it", status);
+        CLP_TRY(status);
+        if (limit == device->max_work_group_size)
+            break;
+        if (limit < (variant->kind & CLP_FOR_CPU ? 1 : LEAST_GPU_GROUP))
+            return pass_over(
+                a, "the driver runs it only in small groups",
+                CLP_FAIL(CLPOOL_UNSUPPORTED,
+                         "this device runs a kernel of the variant %s in groups of at most %d",
+                         variant->name, (int)limit));
+    }
+    record(a);
+    bool right = true;
+    if (a->planner->proves && a->plan.kernel_count > 0)
+        CLP_TRY(clp_prove(a->planner, &a->choice, &a->plan, a->task, &right));
+    if (right)
+        return CLPOOL_OK;
+    return pass_over(a, "it gives wrong results on this driver",
+                     CLP_FAIL(CLPOOL_DRIVER_ERROR,
+                              "the variant \"%s\" gives wrong results on %s (%s, driver %s)",
+                              variant->name, device->name, device->platform,
+                              device->driver_version));
+}
+
+static clpool_status try_variant(attempt *a, const clp_variant *variant, const clp_knobs *knobs,
+                                 bool picky) {
+    a->choice = (clp_choice){.variant = a->step->trivial ? find(a->step, "general") : variant,
+                             .device = a->planner->runtime->device};
+    if (knobs)
+        a->choice.knobs = *knobs;
+    return try_choice(a, picky);
+}
+
+static clpool_status insist(const attempt *a) {
+    if (!a->reason || a->refusal)
+        return a->refusal;
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "the variant \"%s\" does not apply: %s",
+                    a->choice.variant->name, a->reason);
+}
+
+static clpool_status take_first_suited(attempt *a, unsigned left_out) {
+    const char *lead = "not ";
+    for (const clp_variant *const *variant = a->step->variants;; variant++) {
+        if (!is_at_home(a->planner, *variant) || (*variant)->kind & left_out)
             continue;
-        const char *reason = menu->prepare(menu->context, *position, &no_knobs, true);
-        if (!reason)
-            return;
-        APPEND(details, size, "; %s%s: %s", lead, name, reason);
+        CLP_TRY(try_variant(a, *variant, NULL, true));
+        if (!a->reason || is_general(a->choice.variant))
+            return insist(a);
+        APPEND(a->task->details, "; %s%s: %s", lead, (*variant)->name, a->reason);
         lead = "";
     }
 }
 
-static void add_to_fingerprint(clp_trial *trial, const void *bytes, size_t size) {
-    trial->fingerprint = XXH3_64bits_withSeed(bytes, size, trial->fingerprint);
+clpool_status clp_check_variant_name(const char *name) {
+    const char *operation, *variant;
+    for (size_t i = 0; name && (operation = clpool_operation_name(i)); i++)
+        for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
+            if (strcmp(variant, name) == 0)
+                return CLPOOL_OK;
+    return name ? CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "no operation has a variant \"%s\"", name)
+                : CLPOOL_OK;
 }
 
-clpool_status clp_choose(const clp_menu *menu, const clp_guide *guide, char *details, size_t size) {
-    size_t position;
-    if (guide->forced)
-        CLP_TRY(force(menu, guide, &position));
-    else if (!follow_tuning(menu, guide, &position, details, size))
-        take_first_suited(menu, &position, details, size);
-    if (guide->trial && !guide->trial->chosen)
-        guide->trial->chosen = menu->name(menu->context, position, &(bool){false});
+static clpool_status take_forced(attempt *a, const char *forced) {
+    const clp_variant *variant = find(a->step, forced);
+    if (variant && !variant->plan)
+        return take_first_suited(a, CLP_BORROWED);
+    if (variant) {
+        CLP_TRY(try_variant(a, variant, NULL, false));
+        return insist(a);
+    }
+    CLP_TRY(clp_check_variant_name(forced));
+    char names[256] = "";
+    for (const clp_variant *const *each = a->step->variants; *each; each++)
+        APPEND(names, "%s%s", *names ? "; " : "", (*each)->name);
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "this call has no variant \"%s\", only: %s", forced, names);
+}
+
+static clpool_status take_tuned(attempt *a, const clp_setting *tuned) {
+    const clp_variant *variant = find(a->step, tuned->variant);
+    bool is_trial = a->planner->is_trial;
+    if (!variant || !variant->plan)
+        a->reason = "this call has no such variant";
+    else if (is_trial && !is_at_home(a->planner, variant))
+        a->reason = "it is for another kind of device";
+    else
+        CLP_TRY(try_variant(a, variant, &tuned->knobs, false));
+    if (!a->reason) {
+        APPEND(a->task->details, "; %s %s", is_trial ? "tuning tries" : "tuning chose",
+               clp_write_setting(tuned).text);
+        return CLPOOL_OK;
+    }
+    APPEND(a->task->details, "; not the tuned %s: %s", tuned->variant, a->reason);
+    return take_first_suited(a, 0);
+}
+
+static clpool_status choose(attempt *a) {
+    const clp_planner *planner = a->planner;
+    if (planner->pinned && planner->steps == planner->pinned_step) {
+        a->choice = *planner->pinned;
+        CLP_TRY(try_choice(a, false));
+        return insist(a);
+    }
+    if (planner->forced)
+        return take_forced(a, planner->forced);
+    return *planner->tuned.variant ? take_tuned(a, &planner->tuned) : take_first_suited(a, 0);
+}
+
+static void note_signature(clp_planner *planner, const clp_step *step) {
+    clp_task task;
+    attempt a = {.planner = planner, .step = step, .task = &task, .choice = *planner->pinned};
+    bool planned = !(step->trivial && !is_general(a.choice.variant)) && !make_plan(&a, false);
+    planner->signature = planned && !a.plan.failure ? clp_signature(&a.plan) : 0;
+}
+
+static clp_task *add_task(clp_schedule *schedule) {
+    if (schedule->count == schedule->capacity) {
+        clp_task *tasks = malloc(2 * schedule->capacity * sizeof *tasks);
+        if (!tasks)
+            return NULL;
+        memcpy(tasks, schedule->tasks, schedule->count * sizeof *tasks);
+        clp_close_schedule(schedule);
+        schedule->tasks = tasks;
+        schedule->capacity *= 2;
+    }
+    return memset(&schedule->tasks[schedule->count++], 0, sizeof(clp_task));
+}
+
+clpool_status clp_plan_step(clp_planner *planner, const clp_step *step) {
+    if (planner->schedule) {
+        attempt a = {.planner = planner, .step = step, .task = add_task(planner->schedule)};
+        if (!a.task)
+            return CLP_OUT_OF_HOST_MEMORY();
+        APPEND(a.task->details, "%s", step->description);
+        CLP_TRY(choose(&a));
+    } else if (planner->steps == planner->pinned_step) {
+        note_signature(planner, step);
+    }
+    planner->steps++;
     return CLPOOL_OK;
 }
 
-void clp_note_launch(const clp_guide *guide, const void *program, const void *arguments,
-                     size_t size, int64_t work_items, int64_t group_size) {
-    if (!clp_only_plans(guide->trial))
-        return;
-    const int64_t shape[] = {(int64_t)(intptr_t)program, work_items, group_size};
-    add_to_fingerprint(guide->trial, shape, sizeof shape);
-    add_to_fingerprint(guide->trial, arguments, size);
+clp_planner clp_start_planner(clpool_runtime *runtime, const clp_call *call,
+                              const clpool_launch *launch, bool misaligned,
+                              clp_schedule *schedule) {
+    /* The variable lets small tensors test the kernels that huge ones get. */
+    clp_setup setup = {launch->accumulate, misaligned, getenv("CLPOOL_WIDE_OFFSETS") != NULL};
+    return (clp_planner){.runtime = runtime,
+                         .call = call,
+                         .setup = setup,
+                         .forced = launch->variant,
+                         .proves = runtime->proves,
+                         .schedule = schedule};
+}
+
+clpool_status clp_plan_call(clp_planner *planner) {
+    const clp_family *family = planner->call->op->family;
+    clp_geometry_room geometry;
+    CLP_TRY(family->check(planner->call, &planner->runtime->device,
+                          &(clpool_launch){.accumulate = planner->setup.accumulate},
+                          (clp_geometry *)&geometry));
+    return family->pose(planner->call, (clp_geometry *)&geometry, planner->setup, planner);
 }

@@ -1,13 +1,14 @@
 #include "engine/rehearsal.h"
 
 #include <clpool/memory.h>
+#include <stdlib.h>
 
 #include "core/arithmetic.h"
 #include "core/elements.h"
 #include "core/tensor.h"
 #include "runtime/clock.h"
 #include "runtime/driver.h"
-#include "runtime/ordering.h"
+#include "runtime/state.h"
 
 enum {
     CHUNK = 1024,
@@ -26,37 +27,44 @@ static size_t room_for(const clpool_tensor *output) {
     return (size_t)clp_round_up(clpool_tensor_bytes(output), sizeof(double));
 }
 
-clpool_status clp_open_stage(clp_stage *stage, clpool_runtime *runtime, const clp_subject *subject,
-                             const clpool_launch *launch) {
-    *stage = (clp_stage){
-        .runtime = runtime, .subject = subject, .launch = {.accumulate = launch->accumulate}};
-    clp_ordering order = clp_ordering_of(runtime, launch);
-    if (order.wait_count)
-        CLP_TRY(CLP_CL(clWaitForEvents, order.wait_count, order.wait_list));
-    CLP_TRY(CLP_CL(clFinish, order.queue));
-    cl_int code;
-    stage->launch.queue =
-        clCreateCommandQueue(runtime->context, runtime->device.id,
-                             clp_is_profiling(runtime) ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
-    CLP_TRY(clp_driver_status("clCreateCommandQueue", code));
-    for (; stage->outputs_owned < subject->output_count; stage->outputs_owned++) {
-        clpool_tensor *output = subject->outputs[stage->outputs_owned];
-        output->buffer = NULL;
-        CLP_TRY(clpool_allocate(runtime, output));
-        stage->bytes += room_for(output);
-    }
-    return CLPOOL_OK;
+/* A loop over the sample's tensors that are among `args`. */
+#define EACH_TENSOR(r, i, args)                                                                    \
+    for (size_t i = 0; i < clp_tensor_count(&(r)->sample->call); i++)                              \
+        if (clp_is_among(&(r)->sample->call, i, args))
+
+static unsigned outputs_of(const clp_rehearsal *r) {
+    return r->sample->call.op->outputs;
 }
 
-void clp_close_stage(clp_stage *stage) {
-    if (stage->launch.queue) {
-        clFinish(stage->launch.queue);
-        clReleaseCommandQueue(stage->launch.queue);
+clpool_status clp_open_rehearsal(clp_rehearsal *r, clpool_runtime *runtime, clp_sample *sample,
+                                 bool accumulate, bool own_inputs) {
+    *r =
+        (clp_rehearsal){.runtime = runtime, .sample = sample, .launch = {.accumulate = accumulate}};
+    r->owned = outputs_of(r) | (own_inputs ? sample->call.op->inputs : 0);
+    EACH_TENSOR (r, i, r->owned)
+        sample->tensors[i].buffer = NULL;
+    EACH_TENSOR (r, i, r->owned)
+        CLP_TRY(clpool_allocate(runtime, &sample->tensors[i]));
+    EACH_TENSOR (r, i, outputs_of(r))
+        r->bytes += room_for(&sample->tensors[i]);
+    cl_int code;
+    r->launch.queue =
+        clCreateCommandQueue(runtime->context, runtime->device.id,
+                             clp_is_profiling(runtime) ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    return clp_driver_status("clCreateCommandQueue", code);
+}
+
+void clp_close_rehearsal(clp_rehearsal *r) {
+    if (!r->sample)
+        return;
+    if (r->launch.queue) {
+        clFinish(r->launch.queue);
+        clReleaseCommandQueue(r->launch.queue);
     }
-    for (size_t i = 0; i < stage->outputs_owned; i++)
-        clpool_release(stage->subject->outputs[i]);
-    free(stage->answer);
-    free(stage->fetched);
+    EACH_TENSOR (r, i, r->owned)
+        clpool_release(&r->sample->tensors[i]);
+    free(r->answer);
+    free(r->fetched);
 }
 
 /* A sum that cancels keeps the error of its terms, for whose size the other sums' stands. */
@@ -91,40 +99,59 @@ static bool agree(const clpool_tensor *output, bool exact, const unsigned char *
     return true;
 }
 
-static clpool_status run_and_fetch(clp_stage *stage, clp_trial *trial, unsigned char *host) {
-    const clp_subject *subject = stage->subject;
-    clpool_tensor *const *outputs = subject->outputs;
-    cl_command_queue queue = stage->launch.queue;
-    const unsigned char filler = stage->launch.accumulate ? ADDED_TO : UNWRITTEN;
-    for (size_t i = 0; i < subject->output_count; i++)
-        if (outputs[i]->buffer)
-            CLP_TRY(CLP_CL(clEnqueueFillBuffer, queue, outputs[i]->buffer, &filler, 1, 0,
-                           bytes_of(outputs[i]), 0, NULL, NULL));
-    CLP_TRY(subject->run(stage->runtime, subject->call, trial, &stage->launch));
-    for (size_t i = 0; i < subject->output_count; host += room_for(outputs[i++]))
-        if (outputs[i]->buffer)
-            CLP_TRY(CLP_CL(clEnqueueReadBuffer, queue, outputs[i]->buffer, CL_TRUE, 0,
-                           bytes_of(outputs[i]), host, 0, NULL, NULL));
-    return CLPOOL_OK;
+static clpool_status run(clp_rehearsal *r, clp_schedule *schedule) {
+    return clp_run_schedules(r->runtime, &r->sample->call, schedule, 1, &r->launch);
 }
 
-clpool_status clp_verify_trial(clp_stage *stage, clp_trial *trial, bool *agrees) {
-    const clp_subject *subject = stage->subject;
-    unsigned char **host = stage->answer ? &stage->fetched : &stage->answer;
-    if (!*host && !(*host = calloc(stage->bytes + 1, 1)))
+static clpool_status run_and_compare(clp_rehearsal *r, clp_schedule *schedule,
+                                     unsigned char added_to, bool *agrees) {
+    const clpool_tensor *tensors = r->sample->tensors;
+    const unsigned char filler = r->launch.accumulate ? added_to : UNWRITTEN;
+    unsigned char **host = r->answer ? &r->fetched : &r->answer;
+    if (!*host && !(*host = calloc(r->bytes + 1, 1)))
         return CLP_OUT_OF_HOST_MEMORY();
-    CLP_TRY(run_and_fetch(stage, trial, *host));
+    EACH_TENSOR (r, i, outputs_of(r))
+        if (tensors[i].buffer)
+            CLP_TRY(CLP_CL(clEnqueueFillBuffer, r->launch.queue, tensors[i].buffer, &filler, 1, 0,
+                           bytes_of(&tensors[i]), 0, NULL, NULL));
+    CLP_TRY(run(r, schedule));
+    bool exact = r->sample->call.op->exact && !r->launch.accumulate;
+    size_t at = 0;
     *agrees = true;
-    for (size_t i = 0, at = 0; i < subject->output_count; at += room_for(subject->outputs[i++]))
-        *agrees &= agree(subject->outputs[i], subject->exact, stage->answer + at, *host + at);
+    EACH_TENSOR (r, i, outputs_of(r)) {
+        if (tensors[i].buffer)
+            CLP_TRY(CLP_CL(clEnqueueReadBuffer, r->launch.queue, tensors[i].buffer, CL_TRUE, 0,
+                           bytes_of(&tensors[i]), *host + at, 0, NULL, NULL));
+        *agrees = *agrees && agree(&tensors[i], exact, r->answer + at, *host + at);
+        at += room_for(&tensors[i]);
+    }
     return CLPOOL_OK;
 }
 
-clpool_status clp_time_trial(clp_stage *stage, clp_trial *trial, int calls, double *milliseconds) {
+clpool_status clp_verify(clp_rehearsal *r, clp_schedule *schedule, bool *agrees) {
+    return run_and_compare(r, schedule, ADDED_TO, agrees);
+}
+
+clpool_status clp_verify_known(clp_rehearsal *r, clp_schedule *schedule, bool *agrees) {
+    const clp_call *call = &r->sample->call;
+    unsigned char *next = r->answer = calloc(r->bytes + 1, 1);
+    if (!next)
+        return CLP_OUT_OF_HOST_MEMORY();
+    EACH_TENSOR (r, i, outputs_of(r)) {
+        const clpool_tensor *output = &r->sample->tensors[i];
+        for (int64_t e = 0; e < clpool_tensor_elements(output); e++)
+            clp_encode(output->dtype, &(double){call->op->family->known(call, i, e)}, 1,
+                       next + (size_t)e * clpool_dtype_size(output->dtype));
+        next += room_for(output);
+    }
+    return run_and_compare(r, schedule, 0, agrees);
+}
+
+clpool_status clp_time(clp_rehearsal *r, clp_schedule *schedule, int runs, double *milliseconds) {
     double start = clp_now_ms();
-    for (int i = 0; i < calls; i++)
-        CLP_TRY(stage->subject->run(stage->runtime, stage->subject->call, trial, &stage->launch));
-    CLP_TRY(CLP_CL(clFinish, stage->launch.queue));
-    *milliseconds = (clp_now_ms() - start) / calls;
+    for (int i = 0; i < runs; i++)
+        CLP_TRY(run(r, schedule));
+    CLP_TRY(CLP_CL(clFinish, r->launch.queue));
+    *milliseconds = (clp_now_ms() - start) / runs;
     return CLPOOL_OK;
 }

@@ -2,15 +2,16 @@
  * comes out of many races is partly luck, so it must then beat the default in a fresh duel. */
 #include "engine/tuning.h"
 
-#include <clpool/variants.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "engine/rehearsal.h"
+#include "engine/sample.h"
 #include "runtime/clock.h"
 #include "runtime/driver.h"
-#include "runtime/state.h"
+#include "runtime/hash.h"
+#include "runtime/ordering.h"
 
 enum {
     MAX_CANDIDATES = 64,
@@ -24,14 +25,18 @@ enum {
 static const double sample_ms = 2, least_gain = 1.03;
 
 typedef struct candidate {
-    clp_trial trial;
+    clp_setting setting;
+    clp_schedule *schedule;
+    uint64_t fingerprint;
     bool sound;
     int samples;
     double ms[DUEL_ROUNDS];
 } candidate;
 
 typedef struct search {
-    clp_stage stage;
+    clp_planner planner; /* of the sample */
+    clp_sample sample;
+    clp_rehearsal rehearsal;
     clpool_tuning *report;
     double deadline_ms;
     int calls_per_sample;
@@ -44,22 +49,44 @@ static bool is_out_of_time(search *s) {
     return s->report->timed_out = s->report->timed_out || clp_now_ms() > s->deadline_ms;
 }
 
-static clp_trial trial_of(clpool_runtime *runtime, const clp_setting *setting) {
-    return (clp_trial){
-        .setting = *setting, .serial = ++runtime->tuning.last_serial, .plan_only = true};
+/* The same for schedules that come to the same launches. */
+static uint64_t fingerprint_of(const clp_schedule *schedule, const clp_layout *layout) {
+    uint64_t hash = 0;
+    for (const clp_task *task = schedule->tasks; task < schedule->tasks + schedule->count; task++) {
+        hash = XXH3_64bits_withSeed(task->problem.room + layout->arguments_offset,
+                                    layout->arguments_size, hash);
+        for (size_t i = 0; i < task->launch_count; i++) {
+            const int64_t launch[] = {(int64_t)(intptr_t)task->launches[i].program,
+                                      task->launches[i].work_items, task->launches[i].group_size};
+            hash = XXH3_64bits_withSeed(launch, sizeof launch, hash);
+        }
+    }
+    return hash;
 }
 
-/* Plans and verifies a setting, unless an earlier one has the same plan. */
+/* Plans a setting as the candidate after the last, which may hold an earlier schedule. */
+static clpool_status plan_next(search *s, const clp_setting *setting) {
+    candidate *next = &s->all[s->count];
+    if (next->schedule)
+        clp_close_schedule(next->schedule);
+    else if (!(next->schedule = malloc(sizeof *next->schedule)))
+        return CLP_OUT_OF_HOST_MEMORY();
+    clp_open_schedule(next->schedule);
+    clp_planner planner = s->planner;
+    planner.tuned = next->setting = *setting;
+    planner.schedule = next->schedule;
+    CLP_TRY(clp_plan_call(&planner));
+    next->fingerprint = fingerprint_of(next->schedule, &s->sample.call.op->family->layout);
+    return CLPOOL_OK;
+}
+
+/* Plans and verifies a setting, unless an earlier one has the same launches. */
 static clpool_status enter(search *s, const clp_setting *setting, candidate **entered) {
-    const clp_subject *subject = s->stage.subject;
-    clp_trial trial = trial_of(s->stage.runtime, setting);
-    CLP_TRY(subject->run(s->stage.runtime, subject->call, &trial, &s->stage.launch));
+    CLP_TRY(plan_next(s, setting));
     for (*entered = s->all; *entered < s->all + s->count; ++*entered)
-        if ((*entered)->trial.fingerprint == trial.fingerprint)
+        if ((*entered)->fingerprint == s->all[s->count].fingerprint)
             return CLPOOL_OK;
-    trial.plan_only = false;
-    **entered = (candidate){.trial = trial};
-    CLP_TRY(clp_verify_trial(&s->stage, &(*entered)->trial, &(*entered)->sound));
+    CLP_TRY(clp_verify(&s->rehearsal, (*entered)->schedule, &(*entered)->sound));
     s->report->candidates = ++s->count;
     s->report->rejected += !(*entered)->sound;
     return CLPOOL_OK;
@@ -88,7 +115,7 @@ static double quantile(const candidate *timed, double share) {
 }
 
 static clpool_status sample(search *s, candidate *timed, int calls) {
-    return clp_time_trial(&s->stage, &timed->trial, calls, &timed->ms[timed->samples++]);
+    return clp_time(&s->rehearsal, timed->schedule, calls, &timed->ms[timed->samples++]);
 }
 
 /* The best so far races those from number `first` on, in turns, so that drift slows all alike. */
@@ -117,9 +144,9 @@ static clpool_status race(search *s, int first) {
 
 static clpool_status race_variants(search *s, const clp_setting *stored) {
     CLP_TRY(challenge(s, stored));
-    const char *name;
-    for (size_t i = 0; (name = clpool_variant_name(s->stage.subject->operation, i)); i++) {
-        clp_setting setting = clp_read_setting(name, strlen(name));
+    const clp_op *op = s->sample.call.op;
+    for (const clp_variant *const *each = op->family->variants_of(op); *each; each++) {
+        clp_setting setting = clp_read_setting((*each)->name, strlen((*each)->name));
         CLP_TRY(challenge(s, &setting));
     }
     return race(s, 0);
@@ -127,7 +154,7 @@ static clpool_status race_variants(search *s, const clp_setting *stored) {
 
 static clpool_status race_knob(search *s, clp_knob knob) {
     int first = s->count;
-    clp_setting setting = s->best->trial.setting;
+    clp_setting setting = s->best->setting;
     if (!*setting.variant)
         snprintf(setting.variant, sizeof setting.variant, "%s", s->report->default_variant);
     setting.knobs.set[knob] = true;
@@ -164,7 +191,7 @@ static clpool_status size_samples(search *s) {
 }
 
 static clpool_status find_best(search *s, const char *problem, int64_t batch) {
-    clp_tuning_table *table = &s->stage.runtime->tuning;
+    clp_tuning_table *table = &s->planner.runtime->tuning;
     candidate *general;
     CLP_TRY(enter(s, &(clp_setting){.variant = "general"}, &general));
     CLP_TRY(enter(s, &(clp_setting){0}, &s->usual));
@@ -178,7 +205,7 @@ static clpool_status find_best(search *s, const char *problem, int64_t batch) {
         CLP_TRY(race_knob(s, knob));
     CLP_TRY(duel(s));
     if (s->best != s->usual) {
-        winner = s->best->trial.setting;
+        winner = s->best->setting;
         memcpy(s->report->winner, clp_write_setting(&winner).text, sizeof s->report->winner);
     } else if (s->report->timed_out) {
         return CLPOOL_OK; /* too little is known to overrule an earlier winner */
@@ -200,26 +227,79 @@ static clpool_status check_request(const clpool_launch *launch) {
     return CLPOOL_OK;
 }
 
-clpool_status clp_tune(clpool_runtime *runtime, const clp_subject *subject,
-                       const clpool_launch *launch) {
+/* The key is to be freed, after a failure too. */
+static clpool_status make_key(const clp_call *call, const clp_geometry *geometry, bool accumulate,
+                              char **key, int64_t *batch) {
+    size_t length;
+    FILE *text = open_memstream(key, &length);
+    if (!text)
+        return CLP_OUT_OF_HOST_MEMORY();
+    *batch = call->op->family->write_key(text, call, geometry);
+    if (accumulate)
+        fputs(" accumulate", text);
+    return fclose(text) == 0 ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();
+}
+
+clpool_status clp_find_tuning(clp_planner *planner, const clp_geometry *geometry) {
+    clp_tuning_table *table = &planner->runtime->tuning;
+    if (!clp_has_tuning(table))
+        return CLPOOL_OK;
+    char *key = NULL;
+    int64_t batch;
+    clpool_status status =
+        make_key(planner->call, geometry, planner->setup.accumulate, &key, &batch);
+    if (status == CLPOOL_OK && batch > 0)
+        planner->tuned = clp_look_up_setting(table, key, batch);
+    free(key);
+    return status;
+}
+
+/* Trials read the caller's inputs, so they wait for what the call would. */
+static clpool_status search_for(search *s, const clp_call *call, const char *key, int64_t batch,
+                                const clpool_launch *launch) {
+    CLP_TRY(clp_copy_call(call, &s->sample));
+    CLP_TRY(plan_next(s, &(clp_setting){0}));
+    if (s->all->schedule->count == 0 || batch <= 0)
+        return CLPOOL_OK;
+    snprintf(s->report->default_variant, sizeof s->report->default_variant, "%s",
+             s->all->schedule->tasks->variant);
+    clp_ordering order = clp_ordering_of(s->planner.runtime, launch);
+    if (order.wait_count)
+        CLP_TRY(CLP_CL(clWaitForEvents, order.wait_count, order.wait_list));
+    CLP_TRY(CLP_CL(clFinish, order.queue));
+    CLP_TRY(clp_open_rehearsal(&s->rehearsal, s->planner.runtime, &s->sample, launch->accumulate,
+                               false));
+    return find_best(s, key, batch);
+}
+
+clpool_status clp_tune(clpool_runtime *runtime, const clp_call *call, const clp_geometry *geometry,
+                       const clpool_launch *launch, bool misaligned) {
+    if (!call->op->outputs)
+        return CLPOOL_OK;
     CLP_TRY(check_request(launch));
     clpool_tuning *report = launch->tuning;
     double limit = report->time_limit_seconds;
     *report = (clpool_tuning){.time_limit_seconds = limit, .default_ms = NAN, .tuned_ms = NAN};
-    search s = {.report = report, .deadline_ms = limit > 0 ? clp_now_ms() + 1e3 * limit : INFINITY};
+    search *s = calloc(1, sizeof *s);
+    if (!s)
+        return CLP_OUT_OF_HOST_MEMORY();
+    s->report = report;
+    s->deadline_ms = limit > 0 ? clp_now_ms() + 1e3 * limit : INFINITY;
+    s->planner = clp_start_planner(runtime, &s->sample.call, launch, misaligned, NULL);
+    s->planner.is_trial = true;
 
-    /* Planning with the caller's own outputs makes every check, and tells the key. */
-    clp_trial first = trial_of(runtime, &(clp_setting){0});
-    first.wants_key = true;
-    clpool_status status = subject->run(runtime, subject->call, &first, launch);
-    bool has_work = status == CLPOOL_OK && first.chosen && first.batch > 0;
-    if (has_work) {
-        snprintf(report->default_variant, sizeof report->default_variant, "%s", first.chosen);
-        status = clp_open_stage(&s.stage, runtime, subject, launch);
+    char *key = NULL;
+    int64_t batch;
+    clpool_status status = make_key(call, geometry, launch->accumulate, &key, &batch);
+    if (status == CLPOOL_OK)
+        status = search_for(s, call, key, batch, launch);
+    clp_close_rehearsal(&s->rehearsal);
+    clp_close_sample(&s->sample);
+    for (candidate *each = s->all; each < s->all + MAX_CANDIDATES && each->schedule; each++) {
+        clp_close_schedule(each->schedule);
+        free(each->schedule);
     }
-    if (has_work && status == CLPOOL_OK)
-        status = find_best(&s, first.key, first.batch);
-    clp_close_stage(&s.stage);
-    free(first.key);
+    free(s);
+    free(key);
     return status;
 }

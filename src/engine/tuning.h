@@ -1,22 +1,15 @@
-/* The search for a call's fastest setting. */
+/* The search for a call's fastest setting, and the use of what it found. */
 #ifndef CLP_ENGINE_TUNING_H
 #define CLP_ENGINE_TUNING_H
 
-#include "engine/choice.h"
+#include "engine/schedule.h"
 
-/* A private copy of a call, whose outputs the search gives other buffers. */
-typedef struct clp_subject {
-    const char *operation;
-    void *call;
-    clpool_status (*run)(clpool_runtime *runtime, void *call, clp_trial *trial,
-                         const clpool_launch *launch);
-    clpool_tensor *const *outputs;
-    size_t output_count;
-    bool exact; /* nothing is summed, so that every variant gives the same bits */
-} clp_subject;
+/* Gives the planner the runtime's setting for its checked call, if there is one. */
+clpool_status clp_find_tuning(clp_planner *planner, const clp_geometry *geometry);
 
-/* Checks the call, fills in launch->tuning and has the runtime adopt the winner. */
-clpool_status clp_tune(clpool_runtime *runtime, const clp_subject *subject,
-                       const clpool_launch *launch);
+/* For a checked call with checked buffers. Fills in launch->tuning, and has the runtime adopt the
+ * winner. */
+clpool_status clp_tune(clpool_runtime *runtime, const clp_call *call, const clp_geometry *geometry,
+                       const clpool_launch *launch, bool misaligned);
 
 #endif

@@ -6,9 +6,6 @@
 #include <clpool/window.h>
 #include <stdio.h>
 
-/* Writes a checked call's key, starting with its operation, and returns its batch size. */
-typedef int64_t clp_key_writer(FILE *key, const void *call);
-
 /* " x=float32:Nx64x56x56:231". If `batched`, the first axis is left open. */
 void clp_write_tensor_key(FILE *key, const char *name, const clpool_tensor *tensor, bool batched);
 

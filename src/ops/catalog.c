@@ -1,47 +1,34 @@
-#include "ops/catalog.h"
-
+/* The families, and the public lists of their operations and variants. */
 #include <clpool/variants.h>
 #include <string.h>
 
-#include "core/error.h"
+#include "engine/op.h"
 
-static const clp_family *const families[] = {
-    &clp_pooling_family,
-    &clp_split_family,
-    &clp_conv_family,
-    NULL,
-};
+extern const clp_family clp_pool_family, clp_split_family, clp_conv_family;
 
-const char *clpool_operation_name(size_t position) {
+static const clp_family *const families[] = {&clp_pool_family, &clp_split_family, &clp_conv_family,
+                                             NULL};
+
+static const clp_op *op_at(size_t position) {
     for (const clp_family *const *family = families; *family; family++)
-        for (size_t i = 0; (*family)->operation_name(i); i++)
+        for (size_t i = 0; (*family)->op_at(i); i++)
             if (position-- == 0)
-                return (*family)->operation_name(i);
+                return (*family)->op_at(i);
     return NULL;
 }
 
-static const char *variant_at(const clp_family *family, size_t operation, size_t position) {
-    for (size_t i = 0; i < position; i++)
-        if (!family->variant_name(operation, i))
-            return NULL;
-    return family->variant_name(operation, position);
+const char *clpool_operation_name(size_t position) {
+    const clp_op *op = op_at(position);
+    return op ? op->name : NULL;
 }
 
 const char *clpool_variant_name(const char *operation, size_t position) {
-    for (const clp_family *const *family = families; operation && *family; family++)
-        for (size_t i = 0; (*family)->operation_name(i); i++)
-            if (strcmp((*family)->operation_name(i), operation) == 0)
-                return variant_at(*family, i, position);
+    const clp_op *op;
+    for (size_t i = 0; operation && (op = op_at(i)); i++)
+        if (strcmp(op->name, operation) == 0)
+            for (const clp_variant *const *variant = op->family->variants_of(op); *variant;
+                 variant++)
+                if (position-- == 0)
+                    return (*variant)->name;
     return NULL;
-}
-
-clpool_status clp_check_variant_name(const char *name) {
-    if (!name)
-        return CLPOOL_OK;
-    for (const clp_family *const *family = families; *family; family++)
-        for (size_t i = 0; (*family)->operation_name(i); i++)
-            for (size_t j = 0; (*family)->variant_name(i, j); j++)
-                if (strcmp((*family)->variant_name(i, j), name) == 0)
-                    return CLPOOL_OK;
-    return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "no operation has a variant \"%s\"", name);
 }

@@ -7,6 +7,7 @@
 #include "runtime/state.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Stands for the one memory in which all wrapped buffers lie. */
@@ -32,7 +33,7 @@ clpool_status clp_measure_buffer(const clpool_runtime *runtime, const clpool_ten
     return CLPOOL_OK;
 }
 
-clpool_status clp_check_access(const char *name, cl_mem buffer, cl_mem_flags forbidden) {
+static clpool_status check_access(const char *name, cl_mem buffer, cl_mem_flags forbidden) {
     static const struct {
         cl_mem_flags flag;
         const char *text;
@@ -78,7 +79,7 @@ clpool_status clp_check_buffer(const clpool_runtime *runtime, const char *name,
                         clp_shape_text(tensor->rank, tensor->shape).text,
                         clp_list_text(tensor->rank, tensor->strides).text, tensor->offset, needed,
                         size);
-    return clp_check_access(name, buffer, forbidden);
+    return check_access(name, buffer, forbidden);
 }
 
 /* Intel's CPU runtime answers no query about a parent that has been released, and gives a wrong
@@ -100,13 +101,23 @@ static clpool_status locate(cl_mem buffer, place *found) {
     return CLPOOL_OK;
 }
 
+static clp_text name_of(const clp_operand *operand) {
+    clp_text name;
+    snprintf(name.text, sizeof name.text, operand->item ? "%s[%zu]" : "%s", operand->name,
+             operand->item - 1);
+    return name;
+}
+
 static clpool_status check_operand(const clpool_runtime *runtime, const clp_operand *operand,
                                    place *found) {
     *found = (place){0};
     if (!operand->tensor || clp_tensor_span(operand->tensor).end == 0)
         return CLPOOL_OK;
-    CLP_TRY(clp_check_buffer(runtime, operand->name, operand->tensor,
+    CLP_TRY(clp_check_buffer(runtime, operand->item ? name_of(operand).text : operand->name,
+                             operand->tensor,
                              operand->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
+    if (operand->read_back)
+        CLP_TRY(check_access(operand->read_back, operand->tensor->buffer, CL_MEM_WRITE_ONLY));
     return locate(operand->tensor->buffer, found);
 }
 
@@ -123,7 +134,7 @@ static clpool_status check_operands(const clpool_runtime *runtime, const clp_ope
                 clp_may_overlap(operands[i].tensor, places[i].address, operands[j].tensor,
                                 places[j].address))
                 return CLP_FAIL(CLPOOL_OVERLAP, "the output %s overlaps %s in memory",
-                                operands[i].name, operands[j].name);
+                                name_of(&operands[i]).text, name_of(&operands[j]).text);
         }
     }
     return CLPOOL_OK;

@@ -14,7 +14,4 @@ clpool_status clp_measure_buffer(const clpool_runtime *runtime, const clpool_ten
 clpool_status clp_check_buffer(const clpool_runtime *runtime, const char *name,
                                const clpool_tensor *tensor, cl_mem_flags forbidden);
 
-/* Checks only the flags. */
-clpool_status clp_check_access(const char *name, cl_mem buffer, cl_mem_flags forbidden);
-
 #endif

@@ -10,6 +10,9 @@ enum {
     FIRST_OWN_CODE = -1000
 };
 
+const int clp_gemm_version =
+    CLBLAST_VERSION_MAJOR * 10000 + CLBLAST_VERSION_MINOR * 100 + CLBLAST_VERSION_PATCH;
+
 /* CLBlast's process-wide caches of parameters and of programs fail if two threads fill them at
  * once. Only a product may compile, so asking for a size has a lock of its own. */
 static pthread_mutex_t parameters_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,8 +45,7 @@ static CLBlastStatusCode ask_scratch(cl_command_queue queue, const clp_gemm *gem
  * first of these products as it lies, and the other two are padded alike only if MWG == NWG. Such a
  * device then gets the kernel for small products at every size. */
 static CLBlastStatusCode avoid_wrong_parameters(const clpool_runtime *runtime, clpool_dtype dtype) {
-    if (CLBLAST_VERSION_MAJOR * 10000 + CLBLAST_VERSION_MINOR * 100 + CLBLAST_VERSION_PATCH >=
-        10603)
+    if (clp_gemm_version >= 10603)
         return CLBlastSuccess;
     const int64_t side = 1 << 12; /* over any device's XGEMM_MIN_INDIRECT_SIZE */
     size_t bytes[3];
@@ -100,7 +102,7 @@ clpool_status clp_run_gemm(clp_sequence *sequence, const clp_gemm *gemm,
     pthread_mutex_unlock(&programs_lock);
     CLP_TRY(status_of("CLBlast's Gemm", code));
     clp_note_step(sequence, event);
-    if (clp_is_profiling(runtime))
+    if (clp_is_profiling(runtime) && record->operation)
         clp_report_untimed(runtime->profiler, record);
     return CLPOOL_OK;
 }

@@ -7,6 +7,8 @@
 /* CLBlast narrows sizes and offsets to int, so its matrices stay within this many bytes. */
 #define CLP_GEMM_REACH ((int64_t)1 << 30)
 
+extern const int clp_gemm_version; /* of the headers: 10603 for 1.6.3 */
+
 /* Elements without gaps, `offset` of them into the workspace. */
 typedef struct clp_matrix {
     int64_t offset, rows, columns;

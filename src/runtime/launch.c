@@ -1,6 +1,5 @@
 #include "runtime/launch.h"
 
-#include "runtime/buffers.h"
 #include "runtime/driver.h"
 #include "runtime/ordering.h"
 
@@ -49,22 +48,6 @@ clpool_status clp_check_launch(const clpool_runtime *runtime, const clpool_launc
     return check_wait_list(runtime, launch);
 }
 
-clpool_status clp_check_dispatch(const clp_dispatch *dispatch, const clpool_launch *launch) {
-    size_t group_size = dispatch->local[0] * dispatch->local[1] * dispatch->local[2];
-    size_t limit = dispatch->program->executable.max_group_size;
-    if (group_size > limit)
-        return CLP_FAIL(CLPOOL_UNSUPPORTED,
-                        "the variant %s needs work-groups of %zu, but this device runs its kernel "
-                        "in groups of at most %zu",
-                        dispatch->variant, group_size, limit);
-    if (launch->accumulate && !launch->compile_only)
-        for (size_t i = 0; i < dispatch->buffer_count; i++)
-            if (dispatch->buffers[i])
-                CLP_TRY(clp_check_access("an output that accumulates", dispatch->buffers[i],
-                                         CL_MEM_WRITE_ONLY));
-    return CLPOOL_OK;
-}
-
 /* Needs the program's lock: a kernel's arguments are shared until it is enqueued. */
 static clpool_status enqueue(const clp_dispatch *dispatch, clp_ordering order, cl_event *event) {
     cl_kernel kernel = dispatch->program->executable.kernel;
@@ -73,46 +56,31 @@ static clpool_status enqueue(const clp_dispatch *dispatch, clp_ordering order, c
         CLP_TRY(CLP_CL(clSetKernelArg, kernel, i, sizeof(cl_mem), &dispatch->buffers[i]));
     CLP_TRY(CLP_CL(clSetKernelArg, kernel, buffer_count, dispatch->arguments_size,
                    dispatch->arguments));
-    return CLP_CL(clEnqueueNDRangeKernel, order.queue, kernel, 3, NULL, dispatch->global,
-                  dispatch->local, order.wait_count, order.wait_list, event);
+    return CLP_CL(clEnqueueNDRangeKernel, order.queue, kernel, 1, NULL, &dispatch->work_items,
+                  &dispatch->group_size, order.wait_count, order.wait_list, event);
 }
 
-/* Events cost time, so one is made only if it has a use. It may be made without `event_wanted`. */
-static clpool_status run_one(clpool_runtime *runtime, const clp_dispatch *dispatch,
-                             clp_ordering order, bool event_wanted, cl_event *event) {
+/* Events cost time, so one is made only if it has a use. */
+static clpool_status run_kernel(clpool_runtime *runtime, const clp_dispatch *dispatch,
+                                const clpool_launch *launch) {
+    clp_ordering order = clp_ordering_of(runtime, launch);
     clp_program *program = dispatch->program;
-    bool unsaved = program->unsaved, profiling = clp_is_profiling(runtime);
+    bool unsaved = program->unsaved, profiling = clp_is_profiling(runtime) && dispatch->operation;
+    cl_event event = NULL;
     pthread_mutex_lock(&program->lock);
     clpool_status status =
-        enqueue(dispatch, order, event_wanted || unsaved || profiling ? event : NULL);
+        enqueue(dispatch, order, launch->event || unsaved || profiling ? &event : NULL);
     pthread_mutex_unlock(&program->lock);
     CLP_TRY(status);
     if (unsaved)
-        clp_save_program_after(&runtime->programs, program, *event);
+        clp_save_program_after(&runtime->programs, program, event);
     if (profiling)
-        clp_watch_launch(runtime->profiler, dispatch, order.queue, *event);
+        clp_watch_launch(runtime->profiler, dispatch, order.queue, event);
+    if (launch->event)
+        *launch->event = event;
+    else if (event)
+        clReleaseEvent(event);
     return CLPOOL_OK;
-}
-
-static clpool_status run_chain(clpool_runtime *runtime, const clp_dispatch *dispatches,
-                               size_t count, const clpool_launch *launch) {
-    clp_ordering order = clp_ordering_of(runtime, launch);
-    clpool_status status = CLPOOL_OK;
-    cl_event previous = NULL;
-    for (size_t i = 0; i < count && status == CLPOOL_OK; i++) {
-        cl_event event = NULL;
-        status = run_one(runtime, &dispatches[i], order, launch->event || i + 1 < count, &event);
-        if (previous)
-            clReleaseEvent(previous);
-        previous = status == CLPOOL_OK ? event : NULL;
-        order.wait_count = 1;
-        order.wait_list = &previous;
-    }
-    if (previous && launch->event)
-        *launch->event = previous;
-    else if (previous)
-        clReleaseEvent(previous);
-    return status;
 }
 
 /* A call with no work keeps its place in the order of events. */
@@ -130,23 +98,16 @@ static clpool_status run_nothing(const clpool_runtime *runtime, const clpool_lau
     return CLPOOL_OK;
 }
 
-static void keep_programs(clpool_runtime *runtime, const clp_dispatch *dispatches, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        clp_save_program(&runtime->programs, dispatches[i].program);
-        if (clp_is_profiling(runtime))
-            clp_report_untimed(runtime->profiler, &dispatches[i]);
-    }
-}
-
-clpool_status clp_run(clpool_runtime *runtime, const clp_dispatch *dispatches, size_t count,
+clpool_status clp_run(clpool_runtime *runtime, const clp_dispatch *dispatch,
                       const clpool_launch *launch) {
     launch = clp_launch_or_defaults(launch);
-    for (size_t i = 0; i < count; i++)
-        CLP_TRY(clp_check_dispatch(&dispatches[i], launch));
     clp_save_launched_programs(&runtime->programs);
     if (!launch->compile_only)
-        return count ? run_chain(runtime, dispatches, count, launch) : run_nothing(runtime, launch);
-    keep_programs(runtime, dispatches, count);
+        return dispatch ? run_kernel(runtime, dispatch, launch) : run_nothing(runtime, launch);
+    if (dispatch)
+        clp_save_program(&runtime->programs, dispatch->program);
+    if (dispatch && clp_is_profiling(runtime))
+        clp_report_untimed(runtime->profiler, dispatch);
     if (launch->event)
         *launch->event = NULL;
     return CLPOOL_OK;

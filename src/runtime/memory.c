@@ -84,7 +84,7 @@ static clpool_status copy(clpool_runtime *runtime, const void *call, const clpoo
                        to ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY));
     clp_span span = clp_tensor_span(tensor);
     if (span.end == 0 || launch->compile_only)
-        return clp_run(runtime, NULL, 0, launch);
+        return clp_run(runtime, NULL, launch);
 
     size_t element_size = clpool_dtype_size(tensor->dtype);
     size_t offset = (size_t)span.first * element_size;

@@ -44,7 +44,7 @@ static void promote(clp_memo **set, size_t way, clp_memo *memo) {
 }
 
 bool clp_recall_plan(clpool_runtime *runtime, const void *key, size_t key_size, void *plan,
-                     size_t plan_size) {
+                     size_t *plan_size) {
     uint64_t hash = XXH3_64bits(key, key_size);
     clp_memo **set = runtime->plans.sets[hash % CLP_PLAN_SETS];
     pthread_mutex_lock(&runtime->plans.lock);
@@ -52,9 +52,9 @@ bool clp_recall_plan(clpool_runtime *runtime, const void *key, size_t key_size, 
     clp_memo *memo = set[way];
     /* find_way() has compared every key but the last. */
     bool found = (way < CLP_PLANS_PER_SET - 1 || has_key(memo, hash, key, key_size)) &&
-                 memo->plan_size == plan_size;
+                 memo->plan_size <= *plan_size;
     if (found) {
-        memcpy(plan, memo->bytes + key_size, plan_size);
+        memcpy(plan, memo->bytes + key_size, *plan_size = memo->plan_size);
         promote(set, way, memo);
     }
     pthread_mutex_unlock(&runtime->plans.lock);

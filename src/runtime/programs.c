@@ -36,7 +36,7 @@ typedef struct compilation {
     clp_build_cost *cost;
 } compilation;
 
-/* Needs the program's lock. After a failure there is no kernel, so the next caller tries again. */
+/* Needs the program's lock. After a failure there is no kernel. */
 static clpool_status build(clpool_runtime *none, const void *call, const clpool_launch *launch) {
     (void)none, (void)launch;
     const compilation *asked = call;
@@ -47,12 +47,14 @@ static clpool_status build(clpool_runtime *none, const void *call, const clpool_
     CLP_TRY(clp_build_executable(&programs->compiler, &programs->cache, program->source,
                                  program->defines, &program->executable, &cost->compiled));
     cost->milliseconds = clp_now_ms() - start;
+    program->compiled = cost->compiled;
     program->unsaved = cost->compiled && programs->cache.path[0];
     return CLPOOL_OK;
 }
 
 clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *source,
-                              const char *defines, clp_program **program, clp_build_cost *cost) {
+                              const char *defines, bool again, clp_program **program,
+                              clp_build_cost *cost) {
     clp_programs *programs = &runtime->programs;
     *cost = (clp_build_cost){0};
     pthread_mutex_lock(&programs->lock);
@@ -62,9 +64,13 @@ clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *
         return CLP_OUT_OF_HOST_MEMORY();
 
     pthread_mutex_lock(&found->lock);
-    clpool_status status = found->executable.kernel
-                               ? CLPOOL_OK
-                               : clp_enter_compiler(build, &(compilation){programs, found, cost});
+    clpool_status status = CLPOOL_OK;
+    if (found->refused && !again)
+        status =
+            CLP_FAIL(CLPOOL_BUILD_FAILED, "the driver did not compile the kernel %s", source->name);
+    else if (!found->executable.kernel)
+        status = clp_enter_compiler(build, &(compilation){programs, found, cost});
+    found->refused = status == CLPOOL_BUILD_FAILED;
     pthread_mutex_unlock(&found->lock);
     *program = status == CLPOOL_OK ? found : NULL;
     return status;
@@ -127,7 +133,51 @@ void clp_save_launched_programs(clp_programs *programs) {
         save_launched(programs, false);
 }
 
+typedef struct clp_verdict {
+    struct clp_verdict *next;
+    clp_cache_key key;
+    bool right;
+} clp_verdict;
+
+/* Without the memory, the proof is only made again. */
+static void add_verdict(clp_programs *programs, clp_cache_key key, bool right) {
+    clp_verdict *verdict = malloc(sizeof *verdict);
+    if (!verdict)
+        return;
+    pthread_mutex_lock(&programs->lock);
+    *verdict = (clp_verdict){programs->verdicts, key, right};
+    programs->verdicts = verdict;
+    pthread_mutex_unlock(&programs->lock);
+}
+
+bool clp_find_verdict(clp_programs *programs, clp_cache_key key, bool loaded, bool *right) {
+    pthread_mutex_lock(&programs->lock);
+    const clp_verdict *verdict = programs->verdicts;
+    pthread_mutex_unlock(&programs->lock);
+    for (; verdict; verdict = verdict->next)
+        if (verdict->key.high == key.high && verdict->key.low == key.low) {
+            *right = verdict->right;
+            return true;
+        }
+    size_t size;
+    unsigned char *stored = loaded ? clp_load_binary(&programs->cache, key, &size) : NULL;
+    if (!stored)
+        return false;
+    add_verdict(programs, key, *right = *stored);
+    free(stored);
+    return true;
+}
+
+void clp_keep_verdict(clp_programs *programs, clp_cache_key key, bool right) {
+    add_verdict(programs, key, right);
+    clp_store_binary(&programs->cache, key, &(unsigned char){right}, 1);
+}
+
 void clp_destroy_programs(clp_programs *programs) {
+    for (clp_verdict *verdict = programs->verdicts, *next; verdict; verdict = next) {
+        next = verdict->next;
+        free(verdict);
+    }
     save_launched(programs, true);
     for (clp_program *program = programs->all, *next; program; program = next) {
         next = program->next;

@@ -15,7 +15,8 @@ struct clp_program {
     const clp_kernel_source *source;
     pthread_mutex_t lock; /* held while building, and from setting arguments to enqueuing */
     clp_executable executable;
-    atomic_bool unsaved; /* compiled here; the thread that clears this sees to the saving */
+    bool compiled, refused; /* from source, in this runtime */
+    atomic_bool unsaved;    /* compiled here; the thread that clears this sees to the saving */
     clp_program *next_launched;
     cl_event first_launch;
     char defines[];
@@ -24,9 +25,10 @@ struct clp_program {
 typedef struct clp_programs {
     clp_compiler compiler;
     clp_disk_cache cache;
-    pthread_mutex_t lock; /* guards the two lists; never held while building or saving */
+    pthread_mutex_t lock; /* guards the lists; never held while building or saving */
     clp_program *all;
     _Atomic(clp_program *) launched; /* those to save when their first launch completes */
+    struct clp_verdict *verdicts;
 } clp_programs;
 
 /* Leaves the compiler for clp_init_compiler(). */
@@ -41,5 +43,10 @@ void clp_save_program_after(clp_programs *programs, clp_program *program, cl_eve
 
 /* Saves those whose first launch has completed. With none waiting, this is one atomic load. */
 void clp_save_launched_programs(clp_programs *programs);
+
+/* What a proof found. The key is made from those of its programs. A verdict on disk is about the
+ * binaries there, so it counts only if they were `loaded`. */
+bool clp_find_verdict(clp_programs *programs, clp_cache_key key, bool loaded, bool *right);
+void clp_keep_verdict(clp_programs *programs, clp_cache_key key, bool right);
 
 #endif

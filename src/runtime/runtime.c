@@ -1,5 +1,6 @@
 #include "runtime/devices.h"
 #include "runtime/driver.h"
+#include "runtime/environment.h"
 #include "runtime/gemm.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
@@ -14,6 +15,8 @@ static clpool_status check_options(const clpool_options *options) {
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "options has both a queue and the device \"%s\"; give only one",
                         options->device);
+    if (options->always_prove && options->never_prove)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "options has both always_prove and never_prove");
     if (options->cache_limit_bytes < 0)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "cache_limit_bytes is negative: %" PRId64,
                         options->cache_limit_bytes);
@@ -53,6 +56,21 @@ static clpool_status create_queue(clpool_runtime *runtime, const char *request) 
     return clp_driver_status("clCreateCommandQueue", code);
 }
 
+/* The tests have run the CPU devices of two drivers. */
+static clpool_status decide_on_proofs(clpool_runtime *runtime, const clpool_options *options) {
+    const char *setting = clp_environment("CLPOOL_PROOF");
+    if (options->always_prove || options->never_prove)
+        runtime->proves = options->always_prove;
+    else if (!setting)
+        runtime->proves = !clp_takes_clang_builtins(&runtime->device);
+    else if (strcmp(setting, "on") == 0 || strcmp(setting, "off") == 0)
+        runtime->proves = strcmp(setting, "on") == 0;
+    else
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "CLPOOL_PROOF is \"%s\"; it must be on or off",
+                        setting);
+    return CLPOOL_OK;
+}
+
 typedef struct creation {
     const clpool_options *options;
     clpool_runtime **result;
@@ -75,6 +93,8 @@ static clpool_status create(clpool_runtime *none, const void *call, const clpool
     if (status == CLPOOL_OK)
         status = options->queue ? adopt_queue(runtime, options->queue)
                                 : create_queue(runtime, options->device);
+    if (status == CLPOOL_OK)
+        status = decide_on_proofs(runtime, options);
     if (status == CLPOOL_OK)
         status = clp_init_compiler(&runtime->programs.compiler, runtime->context, &runtime->device);
     if (status == CLPOOL_OK)

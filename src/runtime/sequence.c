@@ -28,7 +28,7 @@ clpool_status clp_run_step(clp_sequence *sequence, const clp_dispatch *dispatch)
     cl_event event = NULL;
     clpool_launch launch = sequence->next;
     launch.event = &event;
-    clpool_status status = clp_run(sequence->runtime, dispatch, 1, &launch);
+    clpool_status status = clp_run(sequence->runtime, dispatch, &launch);
     clp_note_step(sequence, event);
     return status;
 }
@@ -37,7 +37,7 @@ clpool_status clp_end_sequence(clp_sequence *sequence, clpool_status status) {
     if (sequence->block)
         clp_return_scratch(sequence->runtime, sequence->block, sequence->last, status != CLPOOL_OK);
     if (!sequence->last)
-        return status == CLPOOL_OK ? clp_run(sequence->runtime, NULL, 0, &sequence->next) : status;
+        return status == CLPOOL_OK ? clp_run(sequence->runtime, NULL, &sequence->next) : status;
     if (status == CLPOOL_OK && sequence->next.event)
         *sequence->next.event = sequence->last;
     else

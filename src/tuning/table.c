@@ -111,7 +111,7 @@ clpool_status clp_adopt_setting(clp_tuning_table *table, const char *problem, in
         /* Whole numbers read the same in every locale. */
         snprintf(adopted->remark, sizeof adopted->remark, "%.0f us, default %.0f us, clpool %s",
                  1e3 * tuned_ms, 1e3 * default_ms, clpool_version());
-        table->serial = ++table->last_serial;
+        table->serial++;
     }
     pthread_mutex_unlock(&table->lock);
     return adopted ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();

@@ -12,8 +12,7 @@ typedef struct clp_tuning_table {
     clp_device_key device;
     pthread_mutex_t lock; /* guards the rows, and is held while saving */
     struct clp_tuning_row *newest;
-    /* Plans are remembered under a serial: the table's, which a change renews, or a trial's. */
-    _Atomic int64_t serial, last_serial;
+    _Atomic int64_t serial; /* plans are remembered under it, and a change renews it */
 } clp_tuning_table;
 
 void clp_init_tuning(clp_tuning_table *table);

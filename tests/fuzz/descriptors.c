@@ -21,9 +21,9 @@ __typeof__(clp_get_program) __wrap_clp_get_program;
 __typeof__(clp_gemm_scratch_bytes) __wrap_clp_gemm_scratch_bytes;
 
 clpool_status __wrap_clp_get_program(clpool_runtime *runtime, const clp_kernel_source *kernel,
-                                     const char *defines, clp_program **program,
+                                     const char *defines, bool again, clp_program **program,
                                      clp_build_cost *cost) {
-    (void)runtime, (void)program, (void)cost;
+    (void)runtime, (void)again, (void)program, (void)cost;
     REQUIRE(kernel && defines);
     return CLPOOL_NO_DEVICE;
 }

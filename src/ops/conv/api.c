@@ -1,67 +1,77 @@
-/* The public convolution calls, and their entries in the catalogue. */
+/* The convolution operations. */
 #include <clpool/conv.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "ops/catalog.h"
-#include "ops/conv/variant.h"
+#include "ops/conv/family.h"
+
+#define X CLP_ARG(CLP_CONV_X)
+#define Y CLP_ARG(CLP_CONV_Y)
+#define W CLP_ARG(CLP_CONV_W)
+#define B CLP_ARG(CLP_CONV_B)
+
+#define OP(called, from, to, ...)                                                                  \
+    .op = {.name = (called),                                                                       \
+           .family = &clp_conv_family,                                                             \
+           .args = {__VA_ARGS__},                                                                  \
+           .inputs = (from),                                                                       \
+           .outputs = (to)}
 
 enum {
-    DOUBLE_BACKWARD = CLP_CONV_BIAS + 1
+    SECOND_FORWARD = CLP_CONV_BIAS + 1,
+    SECOND_INPUT /* not listed, since it has the same name */
 };
 
-static const char *const names[] = {
-    [CLP_CONV_FORWARD] = "conv",
-    [CLP_CONV_INPUT] = "conv_input_backward",
-    [CLP_CONV_WEIGHTS] = "conv_weights_backward",
-    [CLP_CONV_BIAS] = "conv_bias_backward",
-    [DOUBLE_BACKWARD] = "conv_weights_double_backward",
+static const clp_conv_op operations[] = {
+    {OP("conv", X | W | B, Y, "x"), .direction = CLP_CONV_FORWARD},
+    {OP("conv_input_backward", Y | W | B, X, "gx", "gy"), .direction = CLP_CONV_INPUT},
+    {OP("conv_weights_backward", X | Y, W, "x", "gy", "gw"), .direction = CLP_CONV_WEIGHTS},
+    {OP("conv_bias_backward", Y, B, NULL, "gy", NULL, "gb"), .direction = CLP_CONV_BIAS},
+    {OP("conv_weights_double_backward", X | W, Y, "x", "ggy", "ggw"), .direction = CLP_CONV_FORWARD,
+     .takes_transposed_sizes = true},
+    {OP("conv_weights_double_backward", Y | W, X, "gx", "gy", "ggw"), .direction = CLP_CONV_INPUT},
 };
 
-#define READS(tensor) ((clp_operand){#tensor, tensor, false})
-#define WRITES(tensor) ((clp_operand){#tensor, tensor, true})
-#define ABSENT ((clp_operand){0})
-
-static clpool_status run_pass(clpool_runtime *runtime, const clpool_window *window, int64_t groups,
-                              clp_conv_pass pass, const clpool_launch *launch) {
-    clp_conv_call call = {.name = names[pass.direction],
-                          .window = window,
-                          .groups = groups,
-                          .pass_count = 1,
-                          .passes = {pass}};
-    return clp_run_conv(runtime, &call, launch);
+const clp_op *clp_conv_op_at(size_t position) {
+    return position < SECOND_INPUT ? &operations[position].op : NULL;
 }
+
+static clp_attrs attrs_of(const clpool_window *window, int64_t groups) {
+    return (clp_attrs){window ? *window : (clpool_window){0}, groups, window != NULL};
+}
+
+/* The tensors are in order of role. */
+#define CALL(which, ...)                                                                           \
+    ((clp_call){.op = &operations[which].op, .attrs = &attrs, .tensors = {__VA_ARGS__}})
 
 clpool_status clpool_conv(clpool_runtime *runtime, const clpool_window *window, int64_t groups,
                           const clpool_tensor *x, const clpool_tensor *w, const clpool_tensor *bias,
                           const clpool_tensor *y, const clpool_launch *launch) {
-    clp_conv_pass pass = {CLP_CONV_FORWARD,
-                          {READS(x), WRITES(y), READS(w), bias ? READS(bias) : ABSENT}};
-    return run_pass(runtime, window, groups, pass, launch);
+    clp_attrs attrs = attrs_of(window, groups);
+    return clp_execute(runtime, &CALL(CLP_CONV_FORWARD, x, y, w, bias), 1, launch);
 }
 
 clpool_status clpool_conv_input_backward(clpool_runtime *runtime, const clpool_window *window,
                                          int64_t groups, const clpool_tensor *gy,
                                          const clpool_tensor *w, const clpool_tensor *bias,
                                          const clpool_tensor *gx, const clpool_launch *launch) {
-    clp_conv_pass pass = {CLP_CONV_INPUT,
-                          {WRITES(gx), READS(gy), READS(w), bias ? READS(bias) : ABSENT}};
-    return run_pass(runtime, window, groups, pass, launch);
+    clp_attrs attrs = attrs_of(window, groups);
+    return clp_execute(runtime, &CALL(CLP_CONV_INPUT, gx, gy, w, bias), 1, launch);
 }
 
 clpool_status clpool_conv_weights_backward(clpool_runtime *runtime, const clpool_window *window,
                                            int64_t groups, const clpool_tensor *x,
                                            const clpool_tensor *gy, const clpool_tensor *gw,
                                            const clpool_launch *launch) {
-    clp_conv_pass pass = {CLP_CONV_WEIGHTS, {READS(x), READS(gy), WRITES(gw), ABSENT}};
-    return run_pass(runtime, window, groups, pass, launch);
+    clp_attrs attrs = attrs_of(window, groups);
+    return clp_execute(runtime, &CALL(CLP_CONV_WEIGHTS, x, gy, gw), 1, launch);
 }
 
 clpool_status clpool_conv_bias_backward(clpool_runtime *runtime, const clpool_window *window,
                                         const clpool_tensor *gy, const clpool_tensor *gb,
                                         const clpool_launch *launch) {
-    clp_conv_pass pass = {CLP_CONV_BIAS, {ABSENT, READS(gy), ABSENT, WRITES(gb)}};
-    return run_pass(runtime, window, 1, pass, launch);
+    clp_attrs attrs = attrs_of(window, 1);
+    return clp_execute(runtime, &CALL(CLP_CONV_BIAS, NULL, gy, NULL, gb), 1, launch);
 }
 
 clpool_status clpool_conv_weights_double_backward(clpool_runtime *runtime,
@@ -70,28 +80,10 @@ clpool_status clpool_conv_weights_double_backward(clpool_runtime *runtime,
                                                   const clpool_tensor *ggw,
                                                   const clpool_tensor *ggy, const clpool_tensor *gx,
                                                   const clpool_launch *launch) {
-    clp_conv_call call = {.name = names[DOUBLE_BACKWARD],
-                          .window = window,
-                          .groups = groups,
-                          .takes_transposed_sizes = true};
-    if (ggy)
-        call.passes[call.pass_count++] =
-            (clp_conv_pass){CLP_CONV_FORWARD, {READS(x), WRITES(ggy), READS(ggw), ABSENT}};
-    if (gx)
-        call.passes[call.pass_count++] =
-            (clp_conv_pass){CLP_CONV_INPUT, {WRITES(gx), READS(gy), READS(ggw), ABSENT}};
-    if (call.pass_count == 0)
-        return clp_blame(call.name, CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "ggy and gx are both NULL"));
-    return clp_run_conv(runtime, &call, launch);
+    clp_attrs attrs = attrs_of(window, groups);
+    const clp_call calls[] = {CALL(SECOND_FORWARD, x, ggy, ggw), CALL(SECOND_INPUT, gx, gy, ggw)};
+    if (!ggy && !gx)
+        return clp_blame(calls->op->name,
+                         CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "ggy and gx are both NULL"));
+    return clp_execute(runtime, ggy ? calls : calls + 1, ggy && gx ? 2 : 1, launch);
 }
-
-static const char *operation_name(size_t operation) {
-    return operation < CLP_COUNT(names) ? names[operation] : NULL;
-}
-
-static const char *variant_name(size_t operation, size_t variant) {
-    return clp_conv_variant_name(
-        operation == DOUBLE_BACKWARD ? CLP_CONV_FORWARD : (clp_conv_direction)operation, variant);
-}
-
-const clp_family clp_conv_family = {operation_name, variant_name};

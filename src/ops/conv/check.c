@@ -7,7 +7,7 @@
 #include "core/overlap.h"
 #include "core/tensor.h"
 #include "core/window.h"
-#include "ops/conv/call.h"
+#include "ops/conv/family.h"
 
 /* A window with the weights' size and its defaults filled in, and the layer's channels. */
 typedef struct layer {
@@ -130,21 +130,21 @@ static clpool_status transpose(const layer *in, const clp_operand *y, const int6
 clpool_status clpool_describe_convolved(const clpool_window *window, int64_t groups,
                                         const clpool_tensor *x, const clpool_tensor *w,
                                         clpool_tensor *y) {
-    clp_operand weights = {"w", w, false};
+    clp_operand weights = {.name = "w", .tensor = w};
     layer found;
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     CLP_TRY(describe_layer(window, groups, &weights, &found));
-    return convolve(&found, &(clp_operand){"x", x, false}, axes, y);
+    return convolve(&found, &(clp_operand){.name = "x", .tensor = x}, axes, y);
 }
 
 clpool_status clpool_describe_conv_transposed(const clpool_window *window, int64_t groups,
                                               const clpool_tensor *y, const clpool_tensor *w,
                                               const int64_t *size, clpool_tensor *x) {
-    clp_operand weights = {"w", w, false};
+    clp_operand weights = {.name = "w", .tensor = w};
     layer found;
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     CLP_TRY(describe_layer(window, groups, &weights, &found));
-    return transpose(&found, &(clp_operand){"y", y, false}, size, axes, x);
+    return transpose(&found, &(clp_operand){.name = "y", .tensor = y}, size, axes, x);
 }
 
 static clpool_status check_operand(const clp_operand *operand, const clpool_device *device) {
@@ -166,15 +166,15 @@ static clpool_status check_bias(const clp_operand *bias, int64_t channels) {
     return CLPOOL_OK;
 }
 
-static clpool_status check_bias_pass(const clpool_window *window, const clp_conv_pass *pass,
+static clpool_status check_bias_pass(const clpool_window *window, const clp_operand *operands,
                                      clpool_axis *axes) {
-    const clp_operand *gy = &pass->operands[CLP_CONV_Y];
+    const clp_operand *gy = &operands[CLP_CONV_Y];
     CLP_TRY(check_rank(window));
     clpool_window cell = {.rank = window->rank, .size = {1, 1}, .empty_rule = CLPOOL_EMPTY_ALLOW};
     const int64_t *plane;
     CLP_TRY(clp_plane_size(&cell, gy->name, gy->tensor, &plane));
     CLP_TRY(clpool_window_axes(&cell, plane, axes));
-    return check_bias(&pass->operands[CLP_CONV_B], plane[-1]);
+    return check_bias(&operands[CLP_CONV_B], plane[-1]);
 }
 
 static clpool_status check_match(const clp_operand *given, const clpool_tensor *wanted,
@@ -192,21 +192,31 @@ static clpool_status check_match(const clp_operand *given, const clpool_tensor *
     return CLPOOL_OK;
 }
 
-clpool_status clp_check_conv_pass(const clp_conv_call *call, const clp_conv_pass *pass,
-                                  const clpool_device *device, clpool_axis *axes) {
+clpool_status clp_check_conv(const clp_call *call, const clpool_device *device,
+                             const clpool_launch *launch, clp_geometry *geometry) {
+    (void)launch;
+    const clp_conv_op *op = (const clp_conv_op *)call->op;
+    const clpool_window *window = call->attrs->has_window ? &call->attrs->window : NULL;
+    clpool_axis *axes = geometry->axes;
+    clp_operand operands[CLP_CONV_ROLES] = {0};
+    unsigned needed = call->op->outputs | (call->op->inputs & ~CLP_ARG(CLP_CONV_B));
     for (size_t role = 0; role < CLP_CONV_ROLES; role++)
-        if (pass->operands[role].name)
-            CLP_TRY(check_operand(&pass->operands[role], device));
-    if (pass->direction == CLP_CONV_BIAS)
-        return check_bias_pass(call->window, pass, axes);
+        if (call->tensors[role] || needed & CLP_ARG(role)) {
+            operands[role] = (clp_operand){.name = clp_arg_name(call->op, role),
+                                           .tensor = call->tensors[role],
+                                           .written = call->op->outputs & CLP_ARG(role)};
+            CLP_TRY(check_operand(&operands[role], device));
+        }
+    if (op->direction == CLP_CONV_BIAS)
+        return check_bias_pass(window, operands, axes);
 
-    const clp_operand *x = &pass->operands[CLP_CONV_X], *y = &pass->operands[CLP_CONV_Y];
+    const clp_operand *x = &operands[CLP_CONV_X], *y = &operands[CLP_CONV_Y];
     layer found;
     clpool_tensor wanted;
-    CLP_TRY(describe_layer(call->window, call->groups, &pass->operands[CLP_CONV_W], &found));
-    CLP_TRY(check_bias(&pass->operands[CLP_CONV_B],
-                       pass->direction == CLP_CONV_INPUT ? found.in_channels : found.out_channels));
-    if (pass->direction == CLP_CONV_FORWARD && !call->takes_transposed_sizes) {
+    CLP_TRY(describe_layer(window, call->attrs->groups, &operands[CLP_CONV_W], &found));
+    CLP_TRY(check_bias(&operands[CLP_CONV_B],
+                       op->direction == CLP_CONV_INPUT ? found.in_channels : found.out_channels));
+    if (op->direction == CLP_CONV_FORWARD && !op->takes_transposed_sizes) {
         CLP_TRY(convolve(&found, x, axes, &wanted));
         return check_match(y, &wanted, x);
     }

@@ -8,7 +8,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "kernel_sources.h"
-#include "ops/conv/variant.h"
+#include "ops/conv/plan.h"
 #include "runtime/gemm.h"
 
 enum {
@@ -39,7 +39,7 @@ static void find_sources(const clp_conv_axis *axis, clp_word *first, clp_word *c
 }
 
 /* The workspace has CLBlast's own scratch, the packed weights, and then these two matrices. */
-static product lay_out(const clp_conv_problem *problem, clp_conv_box pixels, int64_t group) {
+static product lay_out(const clp_problem *problem, clp_conv_box pixels, int64_t group) {
     const clp_conv_arguments *a = &problem->arguments;
     bool folds_taps = problem->direction == CLP_CONV_INPUT;
     int64_t in_rows = a->in_channels * (folds_taps ? 1 : clp_conv_taps(a));
@@ -52,7 +52,7 @@ static product lay_out(const clp_conv_problem *problem, clp_conv_box pixels, int
     return p;
 }
 
-static clp_gemm gemm_of(const clp_conv_problem *problem, const product *p, bool is_first) {
+static clp_gemm gemm_of(const clp_problem *problem, const product *p, bool is_first) {
     if (problem->arguments.writes_weights)
         return (clp_gemm){problem->sum_type, p->out, clp_transposed(p->in), p->weights, !is_first};
     return (clp_gemm){problem->sum_type, p->weights, p->in, p->out, false};
@@ -67,34 +67,38 @@ static void drop_window(clp_conv_arguments *a, int64_t height, int64_t width) {
     a->w = clp_conv_identity(width);
 }
 
-static clpool_status unfold_input(clp_conv_run *run, const product *p, int64_t group) {
-    clp_conv_arguments a = run->plan->problem.arguments;
-    if (run->plan->problem.direction == CLP_CONV_INPUT)
+static clpool_status unfold_input(clp_running *run, const product *p, int64_t group) {
+    clp_conv_arguments a = run->problem->arguments;
+    if (run->problem->direction == CLP_CONV_INPUT)
         drop_window(&a, a.h.input, a.w.input);
     aim(&a, p, &p->in, group);
-    return clp_launch_conv_kernel(run, UNFOLD, &a, size_of(&p->in), CLP_CONV_IN);
+    return clp_launch_kernel(run, UNFOLD, &a, size_of(&p->in));
 }
 
-static clpool_status unfold_output(clp_conv_run *run, const product *p, int64_t group) {
-    clp_conv_arguments a = run->plan->problem.arguments;
+static clpool_status unfold_output(clp_running *run, const product *p, int64_t group) {
+    clp_conv_arguments a = run->problem->arguments;
     a.in = a.out;
     a.in_channels = a.out_channels;
     drop_window(&a, a.h.output, a.w.output);
     aim(&a, p, &p->out, group);
-    return clp_launch_conv_kernel(run, UNFOLD, &a, size_of(&p->out), CLP_CONV_OUT);
+    cl_mem in = run->buffers[CLP_CONV_IN];
+    run->buffers[CLP_CONV_IN] = run->buffers[CLP_CONV_OUT];
+    clpool_status status = clp_launch_kernel(run, UNFOLD, &a, size_of(&p->out));
+    run->buffers[CLP_CONV_IN] = in;
+    return status;
 }
 
-static clpool_status fold(clp_conv_run *run, const product *p, clp_conv_box target, int64_t group) {
-    clp_conv_arguments a = run->plan->problem.arguments;
-    if (run->plan->problem.direction == CLP_CONV_FORWARD)
+static clpool_status fold(clp_running *run, const product *p, clp_conv_box target, int64_t group) {
+    clp_conv_arguments a = run->problem->arguments;
+    if (run->problem->direction == CLP_CONV_FORWARD)
         drop_window(&a, a.h.output, a.w.output);
     aim(&a, p, &p->out, group);
     a.columns.target = target;
-    return clp_launch_conv_kernel(run, FOLD, &a, volume(&target) * a.out_channels, CLP_CONV_IN);
+    return clp_launch_kernel(run, FOLD, &a, volume(&target) * a.out_channels);
 }
 
-static clpool_status run_box(clp_conv_run *run, clp_conv_box target, int64_t group) {
-    const clp_conv_problem *problem = &run->plan->problem;
+static clpool_status run_box(clp_running *run, clp_conv_box target, int64_t group) {
+    const clp_problem *problem = run->problem;
     const clp_conv_arguments *a = &problem->arguments;
     clp_conv_box pixels = target;
     if (problem->direction == CLP_CONV_INPUT) {
@@ -112,8 +116,8 @@ static clpool_status run_box(clp_conv_run *run, clp_conv_box target, int64_t gro
     return a->writes_weights ? CLPOOL_OK : fold(run, &p, target, group);
 }
 
-static clpool_status run_group(clp_conv_run *run, int64_t group) {
-    const clp_conv_arguments *a = &run->plan->problem.arguments;
+static clpool_status run_group(clp_running *run, int64_t group) {
+    const clp_conv_arguments *a = &run->problem->arguments;
     const clp_conv_box *most = &a->columns.target;
     for (int64_t n = 0; n < a->batch; n += most->images)
         for (int64_t h = 0; h < a->h.output; h += most->rows)
@@ -129,24 +133,23 @@ static clpool_status run_group(clp_conv_run *run, int64_t group) {
     return CLPOOL_OK;
 }
 
-static clpool_status enqueue(clp_conv_run *run) {
-    const clp_conv_arguments *a = &run->plan->problem.arguments;
-    int64_t weights = run->plan->kernels[PACK].work_items;
+static clpool_status enqueue(clp_running *run) {
+    const clp_conv_arguments *a = &run->problem->arguments;
     if (!a->writes_weights)
-        CLP_TRY(clp_launch_conv_kernel(run, PACK, a, weights, CLP_CONV_IN));
+        CLP_TRY(clp_launch_kernel(run, PACK, a, 0));
     for (int64_t group = 0; group < a->groups; group++)
         CLP_TRY(run_group(run, group));
     if (a->writes_weights)
-        CLP_TRY(clp_launch_conv_kernel(run, PACK, a, weights, CLP_CONV_IN));
+        CLP_TRY(clp_launch_kernel(run, PACK, a, 0));
     return CLPOOL_OK;
 }
 
 /* Lays out the workspace for boxes up to `most`. */
-static const char *try_box(clp_conv_plan *plan, const clpool_runtime *runtime, clp_conv_box most) {
-    clp_conv_problem *problem = &plan->problem;
+static const char *try_box(clp_plan *plan, const clpool_device *device, clp_conv_box most) {
+    clp_problem *problem = plan->problem;
     clp_conv_arguments *a = &problem->arguments;
     int64_t element_size = (int64_t)clpool_dtype_size(problem->sum_type);
-    int64_t limit = clp_min(plan->workspace_limit, CLP_GEMM_REACH / element_size);
+    int64_t limit = clp_min(clp_conv_room(plan), CLP_GEMM_REACH / element_size);
     clp_conv_box pixels = most;
     if (problem->direction == CLP_CONV_INPUT) {
         pixels.rows = clp_min(clp_conv_reach(&a->h, most.rows), a->h.input);
@@ -154,47 +157,45 @@ static const char *try_box(clp_conv_plan *plan, const clpool_runtime *runtime, c
     }
     if (a->packing.elements > limit || volume(&pixels) > limit ||
         volume(&most) * a->out_channels > CLP_GEMM_REACH)
-        return CLP_CONV_NO_ROOM;
+        return CLP_NO_ROOM;
     product p = lay_out(problem, pixels, 0);
     int64_t matrices = size_of(&p.in) + size_of(&p.out), scratch_bytes;
     if (matrices > limit)
-        return CLP_CONV_NO_ROOM;
+        return CLP_NO_ROOM;
     clpool_status asked =
-        clp_gemm_scratch_bytes(runtime, gemm_of(problem, &p, true), &scratch_bytes);
+        clp_gemm_scratch_bytes(plan->runtime, gemm_of(problem, &p, true), &scratch_bytes);
     if (asked == CLPOOL_UNSUPPORTED)
         return "CLBlast does not take this device or product";
     if ((plan->failure = asked) != CLPOOL_OK)
         return NULL;
 
-    plan->workspace_elements = 0;
+    /* CLBlast has a kernel for each order of matrices, and another that needs scratch. */
+    plan->path = 4 * (int64_t)clp_gemm_version + 2 * a->channels_inner + (scratch_bytes > 0);
+    plan->scratch.bytes = 0;
     plan->kernel_count = 0;
     clp_conv_reserve(plan, scratch_bytes / element_size + 1);
-    clp_add_conv_packing(plan, clpool_runtime_device(runtime), 1);
+    clp_add_conv_packing(plan, device, 1);
     a->columns = (clp_conv_columns){.start = clp_conv_reserve(plan, matrices), .target = most};
-    return plan->workspace_elements > limit ? CLP_CONV_NO_ROOM : NULL;
+    return plan->scratch.bytes > limit * element_size ? CLP_NO_ROOM : NULL;
 }
 
-static const char *make_plan(clp_conv_plan *plan, const clpool_runtime *runtime) {
-    const clpool_device *device = clpool_runtime_device(runtime);
-    clp_conv_arguments *a = &plan->problem.arguments;
+static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
+    clp_conv_arguments *a = &plan->problem->arguments;
     clp_conv_set_packing(a, 1, a->in_channels);
     clp_conv_box most = {0, 0, 0, a->batch, a->h.output, a->w.output};
-    for (const char *reason; (reason = try_box(plan, runtime, most));) {
+    while ((plan->unsupported = try_box(plan, device, most))) {
         clp_word *side = most.images > 1 ? &most.images
                          : most.rows > 1 ? &most.rows
                                          : &most.columns;
         if (*side == 1)
-            return reason;
+            return;
         *side = clp_ceil_div(*side, 2);
     }
     clp_add_conv_kernel(plan, device, &clp_kernel_conv_unfold, CLP_CONV_COMPACT, 1);
-    if (!a->writes_weights)
+    if (!problem->arguments.writes_weights)
         clp_add_conv_kernel(plan, device, &clp_kernel_conv_fold, CLP_CONV_COMPACT, 1);
     plan->enqueue = enqueue;
-    return NULL;
+    plan->bytes = 0; /* no one launch moves them all */
 }
 
-const clp_conv_variant clp_conv_clblast = {.name = "clblast",
-                                           .directions = CLP_CONV_GATHERS | 1u << CLP_CONV_WEIGHTS,
-                                           .for_gpus = true,
-                                           .prepare = make_plan};
+const clp_variant clp_conv_clblast = {"clblast", CLP_FOR_GPU | CLP_BORROWED, NULL, NULL, make_plan};

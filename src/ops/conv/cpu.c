@@ -1,7 +1,7 @@
 /* The register-blocked CPU kernels: their block, chunk and tile sizes, and how cores share them. */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
-#include "ops/conv/variant.h"
+#include "ops/conv/plan.h"
 
 enum {
     LANES = 16,
@@ -41,7 +41,7 @@ typedef struct blocking {
 
 /* A block's sums fill the registers. A depthwise weight gradient has a row for each tap, and 3x3
  * taps fit beside three vectors. */
-static blocking choose_blocking(const clp_conv_problem *problem, int64_t form) {
+static blocking choose_blocking(const clp_problem *problem, int64_t form) {
     const clp_conv_arguments *a = &problem->arguments;
     int64_t registers = problem->sum_type == CLPOOL_FLOAT64 ? 2 : 1; /* for one vector */
     int64_t wanted = form == FORM_DOTS ? a->out_channels : clp_ceil_div(a->out_channels, LANES);
@@ -107,31 +107,37 @@ static int64_t count_tiles(const clp_conv_arguments *a) {
 
 /* Each part of a weight gradient costs a copy of the weights to write and add up, so large weights
  * are shared out by channels instead. */
-static int64_t count_parts(const clp_conv_plan *plan, int64_t workers, int64_t pairs) {
-    const clp_conv_arguments *a = &plan->problem.arguments;
+static int64_t count_parts(const clp_plan *plan, int64_t workers, int64_t pairs) {
+    const clp_conv_arguments *a = &plan->problem->arguments;
     int64_t parts = clp_min(workers, count_tiles(a)), elements = a->packing.elements;
-    while (parts > 1 && (parts * elements > plan->workspace_limit / 2 ||
+    while (parts > 1 && (parts * elements > clp_conv_room(plan) / 2 ||
                          (parts * elements > PARTS_BYTES / 4 && workers / (parts / 2) <= pairs)))
         parts /= 2;
     return parts;
 }
 
-static bool sums_are_wider(const clp_conv_problem *problem) {
+static bool sums_are_wider(const clp_problem *problem) {
     return problem->sum_type == CLPOOL_FLOAT64 && problem->arguments.out.type != CLPOOL_FLOAT64;
 }
 
-static const char *make_plan(clp_conv_plan *plan, const clpool_runtime *runtime, int64_t form) {
-    const clpool_device *device = clpool_runtime_device(runtime);
-    clp_conv_problem *problem = &plan->problem;
-    clp_conv_arguments *a = &problem->arguments;
+static const char *tiles_unsupported(const clp_problem *problem) {
+    const clp_conv_arguments *a = &problem->arguments;
     if (sums_are_wider(problem))
         return "the weights or the bias alone are float64";
-    if (clp_max(clp_conv_reach(&a->h, 2), clp_conv_reach(&a->w, 2)) > 1 << 20)
-        return "the window or its stride passes 2^20";
+    return clp_max(clp_conv_reach(&a->h, 2), clp_conv_reach(&a->w, 2)) > 1 << 20
+               ? "the window or its stride passes 2^20"
+               : NULL;
+}
+
+static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form) {
+    const clp_problem *problem = plan->problem;
+    clp_conv_arguments *a = &plan->problem->arguments;
+    if ((plan->unsupported = tiles_unsupported(problem)))
+        return;
     blocking block = choose_blocking(problem, form);
     choose_packing(a, block);
     int64_t workers = (int64_t)device->compute_units * WORKERS_PER_CORE;
-    int64_t room = (plan->workspace_limit - a->packing.elements) / 2;
+    int64_t room = (clp_conv_room(plan) - a->packing.elements) / 2;
     choose_tiles(a, (int64_t)clpool_dtype_size(problem->sum_type), room / workers);
     workers = clp_max(clp_min(workers, room / a->tiling.slice_elements), 1);
 
@@ -151,19 +157,18 @@ static const char *make_plan(clp_conv_plan *plan, const clpool_runtime *runtime,
         clp_conv_reserve(plan, a->packing.elements / (a->groups * a->out_channels) *
                                    (a->tiling.blocks * block.vectors - a->out_channels));
     a->tiling.start = clp_conv_reserve(plan, workers * a->tiling.slice_elements);
-    clp_conv_kernel *kernel = clp_add_conv_kernel(
-        plan, device, a->writes_weights ? &clp_kernel_conv_weight_tiles : &clp_kernel_conv_tiles,
-        CLP_CONV_VECTORS, workers);
-    clp_conv_define(kernel, "FORM", form);
-    clp_conv_define(kernel, "VECTORS", block.vectors);
-    clp_conv_define(kernel, "HEIGHT", block.height);
+    clp_add_conv_kernel(plan, device,
+                        a->writes_weights ? &clp_kernel_conv_weight_tiles : &clp_kernel_conv_tiles,
+                        CLP_CONV_VECTORS, workers);
+    clp_define(plan, "FORM", form);
+    clp_define(plan, "VECTORS", block.vectors);
+    clp_define(plan, "HEIGHT", block.height);
     if (a->writes_weights)
         clp_add_conv_packing(plan, device, parts);
-    return NULL;
 }
 
 /* That kernel compiles in the window's width, and shares out whole rows. */
-static bool needs_no_staging(const clp_conv_problem *problem, const clpool_device *device) {
+static bool needs_no_staging(const clp_problem *problem, const clpool_device *device) {
     const clp_conv_arguments *a = &problem->arguments;
     bool adjacent = a->in.c == 1 && a->out.c == 1 && a->out_channels >= LANES;
     bool narrow =
@@ -173,43 +178,44 @@ static bool needs_no_staging(const clp_conv_problem *problem, const clpool_devic
 }
 
 /* The weights are packed in one block, and each work-item has a copy of the bias. */
-static void plan_unstaged(clp_conv_plan *plan, const clpool_device *device) {
-    clp_conv_arguments *a = &plan->problem.arguments;
+static void plan_unstaged(clp_plan *plan, const clpool_device *device) {
+    clp_conv_arguments *a = &plan->problem->arguments;
     int64_t workers =
         clp_min((int64_t)device->compute_units * WORKERS_PER_CORE, a->batch * a->h.output);
     clp_conv_set_packing(a, clp_round_up(a->out_channels, LANES), 1);
     clp_add_conv_packing(plan, device, 1);
     a->tiling.start = clp_conv_reserve(plan, workers * a->packing.block);
-    clp_conv_kernel *kernel =
-        clp_add_conv_kernel(plan, device, &clp_kernel_conv_channels, CLP_CONV_VECTORS, workers);
-    clp_conv_define(kernel, "SIZE_W", a->w.size);
-    clp_conv_define(kernel, "STRIDE_W", a->w.stride);
-    clp_conv_define(kernel, "SPACING_W", a->w.spacing);
+    clp_add_conv_kernel(plan, device, &clp_kernel_conv_channels, CLP_CONV_VECTORS, workers);
+    clp_define(plan, "SIZE_W", a->w.size);
+    clp_define(plan, "STRIDE_W", a->w.stride);
+    clp_define(plan, "SPACING_W", a->w.spacing);
 }
 
-static const char *plan_depthwise(clp_conv_plan *plan, const clpool_runtime *runtime) {
-    if (!is_depthwise(&plan->problem.arguments))
-        return "a group has several channels";
-    merge_groups(&plan->problem.arguments);
-    const clpool_device *device = clpool_runtime_device(runtime);
-    if (needs_no_staging(&plan->problem, device)) {
+static const char *depthwise_unsupported(const clp_problem *problem) {
+    return is_depthwise(&problem->arguments) ? NULL : "a group has several channels";
+}
+
+static void plan_depthwise(const clp_problem *problem, const clpool_device *device,
+                           clp_plan *plan) {
+    merge_groups(&plan->problem->arguments);
+    if (needs_no_staging(plan->problem, device))
         plan_unstaged(plan, device);
-        return NULL;
-    }
-    return make_plan(plan, runtime,
-                     plan->problem.direction == CLP_CONV_BIAS ? FORM_BIAS : FORM_DEPTHWISE);
+    else
+        make_plan(plan, device, problem->direction == CLP_CONV_BIAS ? FORM_BIAS : FORM_DEPTHWISE);
 }
 
-static const char *plan_dots(clp_conv_plan *plan, const clpool_runtime *runtime) {
-    return make_plan(plan, runtime, FORM_DOTS);
+static void plan_dots(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
+    (void)problem;
+    make_plan(plan, device, FORM_DOTS);
 }
 
-static const char *plan_tiles(clp_conv_plan *plan, const clpool_runtime *runtime) {
-    return make_plan(plan, runtime, FORM_DENSE);
+static void plan_tiles(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
+    (void)problem;
+    make_plan(plan, device, FORM_DENSE);
 }
 
 /* Compares the vector operations that one pixel costs either way. */
-static const char *dots_not_preferred(const clp_conv_problem *problem) {
+static const char *dots_not_preferred(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
     double taps = (double)clp_conv_taps(a) / (double)a->h.spacing / (double)a->w.spacing;
     double dots =
@@ -220,19 +226,8 @@ static const char *dots_not_preferred(const clp_conv_problem *problem) {
     return NULL;
 }
 
-const clp_conv_variant clp_conv_cpu_depthwise = {.name = "cpu_depthwise",
-                                                 .directions = CLP_CONV_GATHERS | CLP_CONV_SUMS,
-                                                 .for_cpus = true,
-                                                 .prepare = plan_depthwise};
-
-const clp_conv_variant clp_conv_cpu_dots = {.name = "cpu_dots",
-                                            .directions = CLP_CONV_GATHERS,
-                                            .for_cpus = true,
-                                            .not_preferred = dots_not_preferred,
-                                            .prepare = plan_dots};
-
-const clp_conv_variant clp_conv_cpu_tiles = {.name = "cpu_tiles",
-                                             .directions =
-                                                 CLP_CONV_GATHERS | 1u << CLP_CONV_WEIGHTS,
-                                             .for_cpus = true,
-                                             .prepare = plan_tiles};
+const clp_variant clp_conv_cpu_depthwise = {"cpu_depthwise", CLP_FOR_CPU, depthwise_unsupported,
+                                            NULL, plan_depthwise};
+const clp_variant clp_conv_cpu_dots = {"cpu_dots", CLP_FOR_CPU, NULL, dots_not_preferred,
+                                       plan_dots};
+const clp_variant clp_conv_cpu_tiles = {"cpu_tiles", CLP_FOR_CPU, NULL, NULL, plan_tiles};

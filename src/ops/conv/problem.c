@@ -5,14 +5,14 @@
 
 #define SMALL ((int64_t)1 << 30)
 
-const clp_operand *clp_conv_operand(const clp_conv_pass *pass, int buffer) {
+clp_conv_role clp_conv_role_of(clp_conv_direction direction, int buffer) {
     static const clp_conv_role roles[][CLP_CONV_WORKSPACE] = {
         [CLP_CONV_FORWARD] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_INPUT] = {CLP_CONV_Y, CLP_CONV_X, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_WEIGHTS] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_BIAS] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_B, CLP_CONV_W},
     };
-    return &pass->operands[roles[pass->direction][buffer]];
+    return roles[direction][buffer];
 }
 
 /* The stride of the axis that is `back` from the end, or 0 if it is missing or has one cell. */
@@ -108,30 +108,30 @@ static bool has_small_offsets(const clp_conv_arguments *a) {
            clp_conv_weight_count(a) < SMALL;
 }
 
-clp_conv_problem clp_pose_conv(const clp_conv_call *call, const clp_conv_pass *pass,
-                               const clpool_axis *axes, bool accumulate) {
-    int rank = call->window->rank;
-    const clpool_tensor *y = pass->operands[CLP_CONV_Y].tensor;
-    const clpool_tensor *w = clp_conv_operand(pass, CLP_CONV_WEIGHTS_BUFFER)->tensor;
-    bool for_bias = pass->direction == CLP_CONV_BIAS;
-    clp_conv_problem problem = {.direction = pass->direction, .sum_type = CLPOOL_FLOAT32};
+clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_setup setup) {
+    int rank = call->attrs->window.rank;
+    clp_conv_direction direction = clp_direction_of(call->op);
+    const clpool_tensor *y = call->tensors[CLP_CONV_Y];
+    const clpool_tensor *w = call->tensors[clp_conv_role_of(direction, CLP_CONV_WEIGHTS_BUFFER)];
+    bool for_bias = direction == CLP_CONV_BIAS;
+    clp_problem problem = {.direction = direction, .sum_type = CLPOOL_FLOAT32};
     clp_conv_arguments *a = &problem.arguments;
     *a = (clp_conv_arguments){
-        .in = view_of(clp_conv_operand(pass, CLP_CONV_IN)->tensor, rank),
-        .out = view_of(clp_conv_operand(pass, CLP_CONV_OUT)->tensor, rank),
+        .in = view_of(call->tensors[clp_conv_role_of(direction, CLP_CONV_IN)], rank),
+        .out = view_of(call->tensors[clp_conv_role_of(direction, CLP_CONV_OUT)], rank),
         .weights = view_of(w, for_bias ? -1 : rank),
-        .bias = view_of(clp_conv_operand(pass, CLP_CONV_BIAS_BUFFER)->tensor, 0),
+        .bias = view_of(call->tensors[clp_conv_role_of(direction, CLP_CONV_BIAS_BUFFER)], 0),
         .h = rank > 1 ? axis_of(&axes[0]) : clp_conv_identity(1),
         .w = axis_of(&axes[rank - 1]),
         .batch = y->rank == rank + 2 ? y->shape[0] : 1,
-        .groups = clp_max(for_bias ? w->shape[0] : call->groups, 1),
+        .groups = clp_max(for_bias ? w->shape[0] : call->attrs->groups, 1),
         .in_channels = for_bias ? 1 : w->shape[1],
-        .accumulate = accumulate,
-        .writes_weights = pass->direction >= CLP_CONV_WEIGHTS,
+        .accumulate = setup.accumulate,
+        .writes_weights = direction >= CLP_CONV_WEIGHTS,
     };
     a->out_channels = w->shape[0] / a->groups;
     a->weights.group = a->weights.n * a->out_channels;
-    if (pass->direction == CLP_CONV_INPUT) {
+    if (direction == CLP_CONV_INPUT) {
         transpose_axis(&a->h, &a->weights.offset, &a->weights.h);
         transpose_axis(&a->w, &a->weights.offset, &a->weights.w);
         swap(&a->weights.n, &a->weights.c);
@@ -143,8 +143,8 @@ clp_conv_problem clp_pose_conv(const clp_conv_call *call, const clp_conv_pass *p
     merge_rows(a);
     a->channels_inner = a->out.c != 0 && (a->out.w == 0 || clp_abs(a->out.c) < clp_abs(a->out.w));
     for (size_t role = 0; role < CLP_CONV_ROLES; role++)
-        if (pass->operands[role].tensor && pass->operands[role].tensor->dtype == CLPOOL_FLOAT64)
+        if (call->tensors[role] && call->tensors[role]->dtype == CLPOOL_FLOAT64)
             problem.sum_type = CLPOOL_FLOAT64;
-    problem.small_offsets = has_small_offsets(a);
+    problem.small_offsets = !setup.wide && has_small_offsets(a);
     return problem;
 }

@@ -1,9 +1,9 @@
-/* A checked pass in the one form that all kernels take: see kernels/conv/arguments.h. */
+/* A checked call in the one form that all kernels take: see kernels/conv/arguments.h. */
 #ifndef CLP_OPS_CONV_PROBLEM_H
 #define CLP_OPS_CONV_PROBLEM_H
 
 #include "conv/arguments.h"
-#include "ops/conv/call.h"
+#include "ops/conv/family.h"
 
 /* The kernels' buffers, in the order of their parameters. */
 enum {
@@ -15,19 +15,18 @@ enum {
     CLP_CONV_BUFFERS
 };
 
-typedef struct clp_conv_problem {
+struct clp_problem {
     clp_conv_direction direction;
     clp_conv_arguments arguments;
     clpool_dtype sum_type;
     bool small_offsets; /* positions, offsets and counts of elements all fit in 30 bits */
     clp_knobs knobs;    /* set by tuning */
-} clp_conv_problem;
+};
 
-/* The operand behind a buffer other than the workspace. */
-const clp_operand *clp_conv_operand(const clp_conv_pass *pass, int buffer);
+/* The role behind a buffer other than the workspace. */
+clp_conv_role clp_conv_role_of(clp_conv_direction direction, int buffer);
 
-clp_conv_problem clp_pose_conv(const clp_conv_call *call, const clp_conv_pass *pass,
-                               const clpool_axis *axes, bool accumulate);
+clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_setup setup);
 
 /* A window of one cell. */
 clp_conv_axis clp_conv_identity(int64_t length);

@@ -3,16 +3,16 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "ops/catalog.h"
-#include "ops/pool/operation.h"
+#include "ops/pool/family.h"
+#include "ops/pool/variants.h"
 
-#define X CLP_ROLE(CLP_X)
-#define GX CLP_ROLE(CLP_GX)
-#define GGX CLP_ROLE(CLP_GGX)
-#define Y CLP_ROLE(CLP_Y)
-#define GY CLP_ROLE(CLP_GY)
-#define GGY CLP_ROLE(CLP_GGY)
-#define INDICES CLP_ROLE(CLP_INDICES)
+#define X CLP_ARG(CLP_X)
+#define GX CLP_ARG(CLP_GX)
+#define GGX CLP_ARG(CLP_GGX)
+#define Y CLP_ARG(CLP_Y)
+#define GY CLP_ARG(CLP_GY)
+#define GGY CLP_ARG(CLP_GGY)
+#define INDICES CLP_ARG(CLP_INDICES)
 
 /* A step's slots are in the order: in, out, indices, x, y, ggx, ggy. */
 #define STEP(list, what, ...)                                                                      \
@@ -24,121 +24,74 @@
         .variants = clp_##list##_variants, .fold = (what), .slots = {__VA_ARGS__},                 \
         .only_for = (role)                                                                         \
     }
+#define OP(called, from, ...)                                                                      \
+    .op = {.name = (called), .family = &clp_pool_family, .inputs = (from), .outputs = __VA_ARGS__}
 #define NONE CLP_NO_ROLE
 
-static const clp_operation max_pool = {
-    .name = "max_pool",
-    .inputs = X,
-    .outputs = Y | INDICES,
-    .optional = INDICES,
-    .takes_integers = true,
-    .steps = {STEP(reduce, FOLD_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
+static const clp_pool_op max_pool = {OP("max_pool", X, Y | INDICES, .exact = true),
+                                     .optional = INDICES, .takes_integers = true,
+                                     .steps = {STEP(reduce, FOLD_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
 
-static const clp_operation max_backward = {
-    .name = "max_pool_backward",
-    .inputs = GY | INDICES,
-    .outputs = GX,
-    .accumulates = true,
-    .first_tie_only = true,
-    .steps = {STEP(max_backward, SPREAD_ADD, CLP_GY, CLP_GX, CLP_INDICES)}};
+static const clp_pool_op max_backward = {
+    OP("max_pool_backward", GY | INDICES, GX, .read_back = GX), .accumulates = true,
+    .first_tie_only = true, .steps = {STEP(max_backward, SPREAD_ADD, CLP_GY, CLP_GX, CLP_INDICES)}};
 
-static const clp_operation max_double_backward = {
-    .name = "max_pool_double_backward",
-    .inputs = GGX | INDICES,
-    .outputs = GGY,
-    .accumulates = true,
-    .first_tie_only = true,
-    .steps = {STEP(gather, FOLD_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
+static const clp_pool_op max_double_backward = {
+    OP("max_pool_double_backward", GGX | INDICES, GGY, .exact = true), .accumulates = true,
+    .first_tie_only = true, .steps = {STEP(gather, FOLD_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
 
 /* Finding the first maximum again once is cheaper than each cell searching each of its windows. */
-static const clp_operation first_tie_backward = {
-    .name = "max_pool_backward_from_values",
-    .inputs = X | Y | GY,
-    .outputs = GX,
-    .accumulates = true,
+static const clp_pool_op first_tie_backward = {
+    OP("max_pool_backward_from_values", X | Y | GY, GX, .read_back = GX), .accumulates = true,
     .steps = {STEP(reduce, FOLD_MAX, CLP_X, NONE, CLP_SCRATCH),
               STEP(max_backward, SPREAD_ADD, CLP_GY, CLP_GX, CLP_SCRATCH)}};
 
-static const clp_operation first_tie_double_backward = {
-    .name = "max_pool_double_backward_from_values",
-    .inputs = X | Y | GGX,
-    .outputs = GGY,
+static const clp_pool_op first_tie_double_backward = {
+    OP("max_pool_double_backward_from_values", X | Y | GGX, GGY, .exact = true),
     .accumulates = true,
     .steps = {STEP(reduce, FOLD_MAX, CLP_X, NONE, CLP_SCRATCH),
               STEP(gather, FOLD_PICK, CLP_GGX, CLP_GGY, CLP_SCRATCH)}};
 
-static const clp_operation all_ties_backward = {
-    .name = "max_pool_backward_from_values",
-    .inputs = X | Y | GY,
-    .outputs = GX,
-    .accumulates = true,
+static const clp_pool_op all_ties_backward = {
+    OP("max_pool_backward_from_values", X | Y | GY, GX), .accumulates = true,
     .steps = {STEP(weighted_spread, SPREAD_TIES, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
-static const clp_operation all_ties_double_backward = {
-    .name = "max_pool_double_backward_from_values",
-    .inputs = X | Y | GGX,
-    .outputs = GGY,
-    .accumulates = true,
+static const clp_pool_op all_ties_double_backward = {
+    OP("max_pool_double_backward_from_values", X | Y | GGX, GGY), .accumulates = true,
     .steps = {STEP(weighted_reduce, FOLD_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
 
-static const clp_operation avg_pool = {.name = "avg_pool",
-                                       .inputs = X,
-                                       .outputs = Y,
-                                       .takes_integers = true,
-                                       .accumulates = true,
-                                       .averages = true,
-                                       .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
+static const clp_pool_op avg_pool = {OP("avg_pool", X, Y), .takes_integers = true,
+                                     .accumulates = true, .averages = true,
+                                     .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
 
-static const clp_operation avg_backward = {.name = "avg_pool_backward",
-                                           .inputs = GY,
-                                           .outputs = GX,
-                                           .accumulates = true,
-                                           .averages = true,
-                                           .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
+static const clp_pool_op avg_backward = {OP("avg_pool_backward", GY, GX), .accumulates = true,
+                                         .averages = true,
+                                         .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
 
-static const clp_operation avg_double_backward = {
-    .name = "avg_pool_double_backward",
-    .inputs = GGX,
-    .outputs = GGY,
-    .accumulates = true,
-    .averages = true,
+static const clp_pool_op avg_double_backward = {
+    OP("avg_pool_double_backward", GGX, GGY), .accumulates = true, .averages = true,
     .steps = {STEP(reduce, FOLD_SUM, CLP_GGX, CLP_GGY)}};
 
-static const clp_operation sum_pool = {.name = "sum_pool",
-                                       .inputs = X,
-                                       .outputs = Y,
-                                       .takes_integers = true,
-                                       .accumulates = true,
-                                       .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
+static const clp_pool_op sum_pool = {OP("sum_pool", X, Y), .takes_integers = true,
+                                     .accumulates = true,
+                                     .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
 
-static const clp_operation sum_backward = {.name = "sum_pool_backward",
-                                           .inputs = GY,
-                                           .outputs = GX,
-                                           .accumulates = true,
-                                           .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
+static const clp_pool_op sum_backward = {OP("sum_pool_backward", GY, GX), .accumulates = true,
+                                         .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
 
-static const clp_operation sum_double_backward = {
-    .name = "sum_pool_double_backward",
-    .inputs = GGX,
-    .outputs = GGY,
-    .accumulates = true,
+static const clp_pool_op sum_double_backward = {
+    OP("sum_pool_double_backward", GGX, GGY), .accumulates = true,
     .steps = {STEP(reduce, FOLD_SUM, CLP_GGX, CLP_GGY)}};
 
-static const clp_operation lp_pool = {
-    .name = "lp_pool", .inputs = X, .outputs = Y, .steps = {STEP(reduce, FOLD_LP, CLP_X, CLP_Y)}};
+static const clp_pool_op lp_pool = {OP("lp_pool", X, Y),
+                                    .steps = {STEP(reduce, FOLD_LP, CLP_X, CLP_Y)}};
 
-static const clp_operation lp_backward = {
-    .name = "lp_pool_backward",
-    .inputs = X | Y | GY,
-    .outputs = GX,
-    .accumulates = true,
+static const clp_pool_op lp_backward = {
+    OP("lp_pool_backward", X | Y | GY, GX), .accumulates = true,
     .steps = {STEP(weighted_spread, SPREAD_LP, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
-static const clp_operation lp_double_backward = {
-    .name = "lp_pool_double_backward",
-    .inputs = X | Y | GY | GGX,
-    .outputs = GGY | GX,
-    .optional = GGY | GX,
+static const clp_pool_op lp_double_backward = {
+    OP("lp_pool_double_backward", X | Y | GY | GGX, GGY | GX), .optional = GGY | GX,
     .accumulates = true,
     .steps = {
         STEP_FOR(CLP_GGY, weighted_reduce, FOLD_LP_DOT, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y),
@@ -146,31 +99,19 @@ static const clp_operation lp_double_backward = {
         STEP_FOR(CLP_GX, weighted_spread, SPREAD_LP_CURVATURE, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y,
                  CLP_GGX, CLP_SCRATCH)}};
 
-static const clp_operation unpool = {
-    .name = "max_unpool",
-    .inputs = Y | INDICES,
-    .outputs = X,
-    .takes_integers = true,
-    .unpools = true,
+static const clp_pool_op unpool = {
+    OP("max_unpool", Y | INDICES, X, .exact = true), .takes_integers = true, .unpools = true,
     .steps = {STEP(unpool, SPREAD_ASSIGN, CLP_Y, CLP_X, CLP_INDICES)}};
 
-static const clp_operation unpool_backward = {
-    .name = "max_unpool_backward",
-    .inputs = GX | INDICES,
-    .outputs = GY,
-    .accumulates = true,
-    .unpools = true,
-    .steps = {STEP(gather, FOLD_PICK, CLP_GX, CLP_GY, CLP_INDICES)}};
+static const clp_pool_op unpool_backward = {
+    OP("max_unpool_backward", GX | INDICES, GY, .exact = true), .accumulates = true,
+    .unpools = true, .steps = {STEP(gather, FOLD_PICK, CLP_GX, CLP_GY, CLP_INDICES)}};
 
-static const clp_operation unpool_double_backward = {
-    .name = "max_unpool_double_backward",
-    .inputs = GGY | INDICES,
-    .outputs = GGX,
-    .accumulates = true,
-    .unpools = true,
-    .steps = {STEP(unpool, SPREAD_ADD, CLP_GGY, CLP_GGX, CLP_INDICES)}};
+static const clp_pool_op unpool_double_backward = {
+    OP("max_unpool_double_backward", GGY | INDICES, GGX, .read_back = GGX), .accumulates = true,
+    .unpools = true, .steps = {STEP(unpool, SPREAD_ADD, CLP_GGY, CLP_GGX, CLP_INDICES)}};
 
-static const clp_operation *const listed[] = {
+static const clp_pool_op *const listed[] = {
     &max_pool,
     &max_backward,
     &max_double_backward,
@@ -190,23 +131,13 @@ static const clp_operation *const listed[] = {
     &unpool_double_backward,
 };
 
-static const char *operation_name(size_t operation) {
-    return operation < CLP_COUNT(listed) ? listed[operation]->name : NULL;
+const clp_op *clp_pool_op_at(size_t position) {
+    return position < CLP_COUNT(listed) ? &listed[position]->op : NULL;
 }
-
-static const char *variant_name(size_t operation, size_t variant) {
-    const clp_variant *found = listed[operation]->steps[0].variants[variant];
-    return found ? found->name : NULL;
-}
-
-const clp_family clp_pooling_family = {operation_name, variant_name};
 
 #define RUN_LP(which, p, ...)                                                                      \
-    clp_run_call(                                                                                  \
-        runtime,                                                                                   \
-        &(clp_call){                                                                               \
-            .operation = (which), .window = window, .power = (p), .tensors = {__VA_ARGS__}},       \
-        launch)
+    clp_run_pooling(runtime, (clp_call){.op = &(which)->op, .tensors = {__VA_ARGS__}}, window, p,  \
+                    0, launch)
 #define RUN(which, ...) RUN_LP(which, 0, __VA_ARGS__)
 
 static bool rewards_all_ties(const clpool_window *window) {
@@ -307,7 +238,7 @@ clpool_status clpool_lp_pool_double_backward(clpool_runtime *runtime, const clpo
                                              const clpool_tensor *gx, const clpool_launch *launch) {
     if (!ggy && !gx)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s: ggy and gx are both NULL",
-                        lp_double_backward.name);
+                        lp_double_backward.op.name);
     return RUN_LP(&lp_double_backward, p, [CLP_X] = x, [CLP_Y] = y, [CLP_GY] = gy, [CLP_GGX] = ggx,
                   [CLP_GGY] = ggy, [CLP_GX] = gx);
 }

@@ -7,20 +7,10 @@
 #include "core/overlap.h"
 #include "core/tensor.h"
 #include "core/window.h"
-#include "ops/pool/operation.h"
+#include "ops/pool/family.h"
 
-const char *clp_role_name(clp_role role) {
-    static const char *const names[CLP_ROLE_COUNT] = {
-        [CLP_X] = "x",
-        [CLP_GX] = "gx",
-        [CLP_GGX] = "ggx",
-        [CLP_Y] = "y",
-        [CLP_GY] = "gy",
-        [CLP_GGY] = "ggy",
-        [CLP_INDICES] = "indices",
-        [CLP_CONVERTED] = "converted",
-    };
-    return names[role];
+static const char *name_of(clp_role role) {
+    return clp_pool_family.args[role];
 }
 
 static clp_text shape_of(const clpool_tensor *tensor) {
@@ -34,35 +24,35 @@ static clp_role first_given(const clp_call *call, clp_role from) {
 }
 
 static clpool_status check_description(const clp_call *call, clp_role role) {
-    const clp_operation *operation = call->operation;
+    const clp_pool_op *operation = clp_pool_op_of(call);
     const clpool_tensor *tensor = call->tensors[role];
-    const char *name = clp_role_name(role);
-    if (operation->shape_only & CLP_ROLE(role))
+    const char *name = name_of(role);
+    if (operation->shape_only & CLP_ARG(role))
         return clp_check_shape(name, tensor);
     if (!tensor)
-        return (operation->inputs | operation->outputs) & ~operation->optional & CLP_ROLE(role)
+        return (call->op->inputs | call->op->outputs) & ~operation->optional & CLP_ARG(role)
                    ? CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", name)
                    : CLPOOL_OK;
-    return clp_check_operand(name, tensor, operation->outputs & CLP_ROLE(role));
+    return clp_check_operand(name, tensor, call->op->outputs & CLP_ARG(role));
 }
 
 static clpool_status check_value_types(const clp_call *call, const clpool_device *device) {
-    if (call->operation->shape_only)
+    if (clp_pool_op_of(call)->shape_only)
         return CLPOOL_OK;
     clp_role model = first_given(call, CLP_X);
     clpool_dtype dtype = call->tensors[model]->dtype;
     for (clp_role role = model; role < CLP_INDICES; role++)
         if (call->tensors[role] && call->tensors[role]->dtype != dtype)
-            return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", clp_role_name(role),
-                            clpool_dtype_name(call->tensors[role]->dtype), clp_role_name(model),
+            return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", name_of(role),
+                            clpool_dtype_name(call->tensors[role]->dtype), name_of(model),
                             clpool_dtype_name(dtype));
-    if (!clp_is_float(dtype) && !call->operation->takes_integers)
+    if (!clp_is_float(dtype) && !clp_pool_op_of(call)->takes_integers)
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
-                        "%s is %s, but this operation needs a floating-point type",
-                        clp_role_name(model), clpool_dtype_name(dtype));
+                        "%s is %s, but this operation needs a floating-point type", name_of(model),
+                        clpool_dtype_name(dtype));
     if (dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, which the device \"%s\" does not have",
-                        clp_role_name(model), device->name);
+                        name_of(model), device->name);
     return CLPOOL_OK;
 }
 
@@ -72,13 +62,13 @@ static bool same_shape(const clpool_tensor *a, const clpool_tensor *b) {
 }
 
 static clpool_status check_shapes(const clp_call *call, clp_pooling *pooling) {
-    const clpool_window *window = call->window;
+    const clpool_window *window = &call->attrs->window;
     clp_role full_role = first_given(call, CLP_X), pooled_role = first_given(call, CLP_Y);
     const clpool_tensor *full = call->tensors[full_role], *pooled = call->tensors[pooled_role];
     const int64_t *full_size, *pooled_size;
-    CLP_TRY(clp_plane_size(window, clp_role_name(full_role), full, &full_size));
-    if (call->operation->unpools) {
-        CLP_TRY(clp_plane_size(window, clp_role_name(pooled_role), pooled, &pooled_size));
+    CLP_TRY(clp_plane_size(window, name_of(full_role), full, &full_size));
+    if (clp_pool_op_of(call)->unpools) {
+        CLP_TRY(clp_plane_size(window, name_of(pooled_role), pooled, &pooled_size));
         CLP_TRY(clp_unpooling_axes(window, pooled_size, full_size, pooling->axes));
     } else {
         CLP_TRY(clpool_window_axes(window, full_size, pooling->axes));
@@ -93,11 +83,11 @@ static clpool_status check_shapes(const clp_call *call, clp_pooling *pooling) {
     for (clp_role role = full_role; role < CLP_SCRATCH; role++) {
         const clpool_tensor *tensor = call->tensors[role];
         if (tensor && role < CLP_Y && !same_shape(tensor, full))
-            return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but %s is %s", clp_role_name(role),
-                            shape_of(tensor).text, clp_role_name(full_role), shape_of(full).text);
+            return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but %s is %s", name_of(role),
+                            shape_of(tensor).text, name_of(full_role), shape_of(full).text);
         if (tensor && role >= CLP_Y && !same_shape(tensor, &expected))
             return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but this window over %s gives %s",
-                            clp_role_name(role), shape_of(tensor).text, shape_of(full).text,
+                            name_of(role), shape_of(tensor).text, shape_of(full).text,
                             shape_of(&expected).text);
     }
     return CLPOOL_OK;
@@ -132,51 +122,51 @@ static clpool_status check_index_type(const clp_call *call, const clp_pooling *p
                     : local && dtype == CLPOOL_UINT8  ? UINT8_MAX - 1
                                                       : 0;
     if (!limit)
-        return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
-                        "%s is %s, but indices in the %s format are %sint32 or int64",
-                        clp_role_name(role), clpool_dtype_name(dtype), format_name,
-                        local ? "uint8, uint16, " : "");
+        return CLP_FAIL(
+            CLPOOL_TYPE_MISMATCH, "%s is %s, but indices in the %s format are %sint32 or int64",
+            name_of(role), clpool_dtype_name(dtype), format_name, local ? "uint8, uint16, " : "");
     int64_t largest = largest_index(pooling, format);
     if (largest > limit)
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
                         "%s is %s, which cannot tell apart the %" PRId64
                         " cells of the %s format here",
-                        clp_role_name(role), clpool_dtype_name(dtype),
+                        name_of(role), clpool_dtype_name(dtype),
                         largest + (format != CLPOOL_INDEX_PLANE_FROM_ONE), format_name);
     return CLPOOL_OK;
 }
 
 static clpool_status check_settings(const clp_call *call, bool accumulate) {
-    const clp_operation *operation = call->operation;
-    CLP_TRY(clp_check_window(call->window));
+    const clp_pool_op *operation = clp_pool_op_of(call);
+    CLP_TRY(clp_check_window(call->attrs->has_window ? &call->attrs->window : NULL));
     if (accumulate && !operation->accumulates)
         return CLP_FAIL(
             CLPOOL_INVALID_ARGUMENT,
             "accumulate is set, but only gradients, averages and sums can add into their output");
-    if (operation->first_tie_only && call->window->tie_rule == CLPOOL_TIE_ALL)
+    if (operation->first_tie_only && call->attrs->window.tie_rule == CLPOOL_TIE_ALL)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "the window's tie_rule is CLPOOL_TIE_ALL, which indices cannot express; "
                         "call clpool_%s_from_values",
-                        operation->name);
-    if (clp_is_lp(operation->steps[0].fold) && !(call->power > 0 && isfinite(call->power)))
+                        call->op->name);
+    if (clp_is_lp(operation->steps[0].fold) &&
+        !(call->attrs->power > 0 && isfinite(call->attrs->power)))
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "the power is %g; it must be finite and above 0",
-                        call->power);
+                        call->attrs->power);
     return CLPOOL_OK;
 }
 
-clpool_status clp_check_call(const clp_call *call, const clpool_device *device, bool accumulate,
-                             clp_pooling *pooling) {
-    *pooling = (clp_pooling){.window = call->window,
-                             .averages = call->operation->averages,
-                             .accumulate = accumulate,
-                             .unpools = call->operation->unpools,
-                             .power = call->power,
-                             .new_format = call->new_format};
-    CLP_TRY(check_settings(call, accumulate));
+clpool_status clp_check_pooling(const clp_call *call, const clpool_device *device,
+                                const clpool_launch *launch, clp_pooling *pooling) {
+    *pooling = (clp_pooling){.window = &call->attrs->window,
+                             .averages = clp_pool_op_of(call)->averages,
+                             .accumulate = launch->accumulate,
+                             .unpools = clp_pool_op_of(call)->unpools,
+                             .power = call->attrs->power,
+                             .new_format = call->attrs->new_format};
+    CLP_TRY(check_settings(call, launch->accumulate));
     for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)
         CLP_TRY(check_description(call, role));
     CLP_TRY(check_value_types(call, device));
     CLP_TRY(check_shapes(call, pooling));
-    CLP_TRY(check_index_type(call, pooling, CLP_INDICES, call->window->index_format));
-    return check_index_type(call, pooling, CLP_CONVERTED, call->new_format);
+    CLP_TRY(check_index_type(call, pooling, CLP_INDICES, call->attrs->window.index_format));
+    return check_index_type(call, pooling, CLP_CONVERTED, call->attrs->new_format);
 }

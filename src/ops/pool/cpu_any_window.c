@@ -15,7 +15,7 @@ static const char *unsupported(const clp_problem *problem) {
 }
 
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     bool spreads = clp_is_full_size(problem->fold, SLOT_OUT);
     clp_start_plan(plan, problem, device,
                    spreads ? &clp_kernel_spread_boxes : &clp_kernel_reduce_boxes, CLP_ALONG_C,

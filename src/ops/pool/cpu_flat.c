@@ -121,7 +121,7 @@ static const char *not_preferred(const clp_problem *problem) {
 
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     bool on_cpu = clp_suits_cpu_kernels(device), centred = is_centred(problem);
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     clp_start_sliding(plan, problem, device, &clp_kernel_slide_flat,
                       centred && pixel_elements(problem) > 1 ? CLP_ALONG_C : CLP_ALONG_W);
     /* Other devices have little private memory, and get the least that works. */
@@ -139,7 +139,7 @@ static void make_plan(const clp_problem *problem, const clpool_device *device, c
                            clp_ceil_div(outputs, HALOS_PER_RUN * halo * device->compute_units));
     outputs += CLP_LINE_BYTES; /* the kernel starts at the line that the output starts in */
     a->share = clp_round_up(clp_ceil_div(outputs, runs * device->compute_units), BURST);
-    plan->work_items = (size_t)clp_ceil_div(outputs, a->share);
+    plan->kernels->work_items = clp_ceil_div(outputs, a->share);
 }
 
 const clp_variant clp_cpu_flat = {"cpu_flat", CLP_FOR_CPU, unsupported, not_preferred, make_plan};

@@ -82,7 +82,7 @@ static const char *not_preferred(const clp_problem *problem) {
 }
 
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     clp_start_plan(plan, problem, device,
                    spreads(problem) ? &clp_kernel_spread_planes : &clp_kernel_reduce_planes,
                    CLP_ALONG_W, CLP_CPU_LANES, true);

@@ -2,6 +2,7 @@
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/sliding.h"
+#include "ops/pool/variants.h"
 
 enum {
     MAX_WIDTH = 256,
@@ -126,7 +127,7 @@ static int64_t private_bytes(const clp_problem *problem, int64_t line) {
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_lane_axis along = lane_axis(problem);
     int64_t line = line_length(problem, clp_suits_cpu_kernels(device));
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     clp_start_sliding(plan, problem, device,
                       scatters(problem) ? &clp_kernel_scatter_sliding : &clp_kernel_slide_separably,
                       along);

@@ -12,7 +12,7 @@ enum {
 /* Cuts a grid of strips, or of tiles, into patches. */
 static void walk_patches(clp_plan *plan, const clpool_device *device, clp_lane_axis along,
                          clp_grid grid) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     int64_t all = a->batch * grid.c * grid.d * grid.h * grid.w;
     int64_t steps = clp_min(PATCH_STEPS, clp_ceil_div(all, (int64_t)4 * device->compute_units));
     a->tile_channels = along == CLP_ALONG_C ? clp_evenly(grid.c, steps) : 1;

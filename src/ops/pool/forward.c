@@ -54,10 +54,10 @@ static void plan_cpu_spans(const clp_problem *problem, const clpool_device *devi
         clp_walk_windows(plan, problem, device, planes_in_block(problem));
     }
     clp_define_nan_rule(plan, problem);
-    if (plan->arguments.bands > 1) {
-        plan->scratch_floats =
-            clp_pooled_elements(&plan->arguments) * plan->arguments.bands * FLOATS_IN_BAND;
-        plan->second_work_items = 1;
+    if (plan->problem->arguments.bands > 1) {
+        const clp_pool_arguments *a = &plan->problem->arguments;
+        clp_use_scratch(plan, clp_pooled_elements(a) * a->bands * FLOATS_IN_BAND);
+        clp_add_second_level(plan, 1);
     }
 }
 

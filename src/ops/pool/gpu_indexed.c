@@ -17,13 +17,13 @@ static void plan_gpu_scatter(const clp_problem *problem, const clpool_device *de
                         ? CLP_GPU_SECTOR_BYTES / (int64_t)clpool_dtype_size(problem->dtype)
                         : 1;
     int64_t owners = clp_share_channels(problem, share, plan);
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     const int64_t counts[] = {a->share, a->w.input, a->h.input, a->w.output, a->h.output};
     for (size_t i = 0; i < CLP_COUNT(counts); i++)
         a->grid[i] = clp_gpu_divisor(problem, counts[i]);
     a->bands =
         clp_min(clp_ceil_div((int64_t)GROUPS_PER_UNIT * device->compute_units, owners), MAX_BANDS);
-    plan->work_items = (size_t)(owners * a->bands) * plan->group_size;
+    plan->kernels->work_items = (owners * a->bands) * plan->kernels->group_size;
 }
 
 static void plan_gather(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {

@@ -1,7 +1,6 @@
 #include "ops/pool/gpu_plan.h"
 
 #include "core/tensor.h"
-#include "ops/defines.h"
 
 enum {
     ACCESS_BYTES = 16,
@@ -111,7 +110,7 @@ void clp_define_gpu_window(clp_plan *plan) {
 
 /* The rounded-up reciprocal of Granlund and Montgomery, exact for dividends under 2^31. */
 clp_word clp_gpu_divisor(const clp_problem *problem, int64_t number) {
-    if (!problem->small_offsets || clp_wide_offsets_are_forced())
+    if (!problem->small_offsets)
         return number;
     uint64_t reciprocal = (uint64_t)clp_ceil_div(clp_power_of_two_from(number) << 31, number);
     return (clp_word)(reciprocal << 32 | (uint64_t)number);
@@ -120,12 +119,12 @@ clp_word clp_gpu_divisor(const clp_problem *problem, int64_t number) {
 int64_t clp_set_gpu_grid(clp_plan *plan, const clp_problem *problem, clp_grid grid, int64_t inner,
                          int64_t per_group) {
     const int64_t counts[] = {grid.c / inner, grid.d, grid.h, grid.w, inner};
-    int64_t blocks = plan->arguments.batch;
+    int64_t blocks = plan->problem->arguments.batch;
     for (size_t i = 0; i < CLP_COUNT(counts); i++) {
-        plan->arguments.grid[i] = clp_gpu_divisor(problem, counts[i]);
+        plan->problem->arguments.grid[i] = clp_gpu_divisor(problem, counts[i]);
         blocks *= counts[i];
     }
     int64_t groups = clp_ceil_div(blocks, per_group);
-    plan->work_items = (size_t)groups * plan->group_size;
+    plan->kernels->work_items = groups * plan->kernels->group_size;
     return groups;
 }

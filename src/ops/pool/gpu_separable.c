@@ -72,12 +72,12 @@ static void plan_slide(const clp_problem *given, const clpool_device *device, cl
                      clp_ceil_div(spreads ? w->input : w->output, run)};
     clp_set_gpu_grid(plan, &problem, grid, along == CLP_ALONG_C ? grid.c : 1, slots);
     int64_t rows = spreads ? h->input : h->output;
-    int64_t height = band_height(device, (int64_t)plan->work_items, rows,
+    int64_t height = band_height(device, plan->kernels->work_items, rows,
                                  clp_max(h->size, run) / (spreads ? 1 : h->stride));
     int64_t bands = clp_ceil_div(rows, height);
-    plan->arguments.tile_height = height;
-    plan->arguments.bands = clp_gpu_divisor(&problem, bands);
-    plan->work_items *= (size_t)bands;
+    plan->problem->arguments.tile_height = height;
+    plan->problem->arguments.bands = clp_gpu_divisor(&problem, bands);
+    plan->kernels->work_items *= bands;
 }
 
 static const char *scatter_unsupported(const clp_problem *problem) {
@@ -101,7 +101,7 @@ static void plan_scatter(const clp_problem *problem, const clpool_device *device
     clp_define_window(plan, CLP_NO_LANES, 1);
     clp_define(plan, "SHEET_CELLS", cells);
 
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     const clp_pool_axis *w = &a->w;
     int64_t halo = (w->size - 1) / w->stride + 1;
     int64_t columns = clp_max(along == CLP_ALONG_W ? group : group / a->channels, 3 * halo);

@@ -67,7 +67,7 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
     clp_define(plan, "MASKED", read.masked);
     clp_define(plan, "TURNS", TURNS);
 
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     clp_grid grid = {a->channels / channels, a->d.output, a->h.output, a->w.output};
     int64_t inner = along == CLP_ALONG_C ? grid.c : 1, pieces = a->h.size * read.per_row;
     int64_t outputs = clp_pooled_elements(a) / channels;
@@ -83,9 +83,9 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
     a->tile_width = clp_gpu_divisor(problem, read.per_row);
     a->tile_height = clp_gpu_divisor(problem, groups);
     if (a->bands > 1) {
-        plan->scratch_floats = outputs * channels * a->bands * PART_FLOATS;
-        plan->second_work_items = plan->work_items;
-        plan->work_items *= (size_t)a->bands;
+        clp_use_scratch(plan, outputs * channels * a->bands * PART_FLOATS);
+        clp_add_second_level(plan, plan->kernels->work_items);
+        plan->kernels->work_items *= a->bands;
     }
 }
 
@@ -120,7 +120,7 @@ static void plan_planes(const clp_problem *problem, const clpool_device *device,
     clp_define(plan, "TURNS", TURNS);
     clp_set_gpu_grid(plan, problem, (clp_grid){a->channels, 1, 1, a->w.input}, 1, 1);
     int64_t cells = a->views[SLOT_OUT].steps.offset % vector + clp_full_elements(a);
-    plan->work_items = (size_t)clp_round_up(clp_ceil_div(cells, TURNS * vector), group);
+    plan->kernels->work_items = clp_round_up(clp_ceil_div(cells, TURNS * vector), group);
 }
 
 static void plan_windows(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {

@@ -15,9 +15,10 @@ static bool sums_in_scratch(const clp_problem *problem) {
 
 /* Returns how many owners there are, when each has `share` channels of a sample. */
 int64_t clp_share_channels(const clp_problem *problem, int64_t share, clp_plan *plan) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     a->share = clp_min(share, a->channels);
-    plan->scratch_floats = sums_in_scratch(problem) ? clp_full_elements(a) : 0;
+    if (sums_in_scratch(problem))
+        clp_use_scratch(plan, clp_full_elements(a));
     return a->batch * clp_ceil_div(a->channels, a->share);
 }
 
@@ -25,7 +26,7 @@ static void plan_general_scatter(const clp_problem *problem, const clpool_device
                                  clp_plan *plan) {
     clp_start_plan(plan, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);
 
-    plan->work_items = (size_t)clp_share_channels(problem, 1, plan);
+    plan->kernels->work_items = clp_share_channels(problem, 1, plan);
 }
 
 static const char *cpu_scatter_unsupported(const clp_problem *problem) {
@@ -81,7 +82,7 @@ static void plan_cpu_scatter(const clp_problem *problem, const clpool_device *de
             clp_max(CLP_LINE_BYTES / (int64_t)clpool_dtype_size(problem->dtype), CLP_CPU_LANES);
         share = clp_round_up(clp_ceil_div(a->channels, parts), line);
     }
-    plan->work_items = (size_t)clp_share_channels(problem, share, plan);
+    plan->kernels->work_items = clp_share_channels(problem, share, plan);
 }
 
 static void plan_general_gather(const clp_problem *problem, const clpool_device *device,

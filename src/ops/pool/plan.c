@@ -5,7 +5,6 @@
 #include "core/arithmetic.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"
-#include "ops/defines.h"
 
 enum {
     GROUP_SIZE = 256,
@@ -87,8 +86,16 @@ bool clp_has_channels_inner(const clp_problem *problem, int slot) {
     return s->c != 0 && (spatial == 0 || clp_abs(s->c) < clp_abs(spatial));
 }
 
-void clp_define(clp_plan *plan, const char *name, int64_t value) {
-    clp_append_define(plan->defines, sizeof plan->defines, name, value);
+void clp_use_scratch(clp_plan *plan, int64_t floats) {
+    plan->buffers[SLOT_GGX] = CLP_SCRATCH_BUFFER;
+    plan->scratch.bytes = floats * (int64_t)sizeof(float);
+}
+
+void clp_add_second_level(clp_plan *plan, int64_t work_items) {
+    clp_kernel *second = clp_add_kernel(plan, NULL);
+    *second = *plan->kernels;
+    second->work_items = work_items;
+    second->aside = "second level";
 }
 
 int64_t clp_value_bytes(const clp_problem *problem) {
@@ -107,11 +114,10 @@ static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
 
 void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial) {
-    *plan = (clp_plan){.source = source, .arguments = problem->arguments, .knobs = problem->knobs};
-    plan->group_size =
-        serial ? 1 : (size_t)clp_knob_or(&problem->knobs, CLP_KNOB_GROUP, GROUP_SIZE);
-    while ((int64_t)plan->group_size > device->max_work_group_size)
-        plan->group_size /= 2;
+    *plan->problem = *problem;
+    clp_add_kernel(plan, source)->group_size =
+        serial ? 1
+               : clp_fit_group(device, clp_knob_or(&problem->knobs, CLP_KNOB_GROUP, GROUP_SIZE));
     clp_define(plan, "FOLD", problem->fold);
     clp_define(plan, "DTYPE", problem->dtype);
     clp_define(plan, "LANES", lanes);
@@ -122,11 +128,10 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_define(plan, "RAGGED",
                lanes == CLP_CPU_LANES && (always_ragged || problem->arguments.channels % lanes));
     clp_define(plan, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
-    clp_define(plan, "WIDE_OFFSETS",
-               serial || !problem->small_offsets || clp_wide_offsets_are_forced());
+    clp_define(plan, "WIDE_OFFSETS", serial || !problem->small_offsets);
     clp_define(plan, "ON_CPU", clp_suits_cpu_kernels(device));
     clp_define(plan, "SERIAL", serial);
-    clp_define(plan, "GROUP_SIZE", (int64_t)plan->group_size);
+    clp_define(plan, "GROUP_SIZE", plan->kernels->group_size);
     if (clp_is_lp(problem->fold))
         clp_define(plan, "POWER", problem->power_class);
 }
@@ -177,7 +182,7 @@ bool clp_should_stream(const clp_problem *problem, const clpool_device *device) 
 
 void clp_allow_streaming(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                          clp_lane_axis along, int64_t places) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
     int64_t piece = STREAM_PIECE_OF(problem->fold, size);
     if (!clp_should_stream(problem, device))
@@ -193,7 +198,7 @@ void clp_allow_streaming(clp_plan *plan, const clp_problem *problem, const clpoo
 }
 
 void clp_define_window(clp_plan *plan, clp_lane_axis along, int64_t strip) {
-    const clp_pool_axis *h = &plan->arguments.h, *w = &plan->arguments.w;
+    const clp_pool_axis *h = &plan->problem->arguments.h, *w = &plan->problem->arguments.w;
     clp_define(plan, "SIZE_H", h->size);
     clp_define(plan, "SIZE_W", w->size);
     clp_define(plan, "STRIDE_H", h->stride);
@@ -216,17 +221,18 @@ clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis
 
 void clp_walk_grid(clp_plan *plan, const clpool_device *device, clp_grid grid,
                    bool channels_inner) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     const int64_t first[] = {a->batch, grid.c, grid.d, grid.h, grid.w};
     const int64_t last[] = {a->batch, grid.d, grid.h, grid.w, grid.c};
     memcpy(a->grid, channels_inner ? last : first, sizeof a->grid);
     a->channels_inner = channels_inner;
     int64_t blocks = a->batch * grid.c * grid.d * grid.h * grid.w;
-    int64_t runs = clp_knob_or(&plan->knobs, CLP_KNOB_RUNS, RUNS_PER_CORE);
-    a->share = plan->group_size == 1 ? clp_ceil_div(blocks, runs * device->compute_units) : 1;
+    int64_t runs = clp_knob_or(&plan->problem->knobs, CLP_KNOB_RUNS, RUNS_PER_CORE);
+    a->share =
+        plan->kernels->group_size == 1 ? clp_ceil_div(blocks, runs * device->compute_units) : 1;
 
-    plan->work_items =
-        (size_t)clp_round_up(clp_ceil_div(blocks, a->share), (int64_t)plan->group_size);
+    plan->kernels->work_items =
+        clp_round_up(clp_ceil_div(blocks, a->share), plan->kernels->group_size);
 }
 
 void clp_plan_cells(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
@@ -254,7 +260,7 @@ static int64_t bands_in_plane(const clp_problem *problem, const clpool_device *d
 
 void clp_walk_windows(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                       int64_t global_planes) {
-    clp_pool_arguments *a = &plan->arguments;
+    clp_pool_arguments *a = &plan->problem->arguments;
     bool global = clp_windows_tile(problem) && a->d.output * a->h.output * a->w.output == 1;
     clp_grid grid = clp_cell_grid(problem, false, CLP_NO_LANES, 1);
     clp_define_conventions(plan, problem);

@@ -2,7 +2,7 @@
 #ifndef CLP_OPS_POOL_PLAN_H
 #define CLP_OPS_POOL_PLAN_H
 
-#include "ops/pool/variant.h"
+#include "ops/pool/problem.h"
 
 enum {
     CLP_CPU_LANES = 16,
@@ -47,7 +47,11 @@ bool clp_has_channels_inner(const clp_problem *problem, int slot);
 void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial);
 
-void clp_define(clp_plan *plan, const char *name, int64_t value);
+/* Gives the kernels scratch memory in the ggx slot. */
+void clp_use_scratch(clp_plan *plan, int64_t floats);
+
+/* Launches the finished kernel again, to join its partial results; for one-step operations. */
+void clp_add_second_level(clp_plan *plan, int64_t work_items);
 
 /* Whether the windows cover the input exactly once, as global ones do. */
 bool clp_windows_tile(const clp_problem *problem);

@@ -20,8 +20,6 @@ SAME(NAN_LAST, CLPOOL_NAN_LAST);
 SAME(NAN_FIRST, CLPOOL_NAN_FIRST);
 SAME(NAN_SKIP, CLPOOL_NAN_SKIP);
 SAME(NAN_FIRST_CELL, CLPOOL_NAN_FIRST_CELL);
-_Static_assert(sizeof(clp_pool_arguments) + SLOT_COUNT * sizeof(int64_t) <= 1024,
-               "OpenCL promises only 1 KiB of kernel arguments");
 
 /* Half of int's range, so that a sum of two such numbers fits too. */
 #define SMALL ((double)(1 << 30))

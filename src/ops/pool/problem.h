@@ -5,10 +5,10 @@
 #include <clpool/window.h>
 
 #include "common/arguments.h"
-#include "tuning/knobs.h"
+#include "engine/op.h"
 
 /* A checked call's geometry. */
-typedef struct clp_pooling {
+typedef struct clp_geometry {
     const clpool_window *window;
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     int64_t batch, channels;
@@ -18,7 +18,7 @@ typedef struct clp_pooling {
     clpool_index_format new_format; /* when converting indices */
 } clp_pooling;
 
-typedef struct clp_problem {
+struct clp_problem {
     int fold;
     clpool_dtype dtype;
     clp_pool_arguments arguments; /* but for the members that a variant sets */
@@ -28,7 +28,7 @@ typedef struct clp_problem {
     bool unpools;                 /* an index may then name any cell of its plane */
     bool misaligned_buffer;       /* one starts off a multiple of 16 bytes */
     clp_knobs knobs;              /* set by tuning */
-} clp_problem;
+};
 
 /* `tensors` has an entry per slot, NULL where there is none. */
 clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,

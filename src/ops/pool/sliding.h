@@ -27,7 +27,7 @@ static inline void clp_start_sliding(clp_plan *plan, const clp_problem *problem,
     clp_define_conventions(plan, problem);
     clp_define_nan_rule(plan, problem);
     clp_define_window(plan, CLP_NO_LANES, 1);
-    plan->arguments.streaming = clp_should_stream(problem, device);
+    plan->problem->arguments.streaming = clp_should_stream(problem, device);
 }
 
 #endif

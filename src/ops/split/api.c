@@ -1,8 +1,7 @@
 /* The public functions of split and concat. */
 #include "core/arithmetic.h"
-#include "ops/catalog.h"
-#include "ops/split/variants.h"
-#include "runtime/stack.h"
+#include "core/error.h"
+#include "ops/split/family.h"
 
 enum {
     SPLIT,
@@ -11,34 +10,35 @@ enum {
     CONCAT_BACKWARD
 };
 
-static const clp_split_operation operations[] = {
-    [SPLIT] = {"split", "x", "parts", .joins = false},
-    [SPLIT_BACKWARD] = {"split_backward", "gx", "gparts", .joins = true, .accumulates = true},
-    [CONCAT] = {"concat", "y", "parts", .joins = true},
-    [CONCAT_BACKWARD] = {"concat_backward", "gy", "gparts", .joins = false, .accumulates = true},
+#define OP(called, whole, parts, from, to)                                                         \
+    .op = {.name = (called),                                                                       \
+           .family = &clp_split_family,                                                            \
+           .args = {[CLP_WHOLE] = (whole), [CLP_LIST] = (parts)},                                  \
+           .inputs = CLP_ARG(from),                                                                \
+           .outputs = CLP_ARG(to),                                                                 \
+           .exact = true}
+
+static const clp_split_op operations[] = {
+    [SPLIT] = {OP("split", "x", "parts", CLP_WHOLE, CLP_LIST)},
+    [SPLIT_BACKWARD] = {OP("split_backward", "gx", "gparts", CLP_LIST, CLP_WHOLE),
+                        .accumulates = true},
+    [CONCAT] = {OP("concat", "y", "parts", CLP_LIST, CLP_WHOLE)},
+    [CONCAT_BACKWARD] = {OP("concat_backward", "gy", "gparts", CLP_WHOLE, CLP_LIST),
+                         .accumulates = true},
 };
 
-static const char *operation_name(size_t operation) {
-    return operation < CLP_COUNT(operations) ? operations[operation].name : NULL;
-}
-
-static const char *variant_name(size_t operation, size_t variant) {
-    (void)operation;
-    return clp_split_variant_name(variant);
-}
-
-const clp_family clp_split_family = {operation_name, variant_name};
-
-static clpool_status enqueue_call(clpool_runtime *runtime, const void *call,
-                                  const clpool_launch *launch) {
-    return clp_run_split(runtime, call, launch);
+const clp_op *clp_split_op_at(size_t position) {
+    return position < CLP_COUNT(operations) ? &operations[position].op : NULL;
 }
 
 static clpool_status run(int which, clpool_runtime *runtime, const clpool_partition *partition,
                          const clpool_tensor *whole, const clpool_tensor *parts,
                          const clpool_launch *launch) {
-    clp_split_call call = {&operations[which], partition, whole, parts, NULL};
-    return clp_enter(call.operation->name, enqueue_call, runtime, &call, launch);
+    const clp_op *op = &operations[which].op;
+    CLP_TRY(clp_blame(op->name, clp_check_partition(partition, op->args[CLP_LIST], parts)));
+    clp_call call = {op,    &(clp_attrs){partition->axis}, {whole},
+                     parts, (size_t)partition->count,      partition->dropped};
+    return clp_execute(runtime, &call, 1, launch);
 }
 
 clpool_status clpool_split(clpool_runtime *runtime, const clpool_partition *partition,

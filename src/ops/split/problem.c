@@ -6,8 +6,6 @@
 #include "core/tensor.h"
 
 _Static_assert(CLP_SPLIT_AXES == CLPOOL_MAX_RANK, "kernels take any rank");
-_Static_assert(sizeof(clp_split_arguments) + (CLP_SPLIT_PIECES + 1) * sizeof(cl_long) <= 1024,
-               "OpenCL promises only 1 KiB of arguments");
 
 /* Half of int's range, which leaves room to round up to tiles. */
 static const int64_t small_offset = INT64_C(1) << 30;
@@ -27,24 +25,25 @@ void clp_swap_split_axes(clp_split_arguments *a, int one, int other) {
 }
 
 /* Leaves the pieces' strides in the caller's order of axes. */
-static void take_pieces(const clp_split_call *call, int axis, clp_split_cursor *cursor,
-                        clp_split_problem *problem) {
+static void take_pieces(const clp_call *call, int axis, clp_split_cursor *cursor,
+                        clp_problem *problem) {
     clp_split_arguments *a = &problem->arguments;
-    for (; cursor->part < call->partition->count;
-         cursor->position += call->parts[cursor->part++].shape[axis]) {
-        const clpool_tensor *part = &call->parts[cursor->part];
-        bool dropped = clp_is_dropped(call->partition, cursor->part);
+    const clpool_tensor *whole = call->tensors[CLP_WHOLE];
+    for (; cursor->part < call->list_count;
+         cursor->position += call->list[cursor->part++].shape[axis]) {
+        const clpool_tensor *part = &call->list[cursor->part];
+        bool dropped = clp_is_dropped(call, cursor->part);
         if (part->shape[axis] == 0 || (dropped && (!a->joins || problem->adds)))
             continue;
         if (a->count == CLP_SPLIT_PIECES)
             return;
-        problem->parts[a->count] = dropped ? CLP_ZEROS : cursor->part;
+        problem->parts[a->count] = dropped ? CLP_ZEROS : (int)cursor->part;
         problem->positions[a->count] = cursor->position;
         problem->bytes += (dropped ? 1 : 2) * clpool_tensor_elements(part) *
                           (int64_t)clpool_dtype_size(part->dtype);
         clp_piece *piece = &a->pieces[a->count++];
         piece->size = part->shape[axis];
-        piece->whole_offset = call->whole->offset + cursor->position * call->whole->strides[axis];
+        piece->whole_offset = whole->offset + cursor->position * whole->strides[axis];
         if (dropped)
             continue;
         piece->offset = part->offset;
@@ -55,8 +54,7 @@ static void take_pieces(const clp_split_call *call, int axis, clp_split_cursor *
 
 /* Whether the caller's axis `outer` carries on, in every tensor, where the axes so far end. A piece
  * of size 1 never steps along the cut axis, so any stride will do there. */
-static bool continues(const clp_split_problem *problem, const clp_split_arguments *given,
-                      int outer) {
+static bool continues(const clp_problem *problem, const clp_split_arguments *given, int outer) {
     const clp_split_arguments *a = &problem->arguments;
     int inner = a->rank - 1;
     if (inner < 0 || inner == a->axis)
@@ -71,7 +69,7 @@ static bool continues(const clp_split_problem *problem, const clp_split_argument
     return true;
 }
 
-static void add_axis(clp_split_problem *problem, const clp_split_arguments *given, int axis) {
+static void add_axis(clp_problem *problem, const clp_split_arguments *given, int axis) {
     clp_split_arguments *a = &problem->arguments;
     bool cut = axis == given->axis;
     if (!continues(problem, given, axis)) {
@@ -95,7 +93,7 @@ static void add_axis(clp_split_problem *problem, const clp_split_arguments *give
 }
 
 /* Orders the axes as the whole's memory does, drops those of length 1 and merges neighbours. */
-static void canonicalise(const clpool_tensor *whole, int axis, clp_split_problem *problem) {
+static void canonicalise(const clpool_tensor *whole, int axis, clp_problem *problem) {
     clp_split_arguments *a = &problem->arguments, given = *a;
     given.axis = axis;
     memcpy(given.shape, whole->shape, sizeof given.shape);
@@ -115,17 +113,16 @@ static void canonicalise(const clpool_tensor *whole, int axis, clp_split_problem
     problem->length = a->shape[a->axis];
 }
 
-bool clp_pose_split(const clp_split_call *call, bool accumulate, clp_split_cursor *cursor,
-                    clp_split_problem *problem) {
-    const clpool_tensor *whole = call->whole;
-    int axis = clp_cut_axis(call->partition, whole->rank);
+bool clp_pose_split(const clp_call *call, int axis, clp_setup setup, clp_split_cursor *cursor,
+                    clp_problem *problem) {
+    const clpool_tensor *whole = call->tensors[CLP_WHOLE];
     int64_t elements = clpool_tensor_elements(whole);
-    *problem = (clp_split_problem){.arguments = {.joins = call->operation->joins},
-                                   .dtype = whole->dtype,
-                                   .adds = accumulate,
-                                   .small_offsets =
-                                       clp_max(clp_tensor_span(whole).end, elements) < small_offset,
-                                   .cuts_batch = axis == 0};
+    *problem = (clp_problem){.arguments = {.joins = clp_joins(call)},
+                             .dtype = whole->dtype,
+                             .adds = setup.accumulate,
+                             .small_offsets = !setup.wide && clp_max(clp_tensor_span(whole).end,
+                                                                     elements) < small_offset,
+                             .cuts_batch = axis == 0};
     if (elements > 0)
         take_pieces(call, axis, cursor, problem);
     if (problem->arguments.count == 0)

@@ -5,12 +5,16 @@
 #include "core/error.h"
 #include "core/overlap.h"
 #include "core/tensor.h"
-#include "ops/split/call.h"
+#include "ops/split/family.h"
 
-clp_part_name clp_name_part(const char *parts_name, int part) {
-    clp_part_name name;
+static clp_text name_part(const char *parts_name, int part) {
+    clp_text name;
     snprintf(name.text, sizeof name.text, "%s[%d]", parts_name, part);
     return name;
+}
+
+static int cut_axis(const clpool_partition *partition, int rank) {
+    return partition->axis < 0 ? partition->axis + rank : partition->axis;
 }
 
 clpool_status clp_check_partition(const clpool_partition *partition, const char *parts_name,
@@ -64,10 +68,10 @@ static clpool_status measure_parts(const clpool_partition *partition, const char
                                    const clpool_tensor *parts, const char *model_name,
                                    const clpool_tensor *model, int64_t *total) {
     CLP_TRY(check_axis(partition, model_name, model));
-    int axis = clp_cut_axis(partition, model->rank);
+    int axis = cut_axis(partition, model->rank);
     *total = 0;
     for (int i = 0; i < partition->count; i++) {
-        CLP_TRY(check_fit(clp_name_part(parts_name, i).text, &parts[i], model_name, model, axis));
+        CLP_TRY(check_fit(name_part(parts_name, i).text, &parts[i], model_name, model, axis));
         if (__builtin_add_overflow(*total, parts[i].shape[axis], total))
             return CLP_FAIL(CLPOOL_TOO_LARGE, "the sizes on axis %d overflow at %s[%d]", axis,
                             parts_name, i);
@@ -80,7 +84,7 @@ static clpool_status check_cover(const clpool_partition *partition, const char *
                                  const clpool_tensor *whole) {
     int64_t total;
     CLP_TRY(measure_parts(partition, parts_name, parts, whole_name, whole, &total));
-    int axis = clp_cut_axis(partition, whole->rank), last = 0;
+    int axis = cut_axis(partition, whole->rank), last = 0;
     if (total == whole->shape[axis])
         return CLPOOL_OK;
     int64_t end = parts[0].shape[axis];
@@ -93,23 +97,25 @@ static clpool_status check_cover(const clpool_partition *partition, const char *
                     whole->shape[axis], parts_name, last, end);
 }
 
-clpool_status clp_check_split(const clp_split_call *call, const clpool_device *device,
-                              bool accumulate) {
-    const clp_split_operation *operation = call->operation;
-    if (accumulate && !operation->accumulates)
+clpool_status clp_check_split(const clp_call *call, const clpool_device *device,
+                              const clpool_launch *launch, clp_geometry *geometry) {
+    const char *whole_name = call->op->args[CLP_WHOLE], *parts_name = call->op->args[CLP_LIST];
+    const clpool_tensor *whole = call->tensors[CLP_WHOLE];
+    clpool_partition partition = {.axis = call->attrs->axis, .count = (int)call->list_count};
+    if (launch->accumulate && !((const clp_split_op *)call->op)->accumulates)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "accumulate is set, but only the gradients of "
                                                  "split and concat can add into their output");
-    CLP_TRY(clp_check_operand(operation->whole_name, call->whole, operation->joins));
-    CLP_TRY(check_cover(call->partition, operation->parts_name, call->parts, operation->whole_name,
-                        call->whole));
-    for (int i = 0; i < call->partition->count; i++)
-        if (!clp_is_dropped(call->partition, i))
-            CLP_TRY(clp_check_operand(clp_name_part(operation->parts_name, i).text, &call->parts[i],
-                                      !operation->joins));
-    if (accumulate && call->whole->dtype == CLPOOL_FLOAT64 && !device->has_float64)
+    CLP_TRY(clp_check_operand(whole_name, whole, clp_joins(call)));
+    CLP_TRY(check_cover(&partition, parts_name, call->list, whole_name, whole));
+    for (int i = 0; i < partition.count; i++)
+        if (!clp_is_dropped(call, (size_t)i))
+            CLP_TRY(
+                clp_check_operand(name_part(parts_name, i).text, &call->list[i], !clp_joins(call)));
+    if (launch->accumulate && whole->dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, which the device \"%s\" cannot add",
-                        operation->whole_name, device->name);
-    return CLPOOL_OK;
+                        whole_name, device->name);
+    geometry->axis = cut_axis(&partition, whole->rank);
+    return clp_check_variant_name(launch->variant);
 }
 
 static clpool_tensor resized(const clpool_tensor *model, int axis, int64_t size) {
@@ -125,7 +131,7 @@ static clpool_status describe_parts(const clpool_partition *partition, const clp
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "sizes is NULL");
     CLP_TRY(check_axis(partition, "x", x));
     for (int i = 0; i < partition->count; i++)
-        parts[i] = resized(x, clp_cut_axis(partition, x->rank), sizes[i]);
+        parts[i] = resized(x, cut_axis(partition, x->rank), sizes[i]);
     return check_cover(partition, "parts", parts, "x", x);
 }
 
@@ -141,10 +147,10 @@ static clpool_status describe_joined(const clpool_partition *partition, const cl
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "y is NULL");
     int64_t total;
     CLP_TRY(measure_parts(partition, "parts", parts, "parts[0]", parts, &total));
-    int axis = clp_cut_axis(partition, parts->rank);
+    int axis = cut_axis(partition, parts->rank);
     const clpool_tensor *largest = NULL;
     for (int i = 0; i < partition->count; i++)
-        if (!clp_is_dropped(partition, i) &&
+        if (!(partition->dropped && partition->dropped[i]) &&
             (!largest || parts[i].shape[axis] > largest->shape[axis]))
             largest = &parts[i];
     clpool_tensor in_c_order =

@@ -1,9 +1,9 @@
-#include "ops/split/variants.h"
+/* The ways to run a split or concat, in order of preference. */
+#include "ops/split/problem.h"
 
 #include "core/arithmetic.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"
-#include "ops/defines.h"
 
 enum {
     CPU_LANES = 16,
@@ -23,23 +23,16 @@ enum {
 
 _Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole rows");
 
-typedef clp_split_problem problem;
-typedef clp_split_plan plan;
-
-static void define(plan *r, const char *name, int64_t value) {
-    clp_append_define(r->defines, sizeof r->defines, name, value);
-}
-
-static int64_t element_size(const problem *p) {
+static int64_t element_size(const clp_problem *p) {
     return (int64_t)clpool_dtype_size(p->dtype);
 }
 
-static int64_t tile_elements(const plan *r, const problem *p) {
-    return (r->arguments.streams ? STREAMED_TILE_BYTES : TILE_BYTES) / element_size(p);
+static int64_t tile_elements(const clp_plan *plan, const clp_problem *p) {
+    return (plan->problem->arguments.streams ? STREAMED_TILE_BYTES : TILE_BYTES) / element_size(p);
 }
 
 /* Types of one size share a program, unless they are added as floats. */
-static clpool_dtype kernel_type(const problem *p) {
+static clpool_dtype kernel_type(const clp_problem *p) {
     static const clpool_dtype by_size[] = {
         [1] = CLPOOL_UINT8, [2] = CLPOOL_UINT16, [4] = CLPOOL_INT32, [8] = CLPOOL_INT64};
     return p->adds && clp_is_float(p->dtype) ? p->dtype : by_size[element_size(p)];
@@ -55,20 +48,34 @@ static void line_up(clp_split_arguments *a, int64_t unit) {
     a->shape[a->axis] = end;
 }
 
+static void start(const clp_problem *p, const clpool_device *device, clp_plan *plan, bool serial) {
+    clp_split_arguments *a = &plan->problem->arguments;
+    bool on_cpu = clp_suits_cpu_kernels(device) && serial;
+    int64_t cache =
+        device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;
+    clp_add_kernel(plan, NULL)->group_size =
+        serial ? 1 : clp_fit_group(device, clp_knob_or(&p->knobs, CLP_KNOB_GROUP, GPU_GROUP));
+    a->streams = on_cpu && clp_knob_or(&p->knobs, CLP_KNOB_STREAMING, p->bytes > cache);
+    line_up(a, 1);
+    clp_define(plan, "DTYPE", kernel_type(p));
+    clp_define(plan, "ADDS", p->adds);
+    clp_define(plan, "WIDE_VALUES", 0);
+    clp_define(plan, "ON_CPU", on_cpu);
+}
+
 /* Gives each tile a work-item. Those of the CPU variants, whose groups are 1, work alone. */
-static void cover(plan *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
-                  int64_t columns, int64_t rows) {
-    clp_split_arguments *a = &r->arguments;
+static void cover(clp_plan *plan, const clp_problem *p, const clp_kernel_source *source,
+                  int64_t lanes, int64_t columns, int64_t rows) {
+    clp_split_arguments *a = &plan->problem->arguments;
     a->tile_columns = columns;
     a->tile_rows = (int)rows;
     a->work_items = clp_ceil_div(a->shape[0], columns) * clp_ceil_div(a->shape[1], rows);
     for (int d = 2; d < a->rank; d++)
         a->work_items *= a->shape[d];
-    r->source = source;
-    r->work_items = (size_t)clp_round_up(a->work_items, (int64_t)r->group_size);
-    define(r, "LANES", lanes);
-    define(r, "WIDE_OFFSETS",
-           r->group_size == 1 || !p->small_offsets || clp_wide_offsets_are_forced());
+    plan->kernels->source = source;
+    plan->kernels->work_items = clp_round_up(a->work_items, plan->kernels->group_size);
+    clp_define(plan, "LANES", lanes);
+    clp_define(plan, "WIDE_OFFSETS", plan->kernels->group_size == 1 || !p->small_offsets);
 }
 
 /* Woven: a few channels, each tensor's either interleaved or planar. */
@@ -85,7 +92,7 @@ static bool is_interleaved(const clp_split_arguments *a, const clp_word *strides
     return strides[a->axis] == 1 && (strides[rows_axis(a)] == width || a->shape[rows_axis(a)] == 1);
 }
 
-static const char *weaving_unsupported(const problem *p) {
+static const char *weaving_unsupported(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->length > MAX_WOVEN_CHANNELS)
         return "the runs are long";
@@ -97,7 +104,7 @@ static const char *weaving_unsupported(const problem *p) {
 }
 
 /* The sizes are compiled in, which a batch's must not be. */
-static const char *weaving_not_preferred(const problem *p) {
+static const char *weaving_not_preferred(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->bytes < LEAST_WOVEN_BYTES)
         return "the tensor is small";
@@ -110,7 +117,7 @@ static const char *weaving_not_preferred(const problem *p) {
     return interleaved ? NULL : "nothing is interleaved";
 }
 
-static void define_channels(plan *r, const problem *p) {
+static void define_channels(clp_plan *plan, const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     uint64_t pieces = 0, firsts = 0, lasts = 0, planar = 0;
     for (int64_t c = p->length - 1; c >= 0; c--) {
@@ -124,40 +131,42 @@ static void define_channels(plan *r, const problem *p) {
         lasts = lasts << 4 | (uint64_t)(kept ? first + size - 1 : c);
         planar = planar << 4 | (!kept || !is_interleaved(a, a->pieces[k].strides, size));
     }
-    define(r, "CHANNELS", p->length);
-    define(r, "JOINS", a->joins);
-    define(r, "WHOLE_PLANAR", !is_interleaved(a, a->whole_strides, p->length));
-    define(r, "PIECES", (int64_t)pieces);
-    define(r, "FIRSTS", (int64_t)firsts);
-    define(r, "LASTS", (int64_t)lasts);
-    define(r, "PLANAR", (int64_t)planar);
+    clp_define(plan, "CHANNELS", p->length);
+    clp_define(plan, "JOINS", a->joins);
+    clp_define(plan, "WHOLE_PLANAR", !is_interleaved(a, a->whole_strides, p->length));
+    clp_define(plan, "PIECES", (int64_t)pieces);
+    clp_define(plan, "FIRSTS", (int64_t)firsts);
+    clp_define(plan, "LASTS", (int64_t)lasts);
+    clp_define(plan, "PLANAR", (int64_t)planar);
 }
 
-static void weave(plan *r, const problem *p, const clp_kernel_source *source, int64_t lanes,
-                  int64_t rows) {
-    clp_split_arguments *a = &r->arguments;
-    define_channels(r, p);
+static void weave(clp_plan *plan, const clp_problem *p, const clp_kernel_source *source,
+                  int64_t lanes, int64_t rows) {
+    clp_split_arguments *a = &plan->problem->arguments;
+    define_channels(plan, p);
     a->pieces[0].whole_offset -= p->positions[0] * a->whole_strides[a->axis];
     if (a->axis != 0) {
         clp_swap_split_axes(a, a->axis, 1);
         clp_swap_split_axes(a, 1, 0);
     }
-    cover(r, p, source, lanes, MAX_WOVEN_CHANNELS, rows);
+    cover(plan, p, source, lanes, MAX_WOVEN_CHANNELS, rows);
 }
 
-static void plan_cpu_woven(plan *r, const problem *p) {
-    weave(r, p, &clp_kernel_move_woven, CPU_LANES,
-          clp_round_up(tile_elements(r, p) / p->length, 4 * CPU_LANES));
+static void plan_cpu_woven(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, true);
+    weave(plan, p, &clp_kernel_move_woven, CPU_LANES,
+          clp_round_up(tile_elements(plan, p) / p->length, 4 * CPU_LANES));
 }
 
-static void plan_gpu_woven(plan *r, const problem *p) {
+static void plan_gpu_woven(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, false);
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
-    define(r, "VECTOR", vector);
-    weave(r, p, &clp_kernel_move_strands, 1, vector);
+    clp_define(plan, "VECTOR", vector);
+    weave(plan, p, &clp_kernel_move_strands, 1, vector);
 }
 
 /* Transposed: some part is contiguous along another axis than the whole. Returns it, or 0. */
-static int turned_axis(const problem *p) {
+static int turned_axis(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     for (const clp_piece *piece = a->pieces; piece < a->pieces + a->count; piece++)
         for (int d = 1; d < a->rank && piece->strides[0] != 1; d++)
@@ -166,23 +175,25 @@ static int turned_axis(const problem *p) {
     return 0;
 }
 
-static const char *turning_unsupported(const problem *p) {
+static const char *turning_unsupported(const clp_problem *p) {
     return turned_axis(p) ? NULL : "the memory orders agree";
 }
 
-static void plan_cpu_transposed(plan *r, const problem *p) {
-    clp_swap_split_axes(&r->arguments, 1, turned_axis(p));
-    define(r, "TURNS", 1);
-    int64_t columns = clp_min(r->arguments.shape[0], TURNED_COLUMNS);
-    cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns,
+static void plan_cpu_transposed(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, true);
+    clp_swap_split_axes(&plan->problem->arguments, 1, turned_axis(p));
+    clp_define(plan, "TURNS", 1);
+    int64_t columns = clp_min(plan->problem->arguments.shape[0], TURNED_COLUMNS);
+    cover(plan, p, &clp_kernel_move_tiles, CPU_LANES, columns,
           clp_round_up(TURNED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
 }
 
 /* A tile is no larger than 16 elements or 32 bytes a work-item, and narrower where a piece is. */
-static void plan_gpu_transposed(plan *r, const problem *p) {
-    clp_split_arguments *a = &r->arguments;
+static void plan_gpu_transposed(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, false);
+    clp_split_arguments *a = &plan->problem->arguments;
     clp_swap_split_axes(a, 1, turned_axis(p));
-    int64_t group = (int64_t)r->group_size, sides[2];
+    int64_t group = plan->kernels->group_size, sides[2];
     for (int d = 0; d < 2; d++) {
         int64_t length = a->shape[d] / (d == a->axis ? a->count : 1);
         sides[d] = clp_min(GPU_TILE_SIDE / (length > GPU_TILE_SIDE / 2 ? 1 : 4), group);
@@ -190,29 +201,31 @@ static void plan_gpu_transposed(plan *r, const problem *p) {
     while (sides[0] * sides[1] > clp_min(16, 32 / element_size(p)) * group)
         sides[sides[1] >= sides[0]] /= 2;
     line_up(a, a->axis < 2 ? sides[a->axis] : 1);
-    define(r, "GROUP_SIZE", group);
-    define(r, "WIDTH", sides[0]);
-    define(r, "HEIGHT", sides[1]);
-    cover(r, p, &clp_kernel_move_squares, 1, sides[0], sides[1]);
-    r->work_items = (size_t)a->work_items * r->group_size;
+    clp_define(plan, "GROUP_SIZE", group);
+    clp_define(plan, "WIDTH", sides[0]);
+    clp_define(plan, "HEIGHT", sides[1]);
+    cover(plan, p, &clp_kernel_move_squares, 1, sides[0], sides[1]);
+    plan->kernels->work_items = a->work_items * plan->kernels->group_size;
 }
 
 /* Runs: whole vectors wherever columns are contiguous. */
 
-static void plan_cpu_runs(plan *r, const problem *p) {
-    int64_t tile = tile_elements(r, p), columns = clp_min(r->arguments.shape[0], tile);
-    define(r, "TURNS", 0);
-    cover(r, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
+static void plan_cpu_runs(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, true);
+    int64_t tile = tile_elements(plan, p),
+            columns = clp_min(plan->problem->arguments.shape[0], tile);
+    clp_define(plan, "TURNS", 0);
+    cover(plan, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
 }
 
-static const char *runs_unsupported(const problem *p) {
+static const char *runs_unsupported(const clp_problem *p) {
     bool contiguous = p->arguments.whole_strides[0] == 1;
     for (int k = 0; k < p->arguments.count; k++)
         contiguous &= p->parts[k] == CLP_ZEROS || p->arguments.pieces[k].strides[0] == 1;
     return contiguous ? NULL : "the runs are not contiguous";
 }
 
-static const char *staging_unsupported(const problem *p) {
+static const char *staging_unsupported(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     if (p->adds)
         return "it adds";
@@ -230,7 +243,7 @@ static const char *staging_unsupported(const problem *p) {
                                                           : "an output has gaps between its rows";
 }
 
-static const char *staging_not_preferred(const problem *p) {
+static const char *staging_not_preferred(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     int64_t line = LINE_BYTES / element_size(p), edges = 0;
     if (p->bytes <= LARGEST_CACHE)
@@ -242,9 +255,10 @@ static const char *staging_not_preferred(const problem *p) {
     return a->joins && edges % line == 0 ? "the parts' rows are whole cache lines" : NULL;
 }
 
-static void plan_cpu_staged(plan *r, const problem *p) {
-    int64_t columns = r->arguments.shape[0];
-    cover(r, p, &clp_kernel_move_staged, CPU_LANES, columns, tile_elements(r, p) / columns);
+static void plan_cpu_staged(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, true);
+    int64_t columns = plan->problem->arguments.shape[0];
+    cover(plan, p, &clp_kernel_move_staged, CPU_LANES, columns, tile_elements(plan, p) / columns);
 }
 
 /* Whether every run starts and ends at a multiple of `vector` elements. */
@@ -259,93 +273,47 @@ static bool runs_are_aligned(const clp_split_arguments *a, int64_t vector) {
     return bits % vector == 0;
 }
 
-static void plan_gpu_runs(plan *r, const problem *p) {
-    clp_split_arguments *a = &r->arguments;
+static void plan_gpu_runs(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, false);
+    clp_split_arguments *a = &plan->problem->arguments;
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
     vector = runs_are_aligned(a, vector) ? vector : 1;
     int64_t turns = vector > 1 ? GPU_TURNS / 2 : GPU_TURNS, row = CLP_RUN_TEAM * turns * vector;
     bool along_row = a->shape[0] / (a->axis == 0 ? a->count : 1) >= 4 * row || a->shape[1] < turns;
     int64_t sides[] = {along_row ? row : vector, along_row ? 1 : turns};
     line_up(a, a->axis < 2 ? sides[a->axis] : 1);
-    define(r, "VECTOR", vector);
-    define(r, "TURNS", turns);
-    cover(r, p, &clp_kernel_move_runs, 1, sides[0], sides[1]);
+    clp_define(plan, "VECTOR", vector);
+    clp_define(plan, "TURNS", turns);
+    cover(plan, p, &clp_kernel_move_runs, 1, sides[0], sides[1]);
+    plan->path = along_row;
     if (along_row)
-        r->work_items = (size_t)clp_round_up(a->work_items * CLP_RUN_TEAM, (int64_t)r->group_size);
+        plan->kernels->work_items =
+            clp_round_up(a->work_items * CLP_RUN_TEAM, plan->kernels->group_size);
 }
 
-static void plan_general(plan *r, const problem *p) {
-    cover(r, p, &clp_kernel_move_elements, 1, 1, 1);
+static void plan_general(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+    start(p, device, plan, false);
+    cover(plan, p, &clp_kernel_move_elements, 1, 1, 1);
 }
 
-/* The two tests return NULL, or the reason against. Either may be left out. */
-typedef struct variant {
-    const char *name;
-    bool for_cpu;
-    void (*prepare)(plan *r, const problem *p);
-    const char *(*unsupported)(const problem *p);   /* it cannot run */
-    const char *(*not_preferred)(const problem *p); /* a later variant is better */
-} variant;
-
-static const variant variants[] = {
-    {"cpu_woven", true, plan_cpu_woven, weaving_unsupported, weaving_not_preferred},
-    {"cpu_transposed", true, plan_cpu_transposed, turning_unsupported, NULL},
-    {"cpu_staged", true, plan_cpu_staged, staging_unsupported, staging_not_preferred},
-    {"cpu_runs", true, plan_cpu_runs, NULL, NULL},
-    {"gpu_woven", false, plan_gpu_woven, weaving_unsupported, weaving_not_preferred},
-    {"gpu_transposed", false, plan_gpu_transposed, turning_unsupported, NULL},
-    {"gpu_runs", false, plan_gpu_runs, runs_unsupported, NULL},
-    {"general", false, plan_general, NULL, NULL},
+static const clp_variant *const variants[] = {
+    &(const clp_variant){"cpu_woven", CLP_FOR_CPU, weaving_unsupported, weaving_not_preferred,
+                         plan_cpu_woven},
+    &(const clp_variant){"cpu_transposed", CLP_FOR_CPU, turning_unsupported, NULL,
+                         plan_cpu_transposed},
+    &(const clp_variant){"cpu_staged", CLP_FOR_CPU, staging_unsupported, staging_not_preferred,
+                         plan_cpu_staged},
+    &(const clp_variant){"cpu_runs", CLP_FOR_CPU, NULL, NULL, plan_cpu_runs},
+    &(const clp_variant){"gpu_woven", CLP_FOR_GPU, weaving_unsupported, weaving_not_preferred,
+                         plan_gpu_woven},
+    &(const clp_variant){"gpu_transposed", CLP_FOR_GPU, turning_unsupported, NULL,
+                         plan_gpu_transposed},
+    &(const clp_variant){"gpu_runs", CLP_FOR_GPU, runs_unsupported, NULL, plan_gpu_runs},
+    &(const clp_variant){"general", CLP_FOR_ANY, NULL, NULL, plan_general},
+    NULL,
 };
 
-const char *clp_split_variant_name(size_t position) {
-    return position < CLP_COUNT(variants) ? variants[position].name : NULL;
-}
-
-typedef struct choosing {
-    problem posed;
-    const clpool_device *device;
-    plan *made;
-} choosing;
-
-static const char *name_at(void *context, size_t position, bool *at_home) {
-    bool cpu = clp_suits_cpu_kernels(((const choosing *)context)->device);
-    *at_home = position >= CLP_COUNT(variants) - 1 || variants[position].for_cpu == cpu;
-    return clp_split_variant_name(position);
-}
-
-static void prepare(const variant *chosen, const problem *p, const clpool_device *device, plan *r) {
-    bool on_cpu = clp_suits_cpu_kernels(device) && chosen->for_cpu;
-    int64_t group = clp_knob_or(&p->knobs, CLP_KNOB_GROUP, GPU_GROUP);
-    int64_t cache =
-        device->cache_bytes ? clp_min(device->cache_bytes, LARGEST_CACHE) : LARGEST_CACHE;
-    *r = (plan){.variant = chosen->name, .arguments = p->arguments};
-    while (group > device->max_work_group_size)
-        group /= 2;
-    r->group_size = chosen->for_cpu ? 1 : (size_t)group;
-    r->arguments.streams = on_cpu && clp_knob_or(&p->knobs, CLP_KNOB_STREAMING, p->bytes > cache);
-    line_up(&r->arguments, 1);
-    define(r, "DTYPE", kernel_type(p));
-    define(r, "ADDS", p->adds);
-    define(r, "WIDE_VALUES", 0);
-    define(r, "ON_CPU", on_cpu);
-    chosen->prepare(r, p);
-}
-
-static const char *plan_at(void *context, size_t position, const clp_knobs *knobs, bool picky) {
-    choosing *c = context;
-    const variant *each = &variants[position];
-    c->posed.knobs = *knobs;
-    const char *reason = each->unsupported ? each->unsupported(&c->posed) : NULL;
-    if (!reason && picky && each->not_preferred)
-        reason = each->not_preferred(&c->posed);
-    if (!reason)
-        prepare(each, &c->posed, c->device, c->made);
-    return reason;
-}
-
-clpool_status clp_plan_split(const problem *p, const clpool_device *device, const clp_guide *guide,
-                             plan *r, char *details, size_t size) {
-    choosing c = {*p, device, r};
-    return clp_choose(&(clp_menu){&c, name_at, plan_at}, guide, details, size);
+const clp_variant *const *clp_split_variants_of(const clp_op *op) {
+    (void)op;
+    return variants;
 }

@@ -1,0 +1,64 @@
+/* What convolution's programs are proved on: smaller layers, and a known answer. */
+#include "core/arithmetic.h"
+#include "ops/conv/family.h"
+
+/* Whole periods go, so that edges, tails and alignments stay. */
+void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, int64_t scale) {
+    clpool_tensor *t = sample->tensors, *w = &t[CLP_CONV_W];
+    clp_conv_direction direction = clp_direction_of(sample->call.op);
+    int rank = sample->attrs->window.rank;
+    bool for_bias = direction == CLP_CONV_BIAS;
+    int64_t groups = for_bias ? t[CLP_CONV_B].shape[0] : clp_max(sample->attrs->groups, 1);
+    int64_t in = for_bias ? 1 : clp_shorten(w->shape[1], 17 * scale, 16);
+    int64_t out = for_bias ? 1 : clp_shorten(w->shape[0] / groups, 65 * scale, 64);
+    groups = in == 1 ? clp_shorten(groups, 33 * scale, 16) : clp_min(groups, 2 * scale);
+    sample->attrs->groups = groups;
+    w->shape[0] = groups * out;
+    w->shape[1] = in;
+    t[CLP_CONV_B].shape[0] = groups * (direction == CLP_CONV_INPUT ? in : out);
+    for (size_t role = for_bias ? CLP_CONV_Y : CLP_CONV_X; role <= CLP_CONV_Y; role++) {
+        int64_t *plane = t[role].shape + t[role].rank - rank;
+        if (t[role].rank == rank + 2)
+            plane[-2] = clp_min(plane[-2], 2 * scale);
+        plane[-1] = groups * (role == CLP_CONV_X ? in : out);
+        for (int i = 0; i < rank; i++) {
+            const clpool_axis *axis = &geometry->axes[i];
+            int64_t period = i == rank - 1 ? 16 : 8;
+            int64_t cut = axis->output - clp_shorten(axis->output, (period + 1) * scale, period);
+            plane[i] -= cut * (role == CLP_CONV_X ? axis->stride : 1);
+        }
+    }
+}
+
+/* The known answer: one row of three taps with the stride 2, repeated over two images, two rows and
+ * a group's two channels. Every other group's activations and bias are doubled. */
+enum {
+    KNOWN_GROUPS = 83,
+    CHANNELS = 2 * KNOWN_GROUPS
+};
+
+static const int64_t shapes[CLP_CONV_ROLES][4] = {
+    {2, CHANNELS, 2, 5}, {2, CHANNELS, 1, 2}, {CHANNELS, 2, 2, 3}, {CHANNELS, 1, 1, 1}};
+static const double inputs[CLP_CONV_ROLES][5] = {{1, 2, 3, 4, 5}, {1, 2}, {1, 2, 3}, {5}};
+static const double results[CLP_CONV_ROLES][5] = {{2, 4, 10, 8, 12}, {56, 104}, {14, 20, 26}, {6}};
+
+void clp_pose_known_conv(clp_sample *sample) {
+    *sample->attrs = (clp_attrs){{.rank = 2, .stride = {1, 2}}, KNOWN_GROUPS, true};
+    for (size_t role = 0; role < CLP_CONV_ROLES; role++) {
+        sample->tensors[role].rank = role == CLP_CONV_B ? 1 : 4;
+        for (int i = 0; i < 4; i++)
+            sample->tensors[role].shape[i] = shapes[role][i];
+    }
+}
+
+double clp_known_conv(const clp_call *call, size_t role, int64_t element) {
+    const int64_t *shape = shapes[role];
+    int64_t column = element % shape[3], plane = element / (shape[2] * shape[3]);
+    int64_t channel = role < CLP_CONV_W ? plane % CHANNELS : plane / shape[1];
+    double scale = (double)(1 + channel / 2 % 2);
+    if (call->op->outputs != CLP_ARG(role))
+        return inputs[role][column] * (role == CLP_CONV_W ? 1 : scale);
+    bool biased = clp_is_among(call, CLP_CONV_B, call->op->inputs);
+    return (results[role][column] + biased * *inputs[CLP_CONV_B]) *
+           (role == CLP_CONV_W ? scale * scale : scale);
+}

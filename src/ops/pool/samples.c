@@ -1,0 +1,173 @@
+/* What pooling's programs are proved on: smaller calls, their data, and known answers. */
+#include "core/arithmetic.h"
+#include "core/elements.h"
+#include "ops/pool/family.h"
+
+/* Powers other than 1 and 2 share a program, and extreme ones magnify rounding. */
+static void temper(double *power) {
+    *power = *power == 0 || *power == 1 || *power == 2 ? *power : 3;
+}
+
+/* Whole periods go, so that edges, tails and alignments stay. Adaptive windows have no period. */
+void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, int64_t scale) {
+    static const int64_t least[] = {33, 9, 3}, period[] = {16, 8, 2}; /* from the innermost axis */
+    const clpool_window *window = pooling->window;
+    temper(&sample->attrs->power);
+    for (clp_role role = CLP_X; role < CLP_SCRATCH; role++) {
+        clpool_tensor *tensor = &sample->tensors[role];
+        if (!sample->call.tensors[role])
+            continue;
+        int64_t *plane = tensor->shape + tensor->rank - window->rank;
+        if (tensor->rank == window->rank + 2)
+            plane[-2] = clp_min(plane[-2], 2 * scale);
+        plane[-1] = clp_shorten(plane[-1], 17 * scale, 16);
+        for (int i = 0, back = window->rank - 1; back >= 0; i++, back--) {
+            const clpool_axis *axis = &pooling->axes[i];
+            int64_t kept = clp_shorten(axis->output, least[back] * scale, period[back]);
+            if (window->placement == CLPOOL_SLIDING)
+                plane[i] -= (axis->output - kept) * (role < CLP_Y ? axis->stride : 1);
+            else if (axis->output == 1 && axis->input > 1 && role < CLP_Y)
+                plane[i] = clp_shorten(axis->input, 2 * least[back] * scale, 16);
+        }
+    }
+}
+
+/* The window's tap whose cell is highest in a seeded profile of the axis, or -1 if it has no cell.
+ */
+static int64_t top_tap(const clp_pool_axis *axis, int64_t output, uint64_t profile, int64_t *cell) {
+    int64_t first =
+        axis->stride ? output * axis->stride - axis->pad : output * axis->input / axis->output;
+    int64_t end =
+        axis->stride ? axis->input : clp_ceil_div((output + 1) * axis->input, axis->output);
+    int64_t top = -1;
+    for (int64_t tap = clp_max(clp_ceil_div(-first, axis->dilation), 0); tap < axis->size; tap++) {
+        int64_t at = first + tap * axis->dilation;
+        if (at >= end)
+            break;
+        if (top < 0 || clp_random_bits(profile, at) > clp_random_bits(profile, *cell)) {
+            top = tap;
+            *cell = at;
+        }
+    }
+    return top;
+}
+
+/* Those of the maxima of a sum of such profiles, since variants count on what maxima can be. */
+static void draw_indices(const clp_pool_arguments *a, double *indices) {
+    const clp_steps *s = &a->coding.steps;
+    const clp_pool_axis *axes[] = {&a->w, &a->h, &a->d};
+    const int64_t steps[] = {s->w, s->h, s->d}, count = clp_pooled_elements(a);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t plane = i / (a->d.output * a->h.output * a->w.output), rest = i, local = 0,
+                taps = 1;
+        int64_t index = s->offset + plane / a->channels * s->n + plane % a->channels * s->c;
+        bool found = true;
+        for (int k = 0; k < 3; rest /= axes[k]->output, taps *= axes[k++]->size) {
+            int64_t cell = 0, tap = top_tap(axes[k], rest % axes[k]->output,
+                                            clp_random_bits((uint64_t)k, plane), &cell);
+            found &= tap >= 0;
+            local += tap * taps;
+            index += cell * steps[k];
+        }
+        indices[i] = (double)(!found ? a->coding.none : a->coding.window_local ? local : index);
+    }
+}
+
+/* Powers need cells above 0, and no larger than their norms. */
+bool clp_draw_pooling(const clp_call *call, const clp_pooling *pooling, size_t role,
+                      double *values) {
+    const clpool_tensor *tensor = call->tensors[role];
+    if (role == CLP_INDICES) {
+        clp_problem problem = clp_pose_problem(
+            pooling, FOLD_PICK, (const clpool_tensor *[SLOT_COUNT]){[SLOT_INDICES] = tensor});
+        draw_indices(&problem.arguments, values);
+        return true;
+    }
+    if (pooling->power == 0 || (role != CLP_X && role != CLP_Y))
+        return false;
+    for (int64_t i = 0, count = clpool_tensor_elements(tensor); i < count; i++)
+        values[i] = (double)(clp_random_bits(role, i) % 8 + (role == CLP_X ? 1 : 8));
+    return true;
+}
+
+/* The known answer: 2x2 windows over a 2x4 plane, which is doubled in every other channel. */
+enum {
+    KNOWN_CHANNELS = 331
+};
+
+static const double x[] = {3, 8, 5, 2, 4, 1, 16, 9}, ggx[] = {1, 2, 3, 4, 5, 6, 7, 8};
+static const double maxima[] = {8, 16}, gy[] = {4, 8}, x_sums[] = {16, 32}, ggx_sums[] = {14, 22};
+static const int cells[2][4] = {{0, 1, 4, 5}, {2, 3, 6, 7}}, top_cells[] = {1, 6},
+                 top_taps[] = {1, 2};
+
+static clpool_index_format plain(clpool_index_format format) {
+    return format == CLPOOL_INDEX_WINDOW ? format : CLPOOL_INDEX_PLANE;
+}
+
+void clp_pose_known_pooling(clp_sample *sample) {
+    clp_attrs *attrs = sample->attrs;
+    attrs->window = (clpool_window){.rank = 2,
+                                    .size = {2, 2},
+                                    .stride = {2, 2},
+                                    .tie_rule = attrs->window.tie_rule,
+                                    .index_format = plain(attrs->window.index_format)};
+    attrs->new_format = plain(attrs->new_format);
+    temper(&attrs->power);
+    for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)
+        sample->tensors[role] = (clpool_tensor){
+            .dtype = sample->tensors[role].dtype,
+            .rank = 4,
+            .shape = {1, KNOWN_CHANNELS, role < CLP_Y ? 2 : 1, role < CLP_Y ? 4 : 2}};
+}
+
+/* The sum over a window of weights times (x / its maximum)^power. */
+static double weigh(int window, const double *weights, double power) {
+    double sum = 0;
+    for (const int *cell = cells[window]; cell < cells[window] + 4; cell++)
+        sum += weights[*cell] * pow(x[*cell] / maxima[window], power);
+    return sum;
+}
+
+static double known_output(const clp_call *call, const clp_pool_step *step, int window, int cell) {
+    double p = call->attrs->power, divisor = clp_pool_op_of(call)->averages ? 4 : 1;
+    double y = maxima[window], ratio = x[cell] / y;
+    switch (step->fold) {
+    case FOLD_MAX:
+        return y;
+    case FOLD_SUM:
+        return (step->slots[SLOT_IN] == CLP_X ? x_sums : ggx_sums)[window] / divisor;
+    case FOLD_PICK:
+    case FOLD_TIED_SUM:
+        return ggx[top_cells[window]];
+    case FOLD_LP:
+        return y * pow(weigh(window, x, p - 1) / y, 1 / p);
+    case FOLD_LP_DOT:
+        return weigh(window, ggx, p - 1);
+    case SPREAD_SUM:
+        return gy[window] / divisor;
+    case SPREAD_LP:
+        return gy[window] * pow(ratio, p - 1);
+    case SPREAD_LP_CURVATURE:
+        return gy[window] * (p - 1) / y * pow(ratio, p - 2) *
+               (ggx[cell] - ratio * weigh(window, ggx, p - 1));
+    default:
+        return cell != top_cells[window] ? 0 : step->fold == SPREAD_ASSIGN ? y : gy[window];
+    }
+}
+
+double clp_known_pooling(const clp_call *call, size_t role, int64_t element) {
+    bool full = role < CLP_Y;
+    int cell = full ? (int)(element % 8) : 0, window = full ? cell % 4 / 2 : (int)(element % 2);
+    double scale = (double)(1 + element / (full ? 8 : 2) % 2);
+    if (role >= CLP_INDICES) {
+        const clp_attrs *attrs = call->attrs;
+        clpool_index_format format =
+            role == CLP_INDICES ? attrs->window.index_format : attrs->new_format;
+        return (format == CLPOOL_INDEX_WINDOW ? top_taps : top_cells)[window];
+    }
+    for (const clp_pool_step *step = clp_pool_op_of(call)->steps;
+         clp_is_among(call, role, call->op->outputs); step++)
+        if (step->slots[SLOT_OUT] == role)
+            return scale * known_output(call, step, window, cell);
+    return scale * (full ? (role == CLP_X ? x : ggx)[cell] : (role == CLP_Y ? maxima : gy)[window]);
+}
