@@ -149,7 +149,7 @@ END_TEST
 /* The second call needs more than the first one's buffer, and more than that leaves. */
 START_TEST(a_larger_call_replaces_a_held_buffer_and_runs_after_it) {
     open_runtime(ROOM_FOR_ONE);
-    job held = open_job(2, "cpu_tiles", 0), larger = open_job(3, "cpu_tiles", 0);
+    job held = open_job(2, "cpu_tiles", 0), larger = open_job(3, "clblast", 0);
     held.x.shape[1] = held.w.shape[1] = 1;
     held.result /= CHANNELS;
     cl_event gate = clCreateUserEvent(clpool_runtime_context(runtime), NULL);

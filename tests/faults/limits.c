@@ -229,8 +229,13 @@ START_TEST(what_passes_the_address_space_is_refused_and_the_runtime_goes_on) {
 }
 END_TEST
 
+/* The idle one is too large for ASan to keep in quarantine. */
 START_TEST(an_idle_buffer_makes_room_in_the_address_space) {
-    clpool_tensor idle = floats(NULL, SHAPE(TWO_TO(25))), wanted = floats(NULL, SHAPE(3 << 23));
+    clpool_tensor idle = floats(NULL, SHAPE(TWO_TO(27))), wanted = floats(NULL, SHAPE(3 << 25));
+    if (clpool_runtime_device(runtime)->max_allocation_bytes < clpool_tensor_bytes(&idle)) {
+        puts("Making room is not tested: the device has no buffer so large");
+        return;
+    }
     ck_assert_ok(clpool_borrow(runtime, &idle, NULL));
     ck_assert_ok(clpool_give_back(runtime, &idle));
     struct rlimit before = leave_address_space(TWO_TO(23));

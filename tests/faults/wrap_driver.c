@@ -212,7 +212,7 @@ WRAP(CLBlastStatusCode, CLBlastSgemmWithTempBuffer, FORM, const float alpha, cl_
          a_pitch, b, b_offset, b_pitch, beta, c, c_offset, c_pitch, queue, event, scratch);
 }
 
-WRAP(CLBlastStatusCode, CLBlastOverrideParameters, const cl_device_id device, const char *kernel,
+WRAP(CLBlastStatusCode, CLBlastOverrideParameters, cl_device_id device, const char *kernel,
      const CLBlastPrecision precision, const size_t count, const char **names,
      const size_t *values) {
     FORWARD(CLBlastOverrideParameters, device, kernel, precision, count, names, values);

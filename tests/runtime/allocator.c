@@ -161,7 +161,7 @@ START_TEST(usage_follows_loans_and_trimming) {
                                     .scratch_bytes = 512,
                                     .buffers_created = 3};
     clpool_memory_usage found = usage();
-    ck_assert_mem_eq(&found, &expected, sizeof found);
+    ck_assert(memcmp(&found, &expected, sizeof found) == 0);
 
     ck_assert_ok(clpool_memory_trim(runtime));
     ck_assert(is_gradient(&work, &gx));
@@ -170,7 +170,7 @@ START_TEST(usage_follows_loans_and_trimming) {
     expected.peak_borrowed_bytes = expected.held_bytes = expected.peak_held_bytes = KIB;
     expected.scratch_bytes = 0;
     found = usage();
-    ck_assert_mem_eq(&found, &expected, sizeof found);
+    ck_assert(memcmp(&found, &expected, sizeof found) == 0);
     give_back(small);
 }
 END_TEST

@@ -136,7 +136,7 @@ START_TEST(contradictory_or_uninitialised_options_are_refused) {
     ASSERT_REFUSED(clpool_runtime_create(&both, &created), CLPOOL_INVALID_ARGUMENT, "only one");
     ASSERT_REFUSED(clpool_runtime_create(&(clpool_options){.cache_limit_bytes = -7}, &created),
                    CLPOOL_INVALID_ARGUMENT, "-7");
-    ASSERT_REFUSED(clpool_runtime_create(&(clpool_options){.reserved[13] = 1}, &created),
+    ASSERT_REFUSED(clpool_runtime_create(&(clpool_options){.reserved[12] = 1}, &created),
                    CLPOOL_INVALID_ARGUMENT, "reserved");
     ASSERT_REFUSED(clpool_runtime_create(NULL, NULL), CLPOOL_INVALID_ARGUMENT, "runtime is NULL");
     ASSERT_REFUSED(clpool_finish(NULL), CLPOOL_INVALID_ARGUMENT, "runtime is NULL");
