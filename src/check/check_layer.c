@@ -1,7 +1,7 @@
 /* clpool_check_layer(): the order of the checks, and which failures stop the later ones. */
 #include "check/checks.h"
 
-#include "runtime/stack.h"
+#include "platform/threads.h"
 
 #include <math.h>
 #include <string.h>

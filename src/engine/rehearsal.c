@@ -6,7 +6,7 @@
 #include "core/arithmetic.h"
 #include "core/elements.h"
 #include "core/tensor.h"
-#include "runtime/clock.h"
+#include "platform/clock.h"
 #include "runtime/driver.h"
 #include "runtime/state.h"
 

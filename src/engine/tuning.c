@@ -8,7 +8,7 @@
 
 #include "engine/rehearsal.h"
 #include "engine/sample.h"
-#include "runtime/clock.h"
+#include "platform/clock.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/ordering.h"

@@ -13,8 +13,8 @@ enum {
 };
 
 void clp_init_allocator(clp_allocator *allocator, const clpool_options *options) {
-    allocator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    allocator->workspace_returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    allocator->lock = (clp_mutex)CLP_MUTEX_INIT;
+    allocator->workspace_returned = (clp_condition)CLP_CONDITION_INIT;
     allocator->borrow_limit = options->borrow_limit_bytes;
     allocator->workspace_limit =
         options->workspace_limit_bytes ? options->workspace_limit_bytes : DEFAULT_WORKSPACE_LIMIT;
@@ -41,8 +41,8 @@ void clp_destroy_allocator(clpool_runtime *runtime) {
     }
     for (size_t i = 0; i < CLP_SHELVES; i++)
         clp_release_blocks(allocator->shelves[i]);
-    pthread_cond_destroy(&allocator->workspace_returned);
-    pthread_mutex_destroy(&allocator->lock);
+    clp_destroy_condition(&allocator->workspace_returned);
+    clp_destroy_mutex(&allocator->lock);
 }
 
 /* The classes around `bytes` are 2 to this power apart. */
@@ -146,11 +146,11 @@ bool clp_mark_last_use(clp_block *block, cl_event last_use) {
 /* Returns whether there were any. */
 static bool release_idle(clp_allocator *allocator, bool to_retry) {
     clp_block *discarded = NULL;
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     clp_discard_idle(allocator, 0, &discarded);
     bool any = discarded;
     allocator->usage.retries += any && to_retry;
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     clp_release_blocks(discarded);
     return any;
 }
@@ -226,7 +226,7 @@ clpool_status clp_create_block(clpool_runtime *runtime, const clp_request *reque
     clp_block *made = malloc(sizeof *made);
     clpool_status status =
         made ? create(runtime, bytes, NULL, request, &buffer) : CLP_OUT_OF_HOST_MEMORY();
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     if (status == CLPOOL_OK) {
         *made = (clp_block){.buffer = buffer, .bytes = bytes, .purpose = request->purpose};
         *block = made;
@@ -237,7 +237,7 @@ clpool_status clp_create_block(clpool_runtime *runtime, const clp_request *reque
         count_block(allocator, request->purpose, bytes, -1);
         usage->failures += status == CLPOOL_OUT_OF_MEMORY;
     }
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     return status;
 }
 
@@ -252,19 +252,19 @@ clpool_status clpool_memory_info(clpool_runtime *runtime, clpool_memory_usage *u
     if (!usage)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "memory_info: usage is NULL");
     clp_allocator *allocator = &runtime->allocator;
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     *usage = allocator->usage;
     usage->scratch_bytes = usage->held_bytes - allocator->accounts[CLP_FOR_CALLERS].bytes;
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     return CLPOOL_OK;
 }
 
 clpool_status clpool_memory_reset_peaks(clpool_runtime *runtime) {
     CLP_TRY(clp_blame("memory_reset_peaks", clp_check_launch(runtime, NULL)));
     clpool_memory_usage *usage = &runtime->allocator.usage;
-    pthread_mutex_lock(&runtime->allocator.lock);
+    clp_lock(&runtime->allocator.lock);
     usage->peak_borrowed_bytes = usage->borrowed_bytes;
     usage->peak_held_bytes = usage->held_bytes;
-    pthread_mutex_unlock(&runtime->allocator.lock);
+    clp_unlock(&runtime->allocator.lock);
     return CLPOOL_OK;
 }

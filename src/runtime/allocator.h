@@ -7,8 +7,9 @@
 #ifndef CLP_RUNTIME_ALLOCATOR_H
 #define CLP_RUNTIME_ALLOCATOR_H
 
+#include "platform/threads.h"
+
 #include <clpool/memory.h>
-#include <pthread.h>
 
 /* A block keeps its purpose for life, since each has a limit and a rule for fitting of its own. */
 typedef enum clp_purpose {
@@ -41,12 +42,12 @@ typedef struct clp_account {
 } clp_account;
 
 typedef struct clp_allocator {
-    pthread_mutex_t lock;
+    clp_mutex lock;
     /* Idle blocks, newest first: a list for each kind of scratch, then one for each size class. */
     clp_block *shelves[CLP_SHELVES];
     clp_block *borrowed[1 << CLP_BORROWED_BITS]; /* by a hash of the buffer */
     clp_account accounts[CLP_PURPOSES];
-    pthread_cond_t workspace_returned;
+    clp_condition workspace_returned;
     int workspace_users, workspace_waiters;
     int64_t workspace_limit, borrow_limit; /* as asked for; never change */
     clpool_memory_usage usage;             /* but for what the accounts tell */

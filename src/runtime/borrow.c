@@ -38,10 +38,10 @@ static clpool_status reserve(clpool_runtime *runtime, clp_request *request) {
 }
 
 static clpool_status find_block(clpool_runtime *runtime, clp_request *request, clp_block **block) {
-    pthread_mutex_lock(&runtime->allocator.lock);
+    clp_lock(&runtime->allocator.lock);
     *block = clp_take_block(&runtime->allocator, request);
     clpool_status status = *block ? CLPOOL_OK : reserve(runtime, request);
-    pthread_mutex_unlock(&runtime->allocator.lock);
+    clp_unlock(&runtime->allocator.lock);
     clp_release_blocks(request->discarded);
     CLP_TRY(status);
     return *block ? CLPOOL_OK : clp_create_block(runtime, request, request->bytes, block);
@@ -59,7 +59,7 @@ static clpool_status lend(clpool_runtime *runtime, clp_request *request, cl_mem 
         clReleaseEvent(block->last_use);
     block->last_use = NULL;
     clpool_status status = CLP_CL(clRetainMemObject, block->buffer);
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     if (status == CLPOOL_OK) {
         *buffer = block->buffer;
         clp_link_block(chain_of(allocator, block->buffer), block);
@@ -69,7 +69,7 @@ static clpool_status lend(clpool_runtime *runtime, clp_request *request, cl_mem 
     } else {
         clp_discard_block(allocator, block, &discarded);
     }
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     clp_release_blocks(discarded);
     return status;
 }
@@ -118,9 +118,9 @@ static clpool_status give_back(clpool_runtime *runtime, clpool_tensor *tensor) {
     if (!tensor || !tensor->buffer)
         return CLPOOL_OK;
     clp_allocator *allocator = &runtime->allocator;
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     clp_block *block = recall(allocator, tensor->buffer), *discarded = NULL;
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     if (!block)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "the tensor's buffer was not borrowed from this "
                                                  "runtime, or has been given back already");
@@ -130,12 +130,12 @@ static clpool_status give_back(clpool_runtime *runtime, clpool_tensor *tensor) {
     if (!own_queue)
         clReleaseCommandQueue(block->queue);
     clpool_release(tensor);
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     if (keep)
         clp_shelve_block(allocator, block);
     else
         clp_discard_block(allocator, block, &discarded);
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     clp_release_blocks(discarded);
     return CLPOOL_OK;
 }

@@ -1,7 +1,7 @@
 #include "runtime/cache_folder.h"
 
+#include "platform/environment.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,15 +1,15 @@
 #include "runtime/devices.h"
 
+#include "platform/environment.h"
+#include "platform/threads.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 #include "runtime/fitness.h"
 #include "runtime/stack.h"
 
-#include <pthread.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MAX_PLATFORMS = 64,
@@ -174,10 +174,10 @@ static clpool_status add_platforms(device_list *list) {
 static clpool_status find_devices(device_list *list) {
     /* Drivers start at these first questions. While PoCL does, it tells other threads that it has
      * no device, or gives them one that is half made. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    static clp_mutex lock = CLP_MUTEX_INIT;
+    clp_lock(&lock);
     clpool_status status = add_platforms(list);
-    pthread_mutex_unlock(&lock);
+    clp_unlock(&lock);
     return status;
 }
 
@@ -244,9 +244,22 @@ clpool_status clpool_list_unfit_devices(clpool_unfit_device *devices, size_t cap
                      NULL);
 }
 
+/* Returns the rest of the text, or NULL if it does not start so. */
+static const char *after_in_any_case(const char *text, const char *start) {
+    for (; *start; text++, start++)
+        if (tolower((unsigned char)*text) != tolower((unsigned char)*start))
+            return NULL;
+    return text;
+}
+
+static bool equals_in_any_case(const char *text, const char *other) {
+    const char *rest = after_in_any_case(text, other);
+    return rest && !*rest;
+}
+
 static bool contains_in_any_case(const char *text, const char *part) {
-    for (size_t length = strlen(part); *text; text++)
-        if (strncasecmp(text, part, length) == 0)
+    for (; *text; text++)
+        if (after_in_any_case(text, part))
             return true;
     return false;
 }
@@ -255,9 +268,9 @@ static bool matches(const char *request, size_t position, clpool_device_kind kin
                     const char *platform) {
     if (request[strspn(request, "0123456789")] == '\0')
         return position != NO_POSITION && strtoull(request, NULL, 10) == position;
-    if (strcasecmp(request, "gpu") == 0)
+    if (equals_in_any_case(request, "gpu"))
         return kind == CLPOOL_DEVICE_GPU;
-    if (strcasecmp(request, "cpu") == 0)
+    if (equals_in_any_case(request, "cpu"))
         return kind == CLPOOL_DEVICE_CPU;
     return contains_in_any_case(name, request) || contains_in_any_case(platform, request);
 }

@@ -15,8 +15,8 @@ const int clp_gemm_version =
 
 /* CLBlast's process-wide caches of parameters and of programs fail if two threads fill them at
  * once. Only a product may compile, so asking for a size has a lock of its own. */
-static pthread_mutex_t parameters_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+static clp_mutex parameters_lock = CLP_MUTEX_INIT;
+static clp_mutex programs_lock = CLP_MUTEX_INIT;
 
 static clpool_status status_of(const char *call, CLBlastStatusCode code) {
     if ((int)code > FIRST_OWN_CODE)
@@ -69,11 +69,11 @@ clpool_status clp_gemm_scratch_bytes(const clpool_runtime *runtime, clp_gemm gem
     /* CLBlast copies any matrix that is not at the start of its buffer. */
     gemm.a.offset = gemm.b.offset = gemm.c.offset = 1;
     size_t size = 0;
-    pthread_mutex_lock(&parameters_lock);
+    clp_lock(&parameters_lock);
     CLBlastStatusCode code = avoid_wrong_parameters(runtime, gemm.dtype);
     if (code == CLBlastSuccess)
         code = ask_scratch(runtime->queue, &gemm, &size);
-    pthread_mutex_unlock(&parameters_lock);
+    clp_unlock(&parameters_lock);
     *bytes = (int64_t)size;
     clpool_status status = status_of("CLBlast's GemmTempBufferSize", code);
     return (int)code > FIRST_OWN_CODE ? status : CLPOOL_UNSUPPORTED;
@@ -97,9 +97,9 @@ clpool_status clp_run_gemm(clp_sequence *sequence, const clp_gemm *gemm,
         CLP_CL(clEnqueueBarrierWithWaitList, order.queue, order.wait_count, order.wait_list, NULL));
     runtime->ran_gemm = true;
     cl_event event = NULL;
-    pthread_mutex_lock(&programs_lock);
+    clp_lock(&programs_lock);
     CLBlastStatusCode code = multiply(gemm, sequence->scratch, order.queue, &event);
-    pthread_mutex_unlock(&programs_lock);
+    clp_unlock(&programs_lock);
     CLP_TRY(status_of("CLBlast's Gemm", code));
     clp_note_step(sequence, event);
     if (clp_is_profiling(runtime) && record->operation)

@@ -67,10 +67,10 @@ static clpool_status run_kernel(clpool_runtime *runtime, const clp_dispatch *dis
     clp_program *program = dispatch->program;
     bool unsaved = program->unsaved, profiling = clp_is_profiling(runtime) && dispatch->operation;
     cl_event event = NULL;
-    pthread_mutex_lock(&program->lock);
+    clp_lock(&program->lock);
     clpool_status status =
         enqueue(dispatch, order, launch->event || unsaved || profiling ? &event : NULL);
-    pthread_mutex_unlock(&program->lock);
+    clp_unlock(&program->lock);
     CLP_TRY(status);
     if (unsaved)
         clp_save_program_after(&runtime->programs, program, event);

@@ -13,14 +13,14 @@ typedef struct clp_memo {
 } clp_memo;
 
 void clp_init_plans(clp_plans *plans) {
-    *plans = (clp_plans){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *plans = (clp_plans){.lock = CLP_MUTEX_INIT};
 }
 
 void clp_destroy_plans(clp_plans *plans) {
     for (size_t set = 0; set < CLP_PLAN_SETS; set++)
         for (size_t way = 0; way < CLP_PLANS_PER_SET; way++)
             free(plans->sets[set][way]);
-    pthread_mutex_destroy(&plans->lock);
+    clp_destroy_mutex(&plans->lock);
 }
 
 static bool has_key(const clp_memo *memo, uint64_t hash, const void *key, size_t key_size) {
@@ -47,7 +47,7 @@ bool clp_recall_plan(clpool_runtime *runtime, const void *key, size_t key_size, 
                      size_t *plan_size) {
     uint64_t hash = XXH3_64bits(key, key_size);
     clp_memo **set = runtime->plans.sets[hash % CLP_PLAN_SETS];
-    pthread_mutex_lock(&runtime->plans.lock);
+    clp_lock(&runtime->plans.lock);
     size_t way = find_way(set, hash, key, key_size);
     clp_memo *memo = set[way];
     /* find_way() has compared every key but the last. */
@@ -57,7 +57,7 @@ bool clp_recall_plan(clpool_runtime *runtime, const void *key, size_t key_size, 
         memcpy(plan, memo->bytes + key_size, *plan_size = memo->plan_size);
         promote(set, way, memo);
     }
-    pthread_mutex_unlock(&runtime->plans.lock);
+    clp_unlock(&runtime->plans.lock);
     return found;
 }
 
@@ -71,9 +71,9 @@ void clp_remember_plan(clpool_runtime *runtime, const void *key, size_t key_size
     memcpy(memo->bytes + key_size, plan, plan_size);
 
     clp_memo **set = runtime->plans.sets[memo->hash % CLP_PLAN_SETS];
-    pthread_mutex_lock(&runtime->plans.lock);
+    clp_lock(&runtime->plans.lock);
     size_t way = find_way(set, memo->hash, key, key_size);
     free(set[way]);
     promote(set, way, memo);
-    pthread_mutex_unlock(&runtime->plans.lock);
+    clp_unlock(&runtime->plans.lock);
 }

@@ -2,7 +2,7 @@
 #ifndef CLP_RUNTIME_PLANS_H
 #define CLP_RUNTIME_PLANS_H
 
-#include <pthread.h>
+#include "platform/threads.h"
 
 enum {
     CLP_PLAN_SETS = 128,
@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct clp_plans {
-    pthread_mutex_t lock;
+    clp_mutex lock;
     struct clp_memo *sets[CLP_PLAN_SETS][CLP_PLANS_PER_SET]; /* the most recently used first */
 } clp_plans;
 

@@ -1,10 +1,10 @@
 #include "runtime/profiler.h"
 
+#include "platform/environment.h"
+#include "platform/threads.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +23,7 @@ struct clp_profiler {
     /* The runtime, and each driver callback, which may outlast it. So a driver that drops a
      * callback leaks this struct, though no record. */
     atomic_size_t owners;
-    pthread_mutex_t lock; /* guards the list, and lets one record be delivered at a time */
+    clp_mutex lock; /* guards the list, and lets one record be delivered at a time */
     due_record *oldest, **end;
 };
 
@@ -40,7 +40,7 @@ clpool_status clp_create_profiler(const clpool_options *options, clp_profiler **
         .user_data = options->profile_user_data,
         .verbose = verbose,
         .owners = 1,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = CLP_MUTEX_INIT,
         .end = &created->oldest,
     };
     *profiler = created;
@@ -49,7 +49,7 @@ clpool_status clp_create_profiler(const clpool_options *options, clp_profiler **
 
 static void disown(clp_profiler *profiler) {
     if (--profiler->owners == 0) {
-        pthread_mutex_destroy(&profiler->lock);
+        clp_destroy_mutex(&profiler->lock);
         free(profiler);
     }
 }
@@ -88,9 +88,9 @@ static void deliver(const clp_profiler *profiler, const clpool_profile *profile)
 
 void clp_report_untimed(clp_profiler *profiler, const clp_dispatch *dispatch) {
     clpool_profile profile = untimed_profile(dispatch);
-    pthread_mutex_lock(&profiler->lock);
+    clp_lock(&profiler->lock);
     deliver(profiler, &profile);
-    pthread_mutex_unlock(&profiler->lock);
+    clp_unlock(&profiler->lock);
 }
 
 static bool read_nanoseconds(cl_event event, cl_profiling_info moment, cl_ulong *time) {
@@ -128,13 +128,13 @@ static due_record *take(clp_profiler *profiler, due_record **link) {
 static void CL_CALLBACK on_launch_ended(cl_event event, cl_int status, void *owned_profiler) {
     (void)status;
     clp_profiler *profiler = owned_profiler;
-    pthread_mutex_lock(&profiler->lock);
+    clp_lock(&profiler->lock);
     due_record **link = &profiler->oldest;
     while (*link && (*link)->event != event)
         link = &(*link)->next;
     if (*link)
         settle(profiler, take(profiler, link));
-    pthread_mutex_unlock(&profiler->lock);
+    clp_unlock(&profiler->lock);
     disown(profiler);
 }
 
@@ -152,10 +152,10 @@ void clp_watch_launch(clp_profiler *profiler, const clp_dispatch *dispatch, cl_c
     *record = (due_record){.event = event, .profile = profile};
     record->profile.details = memcpy(record->details, profile.details, details_size);
 
-    pthread_mutex_lock(&profiler->lock);
+    clp_lock(&profiler->lock);
     *profiler->end = record;
     profiler->end = &record->next;
-    pthread_mutex_unlock(&profiler->lock);
+    clp_unlock(&profiler->lock);
 
     profiler->owners++;
     if (clSetEventCallback(event, CL_COMPLETE, on_launch_ended, profiler) != CL_SUCCESS)
@@ -163,22 +163,22 @@ void clp_watch_launch(clp_profiler *profiler, const clp_dispatch *dispatch, cl_c
 }
 
 void clp_report_ended(clp_profiler *profiler) {
-    pthread_mutex_lock(&profiler->lock);
+    clp_lock(&profiler->lock);
     for (due_record **link = &profiler->oldest; *link;) {
         if (!clp_has_ended((*link)->event))
             link = &(*link)->next;
         else
             settle(profiler, take(profiler, link));
     }
-    pthread_mutex_unlock(&profiler->lock);
+    clp_unlock(&profiler->lock);
 }
 
 void clp_destroy_profiler(clp_profiler *profiler) {
     /* Waiting with the lock would stall the driver's thread. Its callbacks now find nothing. */
-    pthread_mutex_lock(&profiler->lock);
+    clp_lock(&profiler->lock);
     due_record *record = profiler->oldest;
     profiler->oldest = NULL;
-    pthread_mutex_unlock(&profiler->lock);
+    clp_unlock(&profiler->lock);
     for (due_record *next; record; record = next) {
         next = record->next;
         clWaitForEvents(1, &record->event);

@@ -1,6 +1,6 @@
 #include "runtime/programs.h"
 
-#include "runtime/clock.h"
+#include "platform/clock.h"
 #include "runtime/driver.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 void clp_init_programs(clp_programs *programs, const clpool_options *options) {
-    *programs = (clp_programs){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *programs = (clp_programs){.lock = CLP_MUTEX_INIT};
     clp_init_disk_cache(&programs->cache, options);
 }
 
@@ -23,8 +23,7 @@ static clp_program *find_or_add(clp_programs *programs, const clp_kernel_source 
     clp_program *program = malloc(sizeof *program + defines_size);
     if (!program)
         return NULL;
-    *program =
-        (clp_program){.next = programs->all, .source = source, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *program = (clp_program){.next = programs->all, .source = source, .lock = CLP_MUTEX_INIT};
     memcpy(program->defines, defines, defines_size);
     programs->all = program;
     return program;
@@ -57,13 +56,13 @@ clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *
                               clp_build_cost *cost) {
     clp_programs *programs = &runtime->programs;
     *cost = (clp_build_cost){0};
-    pthread_mutex_lock(&programs->lock);
+    clp_lock(&programs->lock);
     clp_program *found = find_or_add(programs, source, defines);
-    pthread_mutex_unlock(&programs->lock);
+    clp_unlock(&programs->lock);
     if (!found)
         return CLP_OUT_OF_HOST_MEMORY();
 
-    pthread_mutex_lock(&found->lock);
+    clp_lock(&found->lock);
     clpool_status status = CLPOOL_OK;
     if (found->refused && !again)
         status =
@@ -71,7 +70,7 @@ clpool_status clp_get_program(clpool_runtime *runtime, const clp_kernel_source *
     else if (!found->executable.kernel)
         status = clp_enter_compiler(build, &(compilation){programs, found, cost});
     found->refused = status == CLPOOL_BUILD_FAILED;
-    pthread_mutex_unlock(&found->lock);
+    clp_unlock(&found->lock);
     *program = status == CLPOOL_OK ? found : NULL;
     return status;
 }
@@ -95,10 +94,10 @@ void clp_save_program(clp_programs *programs, clp_program *program) {
 }
 
 static void add_launched(clp_programs *programs, clp_program *program) {
-    pthread_mutex_lock(&programs->lock);
+    clp_lock(&programs->lock);
     program->next_launched = programs->launched;
     programs->launched = program;
-    pthread_mutex_unlock(&programs->lock);
+    clp_unlock(&programs->lock);
 }
 
 void clp_save_program_after(clp_programs *programs, clp_program *program, cl_event launch) {
@@ -114,9 +113,9 @@ void clp_save_program_after(clp_programs *programs, clp_program *program, cl_eve
 
 /* Takes the whole list, so that no two threads save one program, and puts back what must wait. */
 static void save_launched(clp_programs *programs, bool pending_too) {
-    pthread_mutex_lock(&programs->lock);
+    clp_lock(&programs->lock);
     clp_program *program = atomic_exchange(&programs->launched, NULL);
-    pthread_mutex_unlock(&programs->lock);
+    clp_unlock(&programs->lock);
     for (clp_program *next; program; program = next) {
         next = program->next_launched;
         if (pending_too || clp_has_ended(program->first_launch)) {
@@ -144,16 +143,16 @@ static void add_verdict(clp_programs *programs, clp_cache_key key, bool right) {
     clp_verdict *verdict = malloc(sizeof *verdict);
     if (!verdict)
         return;
-    pthread_mutex_lock(&programs->lock);
+    clp_lock(&programs->lock);
     *verdict = (clp_verdict){programs->verdicts, key, right};
     programs->verdicts = verdict;
-    pthread_mutex_unlock(&programs->lock);
+    clp_unlock(&programs->lock);
 }
 
 bool clp_find_verdict(clp_programs *programs, clp_cache_key key, bool loaded, bool *right) {
-    pthread_mutex_lock(&programs->lock);
+    clp_lock(&programs->lock);
     const clp_verdict *verdict = programs->verdicts;
-    pthread_mutex_unlock(&programs->lock);
+    clp_unlock(&programs->lock);
     for (; verdict; verdict = verdict->next)
         if (verdict->key.high == key.high && verdict->key.low == key.low) {
             *right = verdict->right;
@@ -183,8 +182,8 @@ void clp_destroy_programs(clp_programs *programs) {
         next = program->next;
         clp_save_program(programs, program);
         clp_release_executable(&program->executable);
-        pthread_mutex_destroy(&program->lock);
+        clp_destroy_mutex(&program->lock);
         free(program);
     }
-    pthread_mutex_destroy(&programs->lock);
+    clp_destroy_mutex(&programs->lock);
 }

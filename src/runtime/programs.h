@@ -5,15 +5,15 @@
 #ifndef CLP_RUNTIME_PROGRAMS_H
 #define CLP_RUNTIME_PROGRAMS_H
 
+#include "platform/threads.h"
 #include "runtime/compiler.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct clp_program {
     clp_program *next;
     const clp_kernel_source *source;
-    pthread_mutex_t lock; /* held while building, and from setting arguments to enqueuing */
+    clp_mutex lock; /* held while building, and from setting arguments to enqueuing */
     clp_executable executable;
     bool compiled, refused; /* from source, in this runtime */
     atomic_bool unsaved;    /* compiled here; the thread that clears this sees to the saving */
@@ -25,7 +25,7 @@ struct clp_program {
 typedef struct clp_programs {
     clp_compiler compiler;
     clp_disk_cache cache;
-    pthread_mutex_t lock; /* guards the lists; never held while building or saving */
+    clp_mutex lock; /* guards the lists; never held while building or saving */
     clp_program *all;
     _Atomic(clp_program *) launched; /* those to save when their first launch completes */
     struct clp_verdict *verdicts;

@@ -1,6 +1,6 @@
+#include "platform/environment.h"
 #include "runtime/devices.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 #include "runtime/gemm.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"

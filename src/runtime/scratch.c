@@ -70,7 +70,7 @@ static void grant_workspace(clpool_runtime *runtime, clp_request *request, grant
     if (allocator->workspace_waiters || !grant_without_waiting(runtime, request, given)) {
         allocator->workspace_waiters++;
         while (allocator->workspace_users)
-            pthread_cond_wait(&allocator->workspace_returned, &allocator->lock);
+            clp_wait(&allocator->workspace_returned, &allocator->lock);
         allocator->workspace_waiters--;
         if (!grant_without_waiting(runtime, request, given))
             grant_after_others(runtime, request, given);
@@ -81,14 +81,14 @@ static void grant_workspace(clpool_runtime *runtime, clp_request *request, grant
 /* `block` is NULL if none could be made. */
 static void end_loan(clp_allocator *allocator, clp_purpose purpose, clp_block *block, bool keep) {
     clp_block *discarded = NULL;
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     if (keep && allocator->accounts[purpose].blocks <= MOST_BLOCKS)
         clp_shelve_block(allocator, block);
     else if (block)
         clp_discard_block(allocator, block, &discarded);
     if (purpose == CLP_FOR_WORKSPACE && --allocator->workspace_users == 0)
-        pthread_cond_broadcast(&allocator->workspace_returned);
-    pthread_mutex_unlock(&allocator->lock);
+        clp_wake_all(&allocator->workspace_returned);
+    clp_unlock(&allocator->lock);
     clp_release_blocks(discarded);
 }
 
@@ -122,14 +122,14 @@ clpool_status clp_borrow_scratch(clpool_runtime *runtime, cl_command_queue queue
     CLP_TRY(clp_begin_request(purpose, scratch.bytes, queue, &request));
 
     grant given = {0};
-    pthread_mutex_lock(&allocator->lock);
+    clp_lock(&allocator->lock);
     if (scratch.in_workspace)
         grant_workspace(runtime, &request, &given);
     else
         grant_without_waiting(runtime, &request, &given);
     if (!given.block)
         clp_reserve_block(allocator, purpose, given.new_bytes);
-    pthread_mutex_unlock(&allocator->lock);
+    clp_unlock(&allocator->lock);
     clp_release_blocks(request.discarded);
 
     clpool_status status = redeem(runtime, &request, &given);

@@ -1,11 +1,9 @@
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): pthread_getattr_np
-#define _GNU_SOURCE
 #include "runtime/stack.h"
 
 #include "core/error.h"
+#include "platform/threads.h"
 #include "runtime/ordering.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -20,13 +18,8 @@ enum {
 int64_t clp_driver_stack_bytes(void) {
     /* Asked once, about when the driver makes its threads: a program may change the default. */
     static _Atomic int64_t known;
-    pthread_attr_t defaults;
-    if (!known && pthread_attr_init(&defaults) == 0) {
-        size_t bytes = 0;
-        pthread_attr_getstacksize(&defaults, &bytes);
-        pthread_attr_destroy(&defaults);
-        known = (int64_t)bytes;
-    }
+    if (!known)
+        known = clp_default_stack_bytes();
     return known ? known : INT64_MAX;
 }
 
@@ -34,35 +27,6 @@ const char *clp_stack_obstacle(const clpool_device *device, int64_t private_byte
     bool fits = device->kind != CLPOOL_DEVICE_CPU || private_bytes == 0 ||
                 private_bytes + KERNEL_FRAMES <= clp_driver_stack_bytes();
     return fits ? NULL : "the driver's threads have too little stack (see ulimit -s)";
-}
-
-typedef struct extent {
-    uintptr_t start;
-    size_t size;
-} extent;
-
-static extent find_own_stack(void) {
-    void *start = NULL;
-    size_t size = 0;
-#ifdef __linux__
-    pthread_attr_t own;
-    if (pthread_getattr_np(pthread_self(), &own) == 0) {
-        pthread_attr_getstack(&own, &start, &size);
-        pthread_attr_destroy(&own);
-    }
-#endif
-    return (extent){(uintptr_t)start, size};
-}
-
-int64_t clp_stack_left(void) {
-    static _Thread_local extent stack;
-    static _Thread_local bool asked;
-    if (!asked)
-        stack = find_own_stack();
-    asked = true;
-    /* A coroutine's stack lies outside its thread's. */
-    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - stack.start;
-    return left < stack.size ? (int64_t)left : INT64_MAX;
 }
 
 /* PoCL's device without threads, under its old name and its new one. */
@@ -94,24 +58,11 @@ static void *run_errand(void *context) {
     return NULL;
 }
 
-static bool run_on_new_thread(errand *e) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    bool started = pthread_attr_setstacksize(&attributes, BORROWED_STACK) == 0 &&
-                   pthread_create(&thread, &attributes, run_errand, e) == 0;
-    pthread_attr_destroy(&attributes);
-    if (started)
-        pthread_join(thread, NULL);
-    return started;
-}
-
 static clpool_status perform_with(int64_t stack_bytes, errand e) {
     if (clp_stack_left() >= stack_bytes)
         return perform(&e);
     e.callers_error = clp_error_text();
-    if (run_on_new_thread(&e))
+    if (clp_run_on_new_thread(run_errand, &e, BORROWED_STACK))
         return e.status;
     return CLP_FAIL(CLPOOL_OUT_OF_MEMORY,
                     "this thread has too little stack, and no other could be started");

@@ -14,9 +14,6 @@ int64_t clp_driver_stack_bytes(void);
  * do not check, and PoCL's CL_KERNEL_PRIVATE_MEM_SIZE is the same for every kernel. */
 const char *clp_stack_obstacle(const clpool_device *device, int64_t private_bytes);
 
-/* What the calling thread has left, or INT64_MAX if that is not known. */
-int64_t clp_stack_left(void);
-
 typedef clpool_status clp_work(clpool_runtime *runtime, const void *call,
                                const clpool_launch *launch);
 

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "platform/environment.h"
 #include "runtime/cache_folder.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 
 enum {
     MAX_FILE_BYTES = 64 << 20,

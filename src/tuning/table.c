@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "platform/environment.h"
 #include "runtime/driver.h"
-#include "runtime/environment.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
 
@@ -21,7 +21,7 @@ typedef struct clp_tuning_row {
 } row;
 
 void clp_init_tuning(clp_tuning_table *table) {
-    *table = (clp_tuning_table){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *table = (clp_tuning_table){.lock = CLP_MUTEX_INIT};
 }
 
 void clp_destroy_tuning(clp_tuning_table *table) {
@@ -29,7 +29,7 @@ void clp_destroy_tuning(clp_tuning_table *table) {
         older = each->older;
         free(each);
     }
-    pthread_mutex_destroy(&table->lock);
+    clp_destroy_mutex(&table->lock);
 }
 
 static row *add_row(clp_tuning_table *table, const clp_entry *entry) {
@@ -68,9 +68,9 @@ clpool_status clp_load_tuning(clp_tuning_table *table, const clpool_options *opt
 }
 
 bool clp_has_tuning(clp_tuning_table *table) {
-    pthread_mutex_lock(&table->lock);
+    clp_lock(&table->lock);
     bool any = table->newest;
-    pthread_mutex_unlock(&table->lock);
+    clp_unlock(&table->lock);
     return any;
 }
 
@@ -78,7 +78,7 @@ clp_setting clp_look_up_setting(clp_tuning_table *table, const char *problem, in
     clp_setting found = {0};
     clp_slice wanted = clp_slice_of(problem);
     double nearest = INFINITY;
-    pthread_mutex_lock(&table->lock);
+    clp_lock(&table->lock);
     for (const row *each = table->newest; each; each = each->older) {
         double stored = (double)each->entry.batch;
         double ratio = fmax(stored, (double)batch) / fmin(stored, (double)batch);
@@ -88,7 +88,7 @@ clp_setting clp_look_up_setting(clp_tuning_table *table, const char *problem, in
             found = each->entry.setting;
         }
     }
-    pthread_mutex_unlock(&table->lock);
+    clp_unlock(&table->lock);
     return found;
 }
 
@@ -103,7 +103,7 @@ static row *find_unsaved(const clp_tuning_table *table, const clp_entry *entry) 
 clpool_status clp_adopt_setting(clp_tuning_table *table, const char *problem, int64_t batch,
                                 const clp_setting *setting, double default_ms, double tuned_ms) {
     clp_entry entry = {.problem = clp_slice_of(problem), .batch = batch};
-    pthread_mutex_lock(&table->lock);
+    clp_lock(&table->lock);
     row *adopted = find_unsaved(table, &entry);
     if (adopted || (adopted = add_row(table, &entry))) {
         adopted->entry.setting = *setting;
@@ -113,7 +113,7 @@ clpool_status clp_adopt_setting(clp_tuning_table *table, const char *problem, in
                  1e3 * tuned_ms, 1e3 * default_ms, clpool_version());
         table->serial++;
     }
-    pthread_mutex_unlock(&table->lock);
+    clp_unlock(&table->lock);
     return adopted ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();
 }
 
@@ -146,11 +146,11 @@ static clpool_status save(clpool_runtime *runtime, const void *call, const clpoo
     if (!*table->path)
         return CLP_FAIL(CLPOOL_IO_ERROR, "there is no tuning file: it is turned off, or none of "
                                          "CLPOOL_TUNING_FILE, XDG_CONFIG_HOME and HOME is set");
-    pthread_mutex_lock(&table->lock);
+    clp_lock(&table->lock);
     clpool_status status = clp_rewrite_tuning(table->path, merge, table);
     for (row *each = table->newest; each && status == CLPOOL_OK; each = each->older)
         each->unsaved = false;
-    pthread_mutex_unlock(&table->lock);
+    clp_unlock(&table->lock);
     return status;
 }
 

@@ -2,15 +2,15 @@
 #ifndef CLP_TUNING_TABLE_H
 #define CLP_TUNING_TABLE_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
+#include "platform/threads.h"
 #include "tuning/file.h"
 
 typedef struct clp_tuning_table {
     char path[CLP_TUNING_PATH_SIZE];
     clp_device_key device;
-    pthread_mutex_t lock; /* guards the rows, and is held while saving */
+    clp_mutex lock; /* guards the rows, and is held while saving */
     struct clp_tuning_row *newest;
     _Atomic int64_t serial; /* plans are remembered under it, and a change renews it */
 } clp_tuning_table;

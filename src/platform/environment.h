@@ -1,6 +1,6 @@
 /* Environment variables. */
-#ifndef CLP_RUNTIME_ENVIRONMENT_H
-#define CLP_RUNTIME_ENVIRONMENT_H
+#ifndef CLP_PLATFORM_ENVIRONMENT_H
+#define CLP_PLATFORM_ENVIRONMENT_H
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Time, for measuring how long something took. */
-#ifndef CLP_RUNTIME_CLOCK_H
-#define CLP_RUNTIME_CLOCK_H
+#ifndef CLP_PLATFORM_CLOCK_H
+#define CLP_PLATFORM_CLOCK_H
 
 #include <time.h>
 
