@@ -1,16 +1,10 @@
 #include "runtime/cache_folder.h"
 
 #include "platform/environment.h"
+#include "platform/files.h"
 #include "runtime/driver.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
     /* A live writer needs milliseconds. */
@@ -25,57 +19,21 @@ typedef struct cache_file {
 } cache_file;
 
 typedef struct listing {
-    DIR *folder;
+    clp_folder folder;
+    bool is_open;
     cache_file *files;
     size_t count, capacity;
 } listing;
 
 const char *clp_locate_cache(const char *dir, char path[CLP_CACHE_PATH_SIZE]) {
-    const char *base = dir && *dir ? dir : clp_environment("CLPOOL_CACHE_DIR");
-    const char *below = "";
-    if (!base) {
-        base = clp_environment("XDG_CACHE_HOME");
-        below = "/clpool";
-    }
-    if (!base) {
-        base = clp_environment("HOME");
-        below = "/.cache/clpool";
-    }
-    if (base && snprintf(path, CLP_CACHE_PATH_SIZE, "%s%s", base, below) < CLP_CACHE_PATH_SIZE)
+    const char *given = dir && *dir ? dir : clp_environment("CLPOOL_CACHE_DIR");
+    int error = ENAMETOOLONG;
+    if (given ? snprintf(path, CLP_CACHE_PATH_SIZE, "%s", given) < CLP_CACHE_PATH_SIZE
+              : !(error = clp_user_path(CLP_USER_CACHE, "clpool", path, CLP_CACHE_PATH_SIZE)))
         return NULL;
     path[0] = '\0';
-    return base ? "the cache folder's path is too long"
-                : "none of CLPOOL_CACHE_DIR, XDG_CACHE_HOME and HOME is set";
-}
-
-void clp_make_parent_folders(const char *path) {
-    char parent[CLP_CACHE_PATH_SIZE];
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
-        mkdir(parent, S_IRWXU);
-    }
-}
-
-void clp_make_cache_folder(const char *path) {
-    clp_make_parent_folders(path);
-    mkdir(path, S_IRWXU);
-}
-
-static void close_keeping_error(int descriptor, int error) {
-    close(descriptor);
-    errno = error;
-}
-
-int clp_open_cache_folder(const char *path) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    struct stat info;
-    if (fstat(folder, &info) == 0 && info.st_uid == geteuid() &&
-        !(info.st_mode & (S_IRWXG | S_IRWXO)))
-        return folder;
-    close_keeping_error(folder, EPERM);
-    return -1;
+    return error == ENAMETOOLONG ? "the cache folder's path is too long"
+                                 : "none of CLPOOL_CACHE_DIR, " CLP_USER_CACHE_VARIABLES " is set";
 }
 
 static bool is_named(const char *name, const char *suffix) {
@@ -83,52 +41,38 @@ static bool is_named(const char *name, const char *suffix) {
            strcmp(name + CLP_CACHE_NAME_DIGITS, suffix) == 0;
 }
 
-/* Passes over what is not the cache's, or has just gone. False if memory ran out. */
-static bool add_file(listing *list, const char *name) {
+/* Passes over what is not the cache's. */
+static int add_file(const char *name, clp_file_facts facts, void *context) {
+    listing *list = context;
     bool partial = is_named(name, CLP_PARTIAL_SUFFIX);
-    struct stat info;
-    if ((!partial && !is_named(name, CLP_ENTRY_SUFFIX)) ||
-        fstatat(dirfd(list->folder), name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
-        !S_ISREG(info.st_mode))
-        return true;
+    if (!partial && !is_named(name, CLP_ENTRY_SUFFIX))
+        return 0;
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 64;
         cache_file *files = realloc(list->files, list->capacity * sizeof *files);
         if (!files)
-            return false;
+            return ENOMEM;
         list->files = files;
     }
     cache_file *file = &list->files[list->count++];
-    *file = (cache_file){.partial = partial, .bytes = info.st_size, .used = info.st_mtim};
+    *file = (cache_file){.partial = partial, .bytes = facts.bytes, .used = facts.modified};
     memcpy(file->name, name, strlen(name) + 1);
-    return true;
+    return 0;
 }
 
 /* Returns 0 or an errno. Close the listing in either case. */
 static int open_listing(const char *path, listing *list) {
-    int folder = clp_open_cache_folder(path);
-    if (folder < 0)
-        return errno == ENOENT ? 0 : errno;
-    list->folder = fdopendir(folder);
-    if (!list->folder) {
-        close_keeping_error(folder, errno);
-        return errno;
-    }
-    for (const struct dirent *entry; (entry = readdir(list->folder));)
-        if (!add_file(list, entry->d_name))
-            return ENOMEM;
-    return 0;
+    int error = clp_open_private_folder(path, &list->folder);
+    if (error)
+        return error == ENOENT ? 0 : error;
+    list->is_open = true;
+    return clp_list_files(&list->folder, add_file, list);
 }
 
 static void close_listing(listing *list) {
-    if (list->folder)
-        closedir(list->folder);
+    if (list->is_open)
+        clp_close_folder(&list->folder);
     free(list->files);
-}
-
-/* Returns 0 or an errno. Another process may have been quicker. */
-static int remove_file(const listing *list, const cache_file *file) {
-    return unlinkat(dirfd(list->folder), file->name, 0) == 0 || errno == ENOENT ? 0 : errno;
 }
 
 static int most_recent_first(const void *first, const void *second) {
@@ -148,7 +92,7 @@ void clp_trim_cache_folder(const char *path, int64_t limit_bytes) {
             if (!file->partial && bytes <= limit_bytes)
                 bytes += file->bytes;
             if (file->partial ? file->used.tv_sec < abandoned_before : bytes > limit_bytes)
-                remove_file(&list, file);
+                clp_remove_file(&list.folder, file->name);
         }
     }
     close_listing(&list);
@@ -166,7 +110,7 @@ static clpool_status folder_status(const char *path, int error) {
         return CLP_OUT_OF_HOST_MEMORY();
     char reason[256] = "it must belong to you and be closed to others (chmod 700)";
     if (error != EPERM)
-        strerror_r(error, reason, sizeof reason);
+        clp_describe_system_error(error, reason, sizeof reason);
     return CLP_FAIL(CLPOOL_IO_ERROR, "cannot use the folder %s: %s", path, reason);
 }
 
@@ -197,7 +141,7 @@ static clpool_status clear(const char *dir) {
     listing list = {0};
     int error = open_listing(path, &list);
     for (size_t i = 0; i < list.count && error == 0; i++)
-        error = remove_file(&list, &list.files[i]);
+        error = clp_remove_file(&list.folder, list.files[i].name);
     close_listing(&list);
     return folder_status(path, error);
 }

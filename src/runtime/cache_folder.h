@@ -1,4 +1,5 @@
-/* The disk cache's folder: where it is, who may use it, and which files in it are clpool's. */
+/* The disk cache's folder: where it is, and which files in it are clpool's. Entries are machine
+ * code, so the folder is used only if it is private. */
 #ifndef CLP_RUNTIME_CACHE_FOLDER_H
 #define CLP_RUNTIME_CACHE_FOLDER_H
 
@@ -16,14 +17,6 @@ enum {
 
 /* Resolves `dir` as clpool_cache_info() describes. On failure, empties `path` and returns why. */
 const char *clp_locate_cache(const char *dir, char path[CLP_CACHE_PATH_SIZE]);
-
-/* Each makes what is missing, as far as it can; the second, the folder itself too. */
-void clp_make_parent_folders(const char *path);
-void clp_make_cache_folder(const char *path);
-
-/* A descriptor of the folder, or -1 and errno: EPERM if it is not private to this user. Entries are
- * machine code, so nobody else may be able to supply one. */
-int clp_open_cache_folder(const char *path);
 
 /* Removes what killed writers left, then the least recently used entries until the rest fit. */
 void clp_trim_cache_folder(const char *path, int64_t limit_bytes);

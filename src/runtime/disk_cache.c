@@ -1,16 +1,12 @@
 #include "runtime/disk_cache.h"
 
+#include "platform/files.h"
+#include "platform/threads.h"
 #include "runtime/hash.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_LIMIT_BYTES = 256 << 20
@@ -39,72 +35,66 @@ void clp_init_disk_cache(clp_disk_cache *cache, const clpool_options *options) {
         clp_locate_cache(options->cache_dir, cache->path);
 }
 
-static unsigned char *read_entry(int file, clp_cache_key key, int64_t limit_bytes, size_t *size) {
-    struct stat info;
-    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode) ||
-        info.st_size <= (off_t)sizeof(entry_header) || info.st_size > limit_bytes)
-        return NULL;
-    *size = (size_t)info.st_size - sizeof(entry_header);
-    unsigned char *binary = malloc(*size);
-    entry_header stored;
-    struct iovec parts[] = {{&stored, sizeof stored}, {binary, *size}};
-    if (binary && readv(file, parts, 2) == info.st_size) {
-        entry_header expected = header_for(key, binary, *size);
-        if (memcmp(&stored, &expected, sizeof stored) == 0)
-            return binary;
-    }
-    free(binary);
-    return NULL;
+/* Moves the binary to the start, if the entry is sound. */
+static bool unpack(unsigned char *entry, clp_cache_key key, size_t *size) {
+    if (*size <= sizeof(entry_header))
+        return false;
+    *size -= sizeof(entry_header);
+    entry_header expected = header_for(key, entry + sizeof expected, *size);
+    if (memcmp(entry, &expected, sizeof expected) != 0)
+        return false;
+    memmove(entry, entry + sizeof expected, *size);
+    return true;
 }
 
 unsigned char *clp_load_binary(const clp_disk_cache *cache, clp_cache_key key, size_t *size) {
-    int folder = clp_open_cache_folder(cache->path);
-    if (folder < 0)
+    clp_folder folder;
+    if (clp_open_private_folder(cache->path, &folder) != 0)
         return NULL;
-    char name[CLP_CACHE_NAME_SIZE];
+    char name[CLP_CACHE_NAME_SIZE], *entry;
     name_file(name, key, CLP_ENTRY_SUFFIX);
-    int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    close(folder);
-    if (file < 0)
-        return NULL;
-    unsigned char *binary = read_entry(file, key, cache->limit_bytes, size);
-    if (binary)
-        futimens(file, NULL); /* the modification time records the latest use */
-    close(file);
-    return binary;
+    bool sound = clp_read_file(&folder, name, cache->limit_bytes, &entry, size) == 0 &&
+                 unpack((unsigned char *)entry, key, size);
+    if (sound)
+        clp_touch_file(&folder, name); /* the modification time records the latest use */
+    else
+        free(entry);
+    clp_close_folder(&folder);
+    return sound ? (unsigned char *)entry : NULL;
 }
 
-/* Should two writers still pick the same name, O_EXCL turns one away. */
+/* Should two writers still pick the same name, one is turned away. */
 static void name_partial(char name[CLP_CACHE_NAME_SIZE], clp_cache_key key) {
     struct timespec now = {0};
-    clock_gettime(CLOCK_REALTIME, &now);
-    key.low = (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
+    timespec_get(&now, TIME_UTC);
+    key.low = (uint64_t)clp_process_id() << 32 | (uint64_t)now.tv_nsec;
     name_file(name, key, CLP_PARTIAL_SUFFIX);
 }
 
-/* The rename is atomic. There is no fsync: the checksum catches what a power cut leaves. */
-static void write_entry(int folder, clp_cache_key key, const unsigned char *binary, size_t size) {
+typedef struct new_entry {
+    entry_header header;
+    const unsigned char *binary;
+} new_entry;
+
+static void write_entry(FILE *file, void *context) {
+    const new_entry *entry = context;
+    fwrite(&entry->header, sizeof entry->header, 1, file);
+    fwrite(entry->binary, 1, (size_t)entry->header.size, file);
+}
+
+/* The entry need not reach the disk: the checksum catches what a power cut leaves. */
+void clp_store_binary(const clp_disk_cache *cache, clp_cache_key key, const unsigned char *binary,
+                      size_t size) {
+    clp_folder folder;
+    clp_make_folder(cache->path);
+    if (clp_open_private_folder(cache->path, &folder) != 0)
+        return;
     char partial[CLP_CACHE_NAME_SIZE], name[CLP_CACHE_NAME_SIZE];
     name_partial(partial, key);
     name_file(name, key, CLP_ENTRY_SUFFIX);
-    int file = openat(folder, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return;
-    entry_header header = header_for(key, binary, size);
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)binary, size}};
-    bool whole = writev(file, parts, 2) == (ssize_t)(sizeof header + size);
-    if (close(file) != 0 || !whole || renameat(folder, partial, folder, name) != 0)
-        unlinkat(folder, partial, 0);
-}
-
-void clp_store_binary(const clp_disk_cache *cache, clp_cache_key key, const unsigned char *binary,
-                      size_t size) {
-    clp_make_cache_folder(cache->path);
-    int folder = clp_open_cache_folder(cache->path);
-    if (folder < 0)
-        return;
     if (sizeof(entry_header) + size <= (uint64_t)cache->limit_bytes)
-        write_entry(folder, key, binary, size);
-    close(folder);
+        clp_replace_file(&folder, name, partial, write_entry,
+                         &(new_entry){header_for(key, binary, size), binary});
+    clp_close_folder(&folder);
     clp_trim_cache_folder(cache->path, cache->limit_bytes);
 }

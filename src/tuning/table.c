@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "platform/environment.h"
+#include "platform/files.h"
 #include "runtime/driver.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
@@ -144,8 +145,9 @@ static clpool_status save(clpool_runtime *runtime, const void *call, const clpoo
     CLP_TRY(clp_check_launch(runtime, NULL));
     clp_tuning_table *table = &runtime->tuning;
     if (!*table->path)
-        return CLP_FAIL(CLPOOL_IO_ERROR, "there is no tuning file: it is turned off, or none of "
-                                         "CLPOOL_TUNING_FILE, XDG_CONFIG_HOME and HOME is set");
+        return CLP_FAIL(CLPOOL_IO_ERROR,
+                        "there is no tuning file: it is turned off, or none of "
+                        "CLPOOL_TUNING_FILE, " CLP_USER_CONFIG_VARIABLES " is set");
     clp_lock(&table->lock);
     clpool_status status = clp_rewrite_tuning(table->path, merge, table);
     for (row *each = table->newest; each && status == CLPOOL_OK; each = each->older)

@@ -11,7 +11,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/uio.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -79,52 +79,39 @@ WRAP(DIR *, fdopendir, int descriptor) {
     return fails_with(ENOMEM, "fdopendir") ? NULL : __real_fdopendir(descriptor);
 }
 
-WRAP(FILE *, fopen, const char *path, const char *mode) {
-    return fails_with(ENOSPC, "fopen") ? NULL : __real_fopen(path, mode);
-}
-
-#define READ_MODE(flags)                                                                           \
-    va_list rest;                                                                                  \
-    va_start(rest, flags);                                                                         \
-    mode_t mode = (flags)&O_CREAT ? va_arg(rest, mode_t) : 0;                                      \
-    va_end(rest)
-
-WRAP(int, open, const char *path, int flags, ...) {
-    READ_MODE(flags);
-    return fails_with(EMFILE, "open") ? -1 : __real_open(path, flags, mode);
+WRAP(FILE *, fdopen, int descriptor, const char *mode) {
+    return fails_with(ENOMEM, "fdopen") ? NULL : __real_fdopen(descriptor, mode);
 }
 
 WRAP(int, openat, int folder, const char *name, int flags, ...) {
-    READ_MODE(flags);
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
     return fails_with(ENOSPC, "openat") ? -1 : __real_openat(folder, name, flags, mode);
+}
+
+WRAP(int, flock, int file, int operation) {
+    return operation != LOCK_UN && fails_with(ENOLCK, "flock") ? -1 : __real_flock(file, operation);
 }
 
 WRAP(ssize_t, read, int file, void *bytes, size_t size) {
     return fails_with(EIO, "read") ? -1 : __real_read(file, bytes, size);
 }
 
-WRAP(ssize_t, readv, int file, const struct iovec *parts, int count) {
-    return fails_with(EIO, "readv") ? -1 : __real_readv(file, parts, count);
-}
-
 /* A disk that fills up takes what fits. */
-WRAP(ssize_t, writev, int file, const struct iovec *parts, int count) {
-    if (!should_fail("writev") && !dies_while_writing)
-        return __real_writev(file, parts, count);
-    ssize_t written = __real_writev(file, parts, count - 1) +
-                      write(file, parts[count - 1].iov_base, parts[count - 1].iov_len / 2);
-    if (dies_while_writing)
+WRAP(int, fflush, FILE *stream) {
+    int result = __real_fflush(stream);
+    if (!fails_with(ENOSPC, "fflush") && !dies_while_writing)
+        return result;
+    if (ftruncate(fileno(stream), ftell(stream) / 2) == 0 && dies_while_writing)
         raise(SIGKILL);
-    return written;
+    return EOF;
 }
 
 WRAP(int, fsync, int file) {
     (void)file; /* the real one would take most of the tests' time */
     return fails_with(ENOSPC, "fsync") ? -1 : 0;
-}
-
-WRAP(int, rename, const char *from, const char *to) {
-    return fails_with(ENOSPC, "rename") ? -1 : __real_rename(from, to);
 }
 
 WRAP(int, renameat, int from_folder, const char *from, int to_folder, const char *to) {
