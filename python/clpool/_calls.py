@@ -20,16 +20,17 @@ Array = Any
 Shape = tuple[int, ...]
 
 _CACHE_LINE = 64
+_CODES = {name: code for code, name in enumerate(DTYPES)}
 _ELEMENT_SIZES = {name: lib.clpool_dtype_size(code) for code, name in enumerate(DTYPES)}
 
 
 def describe(dtype: str, shape: Sequence[int], strides: Sequence[int]) -> c.Tensor:
     """A tensor without a buffer. Strides count elements."""
-    if dtype not in DTYPES:
+    if dtype not in _CODES:
         raise TypeError(f"clpool has no type {dtype}; it has {', '.join(DTYPES)}")
     if len(shape) > c.MAX_RANK:
         raise ValueError(f"an array has {len(shape)} axes; clpool takes at most {c.MAX_RANK}")
-    return c.Tensor(None, DTYPES.index(dtype), len(shape), 0, tuple(shape), tuple(strides))
+    return c.Tensor(None, _CODES[dtype], len(shape), 0, tuple(shape), tuple(strides))
 
 
 def shape_of(tensor: c.Tensor) -> Shape:
@@ -49,6 +50,11 @@ class Call(abc.ABC):
 
     def __init__(self, arrays: Sequence[Any]) -> None:
         self.launch = c.Launch()
+
+    @classmethod
+    def perform(cls, operation: Any, arguments: list[Any], arrays: list[Any], add_to: Any) -> Any:
+        """Runs an Operation. A framework may send it through its own machinery first."""
+        return operation.run(cls(arrays), arguments, add_to)
 
     @classmethod
     @abc.abstractmethod
@@ -74,14 +80,9 @@ class Call(abc.ABC):
     def settle(self) -> None:
         """Makes it safe to drop this call, wherever execute() ended. It may be repeated."""
 
-    def new(self, description: c.Tensor) -> tuple[Any, c.Tensor]:
+    def new(self, description: c.Tensor, shape: Any = None) -> Any:
         strides = tuple(description.strides[: description.rank])
-        array = self.empty(DTYPES[description.dtype], shape_of(description), strides)
-        return array, self.write(array)
-
-    def add_into(self, array: Any) -> tuple[Any, c.Tensor]:
-        self.launch.accumulate = True
-        return array, self.write(array)
+        return self.empty(DTYPES[description.dtype], shape or shape_of(description), strides)
 
     @uses_driver
     def run(self, operation: str, *arguments: object) -> None:
@@ -240,20 +241,14 @@ def _kind_of(array: Any) -> type[Call]:
     return NumPyCall
 
 
-def is_on_host(array: Any) -> bool:
-    return issubclass(_kind_of(array), HostCall)
-
-
 def layout(array: Any) -> c.Tensor:
     """An array's type, shape and memory order, without its data. A layout is its own layout."""
     return packed(array) if isinstance(array, c.Tensor) else _kind_of(array).layout(array)
 
 
-def call_for(*arrays: Any) -> Call:
-    """A call of the kind that suits the arrays. Any of them but one may be None."""
-    given = [array for array in arrays if array is not None]
-    kinds = set(map(_kind_of, given))
+def kind_for(arrays: Sequence[Any]) -> type[Call]:
+    kinds = set(map(_kind_of, arrays))
     if len(kinds) != 1:
-        types = {f"{type(array).__module__}.{type(array).__name__}" for array in given or arrays}
+        types = {f"{type(array).__module__}.{type(array).__name__}" for array in arrays or [None]}
         raise TypeError(f"a call needs arrays of one kind, but got {' and '.join(sorted(types))}")
-    return kinds.pop()(given)
+    return kinds.pop()

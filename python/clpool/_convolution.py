@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from . import _conv_operations as ops
 from ._calls import Array, layout, shape_of
-from ._library import DTYPES
+from ._operation import c_plane, described
 from ._ranks import bind, by_rank
 from ._structs import Window
-from ._windows import Padding, Sizes, convolution
+from ._windows import Padding, Sizes, convolution, integer, sizes
 
 _Mask = tuple[bool, bool, bool]
 _Gradients = tuple[Array, Array, Array]
@@ -30,8 +30,8 @@ class _Layer:
         settings = self.window, self.groups
         size = self._size(like)
         if transposed:
-            return ops.conv_input_backward(*settings, x, w, bias, size, add_to)
-        y = ops.conv(*settings, x, w, bias, add_to)
+            return ops.conv_input_backward(*settings, x, w, bias, size, None, add_to=add_to)
+        y = ops.conv(*settings, x, w, bias, add_to=add_to)
         if not self.is_transposed or self._size(y) == size:
             return y
         # An output_padding of a stride or more makes room for windows that were never there.
@@ -40,20 +40,22 @@ class _Layer:
     def _for_input(self, gy: Array, x: Array, w: Array) -> Array:
         if self.is_transposed:
             # Before the result is cropped, which would hide a wrong size.
-            ops.describe_conv_transposed(self.window, self.groups, x, w, self._size(gy))
+            groups, size = integer("groups", self.groups, 1), c_plane(self.window, self._size(gy))
+            described("conv_transposed", self.window, groups, layout(x), layout(w), size)
         return self._apply(not self.is_transposed, gy, w, None, x)
 
     def _for_weight(self, gy: Array, x: Array, w: Array) -> Array:
         full, convolved = (gy, x) if self.is_transposed else (x, gy)
-        return ops.conv_weights_backward(self.window, self.groups, full, convolved, w)
+        return ops.conv_weights_backward(
+            self.window, self.groups, full, convolved, w, layout(w).dtype
+        )
 
     def backward(self, gy: Array, x: Array, w: Array, mask: _Mask) -> _Gradients:
         for_input, for_weight, for_bias = mask
-        bias_type = DTYPES[layout(w).dtype]
         return (
             self._for_input(gy, x, w) if for_input else None,
             self._for_weight(gy, x, w) if for_weight else None,
-            ops.conv_bias_backward(self.window, gy, bias_type) if for_bias else None,
+            ops.conv_bias_backward(self.window, gy, layout(w).dtype) if for_bias else None,
         )
 
     def double_backward(self, given: _Gradients, gy: Array, x: Array, w: Array) -> _Gradients:
@@ -93,8 +95,8 @@ def _conv_transpose(
 ) -> Array:
     """The transposed convolution of `input` with `weight`."""
     window = convolution(rank, stride, padding, dilation)
-    size = ops.transposed_size(window, input, weight, output_padding)
-    return ops.conv_input_backward(window, groups, input, weight, bias, size)
+    extra = sizes("output_padding", output_padding, rank, least=0)
+    return ops.conv_input_backward(window, groups, input, weight, bias, None, extra)
 
 
 def _backward(

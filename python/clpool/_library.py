@@ -3,7 +3,7 @@
 import ctypes
 import itertools
 import sys
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -46,43 +46,8 @@ _STATUS = object()
 _T, _W, _P, _L = (POINTER(struct) for struct in (c.Tensor, c.Window, c.Partition, c.Launch))
 _SIZES = POINTER(c_int64)
 
-# What each operation takes between the runtime and the launch settings.
-_OPERATIONS: dict[str, list[Any]] = {
-    "max_pool": [_W, _T, _T, _T],
-    "max_pool_backward": [_W, _T, _T, _T],
-    "max_pool_double_backward": [_W, _T, _T, _T],
-    "max_pool_backward_from_values": [_W, _T, _T, _T, _T],
-    "max_pool_double_backward_from_values": [_W, _T, _T, _T, _T],
-    "avg_pool": [_W, _T, _T],
-    "avg_pool_backward": [_W, _T, _T],
-    "avg_pool_double_backward": [_W, _T, _T],
-    "sum_pool": [_W, _T, _T],
-    "sum_pool_backward": [_W, _T, _T],
-    "sum_pool_double_backward": [_W, _T, _T],
-    "lp_pool": [_W, c_double, _T, _T],
-    "lp_pool_backward": [_W, c_double, _T, _T, _T, _T],
-    "lp_pool_double_backward": [_W, c_double, _T, _T, _T, _T, _T, _T],
-    "max_unpool": [_W, _T, _T, _T],
-    "max_unpool_backward": [_W, _T, _T, _T],
-    "max_unpool_double_backward": [_W, _T, _T, _T],
-    "check_indices": [_W, _T, _T],
-    "convert_indices": [_W, _T, _T, c_int, _T],
-    "split": [_P, _T, _T],
-    "split_backward": [_P, _T, _T],
-    "concat": [_P, _T, _T],
-    "concat_backward": [_P, _T, _T],
-    "conv": [_W, c_int64, _T, _T, _T, _T],
-    "conv_input_backward": [_W, c_int64, _T, _T, _T, _T],
-    "conv_weights_backward": [_W, c_int64, _T, _T, _T],
-    "conv_bias_backward": [_W, _T, _T],
-    "conv_weights_double_backward": [_W, c_int64, _T, _T, _T, _T, _T],
-    "upload": [_T, c_void_p],
-    "download": [_T, c_void_p],
-}
-
-# The result's type, then the arguments'.
+# The result's type, then the arguments'. Operations add their own.
 SIGNATURES: dict[str, list[Any]] = {
-    **{name: [_STATUS, c_void_p, *middle, _L] for name, middle in _OPERATIONS.items()},
     "version": [c_char_p],
     "last_error": [c_char_p],
     "status_name": [c_char_p, c_int],
@@ -100,6 +65,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "tuning_save": [_STATUS, c_void_p],
     "allocate": [_STATUS, c_void_p, _T],
     "wrap": [_STATUS, c_void_p, _T, c_void_p],
+    "upload": [_STATUS, c_void_p, _T, c_void_p, _L],
+    "download": [_STATUS, c_void_p, _T, c_void_p, _L],
     "release": [None, _T],
     "tensor_like": [c.Tensor, _T, c_int, _SIZES],
     "tensor_bytes": [c_int64, _T],
@@ -121,13 +88,24 @@ SIGNATURES: dict[str, list[Any]] = {
     "format_check_report": [c_size_t, POINTER(c.CheckReport), c_char_p, c_size_t],
 }
 
+
+def _declare(name: str, result: Any, *arguments: Any) -> None:
+    function = getattr(lib, f"clpool_{name}")
+    function.argtypes = arguments
+    function.restype = c_int if result is _STATUS else result
+    if result is _STATUS:
+        function.errcheck = _raise_on_failure
+
+
+def declare_operation(name: str, *arguments: Any) -> None:
+    """`arguments` are those between the runtime and the launch settings."""
+    SIGNATURES[name] = [_STATUS, c_void_p, *arguments, _L]
+    _declare(name, *SIGNATURES[name])
+
+
 lib = _load()
-for _name, (_result, *_arguments) in SIGNATURES.items():
-    _function = getattr(lib, f"clpool_{_name}")
-    _function.argtypes = _arguments
-    _function.restype = c_int if _result is _STATUS else _result
-    if _result is _STATUS:
-        _function.errcheck = _raise_on_failure
+for _name, _signature in SIGNATURES.items():
+    _declare(_name, *_signature)
 
 
 def _names(enum: str) -> list[str]:

@@ -23,13 +23,13 @@ def bind(function: Callable[Concatenate[T, P], R], first: T) -> Callable[P, R]:
 
 
 def by_rank(
-    function: Callable[Concatenate[int, P], R], name: str, ranks: int = 3
+    function: Callable[Concatenate[int, P], R], name: str, ranks: int = 3, module: str = "clpool"
 ) -> list[Callable[P, R]]:
     """Binds the first argument to each rank, which also fills the braces in `name`."""
     forms = [bind(function, rank) for rank in range(1, ranks + 1)]
     for rank, form in enumerate(forms, 1):
         form.__name__ = form.__qualname__ = name.format(rank)
-        form.__module__ = "clpool"
+        form.__module__ = module
     return forms
 
 

@@ -25,21 +25,23 @@ def _sections(array: Array, size_or_sections: Any, dim: int) -> list[int]:
 
 def split(tensor: Array, split_size_or_sections: Sizes, dim: int = 0) -> tuple[Array, ...]:
     """Copies the parts of `tensor` into new arrays."""
-    return tuple(ops.split(tensor, _sections(tensor, split_size_or_sections, dim), dim))
+    return tuple(ops.split(dim, tensor, _sections(tensor, split_size_or_sections, dim), None))
 
 
 def split_backward(
     grads: Sequence[Array | None], tensor: Array, split_size_or_sections: Sizes, dim: int = 0
 ) -> Array:
     """The gradient for `tensor`. None stands for zeros. Its own gradient is split()."""
-    return ops.split_backward(grads, _sections(tensor, split_size_or_sections, dim), dim, tensor)
+    return ops.split_backward(dim, grads, _sections(tensor, split_size_or_sections, dim), tensor)
 
 
 def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     """Joins arrays of one type."""
-    return ops.concat(tensors, dim)
+    if len(tensors) == 0:
+        raise ValueError("there are no arrays to join")
+    return ops.concat(dim, tensors)
 
 
 def cat_backward(grad: Array, tensors: Sequence[Array], dim: int = 0) -> tuple[Array, ...]:
     """The gradients for `tensors`. Their own gradient is cat()."""
-    return tuple(ops.concat_backward(grad, [_length(part, dim) for part in tensors], dim))
+    return tuple(ops.concat_backward(dim, grad, [_length(part, dim) for part in tensors]))

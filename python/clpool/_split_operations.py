@@ -1,77 +1,70 @@
-"""The C operations of split and concat, in the manner of _pool_operations."""
+"""Describes the operations of split.h. A part that is None is dropped."""
 
 from collections.abc import Sequence
 from ctypes import c_bool
 from typing import Any
 
-from . import _structs as c
-from ._calls import Array, call_for, layout
-from ._descriptions import c_sizes, describe_result
+from ._calls import packed
 from ._library import lib
-from ._structs import Tensor
-from ._windows import integer
+from ._operation import (
+    Axis,
+    Input,
+    Inputs,
+    Like,
+    Operation,
+    OptionalInputs,
+    Size,
+    c_sizes,
+    described,
+)
+from ._structs import Partition, Tensor
 
 
-def _partition(axis: int, dropped: Sequence[bool]) -> c.Partition:
-    flags = (c_bool * len(dropped))(*dropped)
-    return c.Partition(integer("dim", axis, -(2**31), bits=32), len(dropped), flags)
-
-
-def _parts(partition: c.Partition, whole: Tensor, lengths: Sequence[int]) -> Any:
-    parts = (Tensor * len(lengths))()
-    lib.clpool_describe_parts(partition, whole, c_sizes(lengths), parts)
+def _parts(dim: int, whole: Tensor, sizes: Size) -> Any:
+    parts = (Tensor * len(sizes or ()))()
+    lib.clpool_describe_parts(Partition(dim, len(parts)), whole, c_sizes(sizes), parts)
     return parts
 
 
-def split(
-    x: Array,
-    lengths: Sequence[int],
-    axis: int,
-    dropped: Sequence[bool] | None = None,
-    operation: str = "split",
-) -> list[Array]:
-    """Dropped parts are None."""
-    dropped = dropped or [False] * len(lengths)
-    partition = _partition(axis, dropped)
-    arrays: list[Array] = [None] * len(lengths)
-    call = call_for(x)
-    whole = call.read(x)
-    parts = _parts(partition, whole, lengths)
-    for i, is_dropped in enumerate(dropped):
-        if not is_dropped:
-            arrays[i], parts[i] = call.new(parts[i])
-    call.run(operation, partition, whole, parts)
-    return arrays
+@Operation
+def split(dim: Axis, x: Input, sizes: Size, dropped: Size) -> list[Tensor | None]:
+    """`dropped` has the positions of the parts that are not wanted."""
+    parts = list(_parts(dim, x, sizes))
+    for position in dropped or ():
+        parts[position] = None
+    return parts
 
 
-def concat_backward(gy: Array, lengths: Sequence[int], axis: int) -> list[Array]:
-    return split(gy, lengths, axis, operation="concat_backward")
+@Operation
+def split_backward(dim: Axis, parts: OptionalInputs, sizes: Size, x: Like) -> Tensor:
+    if len(parts) != len(sizes or ()):
+        raise ValueError(f"there are {len(parts)} gradients for {len(sizes or ())} parts")
+    return packed(x)
 
 
-def concat(arrays: Sequence[Array], axis: int) -> Array:
-    if len(arrays) == 0:
-        raise ValueError("there are no arrays to join")
-    partition = _partition(axis, [False] * len(arrays))
-    call = call_for(*arrays)
-    parts = (Tensor * len(arrays))(*map(call.read, arrays))
-    y, result = call.new(describe_result("joined", partition, parts))
-    call.run("concat", partition, parts, result)
-    return y
+@Operation
+def concat(dim: Axis, parts: Inputs) -> Tensor:
+    return described("joined", Partition(dim, len(parts)), (Tensor * len(parts))(*parts))
 
 
-def split_backward(
-    gparts: Sequence[Array | None], lengths: Sequence[int], axis: int, x_like: Array
-) -> Array:
-    """A gradient that is None stands for zeros."""
-    if len(gparts) != len(lengths):
-        raise ValueError(f"there are {len(gparts)} gradients for {len(lengths)} parts")
-    partition = _partition(axis, [part is None for part in gparts])
-    model = [] if isinstance(x_like, Tensor) else [x_like]
-    call = call_for(*gparts, *model)
-    gx, result = call.new(layout(x_like))
-    parts = _parts(partition, result, lengths)
-    for i, part in enumerate(gparts):
+@Operation
+def concat_backward(dim: Axis, gy: Input, sizes: Size) -> list[Tensor]:
+    return list(_parts(dim, gy, sizes))
+
+
+def _partitioned(named: dict[str, Any], dim: int, first: Any, second: Any) -> Sequence[object]:
+    """C takes the parts as an array, in which a dropped one is still described."""
+    is_joining = isinstance(first, list)
+    parts, whole = (first, second) if is_joining else (second, first)
+    dropped = [part is None for part in parts]
+    array = _parts(dim, whole, named["sizes"]) if any(dropped) else (Tensor * len(parts))()
+    for i, part in enumerate(parts):
         if part is not None:
-            parts[i] = call.read(part)
-    call.run("split_backward", partition, parts, result)
-    return gx
+            array[i] = part
+    partition = Partition(dim, len(parts), (c_bool * len(parts))(*dropped))
+    return (partition, array, whole) if is_joining else (partition, whole, array)
+
+
+COPIES = split, split_backward, concat, concat_backward
+for _operation in COPIES:
+    _operation.marshal = _partitioned

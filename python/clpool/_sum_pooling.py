@@ -80,7 +80,8 @@ def _lp_double_backward(
     settings: tuple[Window, float], ggx: Array, gy: Array, x: Array
 ) -> tuple[Array, Array]:
     """What `grad_grad`, a gradient for the backward's result, gives `grad` and `input`."""
-    return ops.lp_pool_double_backward(*settings, x, _lp_pool(settings, x), gy, ggx)
+    ggy, gx = ops.lp_pool_double_backward(*settings, x, _lp_pool(settings, x), gy, ggx)
+    return ggy, gx
 
 
 avg_pool1d, avg_pool2d, avg_pool3d = by_rank(on_one(_avg, ops.avg_pool), "avg_pool{}d")

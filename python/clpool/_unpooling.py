@@ -4,18 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _pool_operations as ops
-from ._calls import Array, is_on_host, layout, shape_of
+from ._calls import Array, layout, shape_of
+from ._library import INDEX_FORMATS
 from ._ranks import bind, by_rank
 from ._structs import Window
-from ._windows import Padding, Sizes, adaptive, sliding
-
-
-def _unpool(window: Window, y: Array, indices: Array, size: Sequence[int] | None) -> Array:
-    """Puts each value in the cell that its index names, and zeros in the others."""
-    # On a caller's queue, the check would wait for the device.
-    if is_on_host(indices):
-        ops.check_indices(window, indices, size)
-    return ops.max_unpool(window, y, indices, size)
+from ._windows import Padding, Sizes, adaptive, position, sliding
 
 
 def _backward(window: Window, gx: Array, indices: Array, size: Sequence[int] | None) -> Array:
@@ -23,13 +16,6 @@ def _backward(window: Window, gx: Array, indices: Array, size: Sequence[int] | N
     if size is not None and tuple(size) != shape_of(layout(gx))[-window.rank :]:
         raise ValueError(f"the gradient has the shape {shape_of(layout(gx))}, not the size {size}")
     return ops.max_unpool_backward(window, gx, indices)
-
-
-def _double_backward(
-    window: Window, ggy: Array, indices: Array, size: Sequence[int] | None
-) -> Array:
-    """The gradient of the backward: as unpooling, but values with the same index add up."""
-    return ops.max_unpool_double_backward(window, ggy, indices, size)
 
 
 def _max_unpool(
@@ -88,7 +74,7 @@ def check_indices(
     """
     geometry = kernel_size, stride, padding, dilation, ceil_mode
     window = _window_of(indices, input_size, geometry, like, index_format)
-    ops.check_indices(window, indices, input_size)
+    ops.check_indices(window, ops.unpooled(window, indices, input_size), indices)
 
 
 def convert_indices(
@@ -107,13 +93,16 @@ def convert_indices(
     """The indices in the format `to`. The other arguments are as for check_indices."""
     geometry = kernel_size, stride, padding, dilation, ceil_mode
     window = _window_of(indices, input_size, geometry, like, index_format)
-    return ops.convert_indices(window, indices, input_size, to)
+    target = position("the new format", to, INDEX_FORMATS)
+    return ops.convert_indices(window, ops.unpooled(window, indices, input_size), indices, target)
 
 
-max_unpool1d, max_unpool2d, max_unpool3d = by_rank(bind(_max_unpool, _unpool), "max_unpool{}d")
+max_unpool1d, max_unpool2d, max_unpool3d = by_rank(
+    bind(_max_unpool, ops.max_unpool), "max_unpool{}d"
+)
 max_unpool1d_backward, max_unpool2d_backward, max_unpool3d_backward = by_rank(
     bind(_max_unpool, _backward), "max_unpool{}d_backward"
 )
 max_unpool1d_double_backward, max_unpool2d_double_backward, max_unpool3d_double_backward = by_rank(
-    bind(_max_unpool, _double_backward), "max_unpool{}d_double_backward"
+    bind(_max_unpool, ops.max_unpool_double_backward), "max_unpool{}d_double_backward"
 )

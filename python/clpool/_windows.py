@@ -1,8 +1,9 @@
 """Turns the arguments of torch.nn.functional into windows."""
 
+import functools
 import operator
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
 
 from . import _structs as c
 from ._library import FRAMEWORKS, INDEX_FORMATS, lib
@@ -13,6 +14,8 @@ Padding = int | str | Sequence[int | Sequence[int]]
 
 _KINDS = {"max": c.POOL_MAX, "avg": c.POOL_AVG, "sum": c.POOL_SUM, "lp": c.POOL_LP}
 _PADDINGS = {"valid": c.PAD_VALID, "same": c.PAD_SAME, "same_lower": c.PAD_SAME_LOWER}
+_SCALARS = {int, bool, str, type(None)}
+_P = ParamSpec("_P")
 
 
 def integer(name: str, value: Any, least: int = -(2**63), bits: int = 64) -> int:
@@ -64,6 +67,20 @@ def _start(rank: int, kind: str, like: str, index_format: str | None) -> c.Windo
     return window
 
 
+def _remembered(make: Callable[_P, c.Window]) -> Callable[_P, c.Window]:
+    """Only for scalars: a cache would take (2.0,) for (2,), and a tensor may change."""
+    cached: Any = functools.lru_cache(maxsize=256, typed=True)(make)
+
+    @functools.wraps(make)
+    def window(*args: _P.args, **kwargs: _P.kwargs) -> c.Window:
+        if _SCALARS.issuperset(map(type, (*args, *kwargs.values()))):
+            return c.Window.from_buffer_copy(cached(*args, **kwargs))
+        return make(*args, **kwargs)
+
+    return window
+
+
+@_remembered
 def sliding(
     rank: int,
     kind: str,

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import clpool
-from clpool import _library, _structs
+from clpool import _library, _operation, _structs
 
 INCLUDE = Path(__file__).parents[2] / "include"
 
@@ -70,7 +70,7 @@ def test_signatures_match_the_headers():
 
 def test_every_operation_is_bound():
     operations = {name for name, parts in prototypes() if "clpool_launch" in parts[-1]}
-    assert operations == set(_library._OPERATIONS)
+    assert operations == {"upload", "download", *(each.name for each in _operation.OPERATIONS)}
 
 
 def test_public_functions_are_documented_and_can_be_sent_to_workers():

@@ -18,6 +18,14 @@ SCRIPTS = {
             lambda x: ct.max_pool1d(x, 2).sum().backward(),
         )
     """,
+    "torch_operator": """
+        import torch, clpool.torch as ct
+        # A lazily negated view has to go through PyTorch's dispatcher.
+        interrupt_host_calls(
+            lambda x: torch._neg_view(torch.from_numpy(x)).requires_grad_(),
+            lambda x: ct.max_pool1d(x, 2).grad_fn or sys.exit("autograd was left off"),
+        )
+    """,
     "pyopencl": """
         import pyopencl as cl, pyopencl.array as cla
         from clpool._pyopencl import _pending

@@ -38,30 +38,30 @@ class _Layer(nn.Module):
 class _MaxPool(_Layer):
     def forward(self: Any, input: Tensor) -> Any:
         window = self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode
-        return _pool.MaxPool(self._rank)(input, *window, self.return_indices)
+        return _pool.max_pool(self._rank, input, *window, self.return_indices)
 
 
 class _AvgPool(_Layer):
     def forward(self: Any, input: Tensor) -> Tensor:
         window = self.kernel_size, self.stride, self.padding, self.ceil_mode
         divisor = getattr(self, "divisor_override", None)  # the 1-D layer has none
-        return _pool.AvgPool(self._rank)(input, *window, self.count_include_pad, divisor)
+        return _pool.avg_pool(self._rank, input, *window, self.count_include_pad, divisor)
 
 
 class _LPPool(_Layer):
     def forward(self: Any, input: Tensor) -> Tensor:
         window = self.kernel_size, self.stride, self.ceil_mode
-        return _pool.LpPool(self._rank)(input, self.norm_type, *window)
+        return _pool.lp_pool(self._rank, input, self.norm_type, *window)
 
 
 class _AdaptiveMaxPool(_Layer):
     def forward(self: Any, input: Tensor) -> Any:
-        return _pool.AdaptiveMaxPool(self._rank)(input, self.output_size, self.return_indices)
+        return _pool.adaptive_max_pool(self._rank, input, self.output_size, self.return_indices)
 
 
 class _AdaptiveAvgPool(_Layer):
     def forward(self: Any, input: Tensor) -> Tensor:
-        return _pool.AdaptiveAvgPool(self._rank)(input, self.output_size)
+        return _pool.adaptive_avg_pool(self._rank, input, self.output_size)
 
 
 class _MaxUnpool(_Layer):
@@ -69,7 +69,7 @@ class _MaxUnpool(_Layer):
         self: Any, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
     ) -> Tensor:
         window = self.kernel_size, self.stride, self.padding
-        return _pool.MaxUnpool(self._rank)(input, indices, *window, output_size)
+        return _pool.max_unpool(self._rank, input, indices, *window, output_size)
 
 
 class _Conv(_Layer):
@@ -78,8 +78,8 @@ class _Conv(_Layer):
         if self.padding_mode != "zeros":
             pads = self._reversed_padding_repeated_twice
             input, padding = nn.functional.pad(input, pads, self.padding_mode), 0
-        convolve = _conv.conv1d if self._rank == 1 else _conv.conv2d
-        return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
+        window = self.stride, padding, self.dilation, self.groups
+        return _conv.conv(self._rank, input, weight, bias, *window)
 
 
 class _ConvTranspose(_Layer):

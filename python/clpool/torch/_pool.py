@@ -1,216 +1,159 @@
-"""The pooling functions. Each class is one function, and is made once for each rank."""
+"""The pooling functions. After the rank, arguments are torch.nn.functional's."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, cast, overload
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from .. import _pool_operations, _windows
-from .._calls import shape_of
-from .._descriptions import c_sizes
+from .. import _pool_operations as ops
 from .._library import INDEX_FORMATS
 from .._structs import Window
-from .._windows import OutputSize, Sizes
-from ._core import Layout, describe, spatial_size
-from ._pool_autograd import Linear, Lp, Max, Step
+from .._windows import OutputSize, Sizes, adaptive, sizes, sliding
+from ._operators import call
+from ._tensors import autocast, check, check_rank, is_list, order_for
+from ._tracing import is_tracing, traceable
 
 
-@dataclass(frozen=True)
-class _Pooling:
-    rank: int
-
-
-def _step(operation: str, window: Window, x: Tensor) -> Step:
-    spatial_size(x, window.rank)
-    shape = shape_of(describe("pooled", window, x))
-    source = Layout.of(x)
-    return Step(operation, window, source, Layout(shape, source.format))
+def _checked(rank: int, x: Tensor, needs_float32: bool) -> Tensor:
+    """`needs_float32` says whether PyTorch's function is on autocast's list for that."""
+    check_rank(x, rank)
+    return autocast(x, torch.float32) if needs_float32 else x
 
 
 def _max(window: Window, x: Tensor, return_indices: bool) -> Any:
     if return_indices:
-        return Max.apply(_step("max_pool", window, x), x, True)
+        return call(ops.max_pool, window, x, True, order=order_for(x))
     window.index_format = INDEX_FORMATS.index("window")
-    needs_gradient = torch.is_grad_enabled() and x.requires_grad
-    return Max.apply(_step("max_pool", window, x), x, needs_gradient)[0]
+    # A trace must not depend on whether its example needs a gradient.
+    keeps_indices = (x.requires_grad and torch.is_grad_enabled()) or is_tracing()
+    return call(ops.max_pool, window, x, keeps_indices, order=order_for(x))[0]
 
 
-def _adaptive_size(rank: int, x: Tensor, output_size: OutputSize) -> tuple[int, ...]:
-    size = spatial_size(x, rank)
-    wanted: Any = output_size if isinstance(output_size, Sequence) else [output_size] * rank
+def _adaptive(rank: int, x: Tensor, output_size: OutputSize) -> Window | Tensor:
+    """The window. If no outputs are asked for it is the result, which gives x zeros."""
+    wanted: Any = output_size if is_list(output_size) else [output_size] * rank
     if len(wanted) != rank:
         raise ValueError(f"output_size is {output_size!r}, but needs {rank} entries")
-    filled = [n if o is None else o for n, o in zip(size, wanted, strict=True)]
-    return _windows.sizes("output_size", filled, rank, least=0)
+    filled = [n if o is None else o for n, o in zip(x.shape[-rank:], wanted, strict=True)]
+    size = sizes("output_size", filled, rank, least=0)
+    if 0 in size:
+        return x[..., :0].reshape(*x.shape[:-rank], *size).clone()
+    return adaptive(rank, wanted)
 
 
-def _nothing(x: Tensor, size: tuple[int, ...]) -> Tensor:
-    """The result of asking for no outputs. It stays in the graph, and gives x zeros."""
-    return x[..., :0].reshape(*x.shape[: -len(size)], *size).clone()
+@traceable
+def max_pool(
+    rank: int,
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """As the function of this name in torch.nn.functional."""
+    window = sliding(rank, "max", kernel_size, stride, padding, dilation, ceil_mode)
+    return _max(window, _checked(rank, input, rank == 3 and not return_indices), return_indices)
 
 
-class MaxPool(_Pooling):
-    """As torch.nn.functional.max_pool1d, max_pool2d and max_pool3d."""
-
-    @overload
-    def __call__(
-        self,
-        input: Tensor,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        padding: Sizes = 0,
-        dilation: Sizes = 1,
-        ceil_mode: bool = False,
-        return_indices: Literal[False] = False,
-    ) -> Tensor: ...
-
-    @overload
-    def __call__(
-        self, input: Tensor, *args: Any, return_indices: Literal[True], **kwargs: Any
-    ) -> tuple[Tensor, Tensor]: ...
-
-    @overload
-    def __call__(self, input: Tensor, *args: Any, **kwargs: Any) -> Any: ...
-
-    def __call__(  # type: ignore[misc]
-        self,
-        input: Tensor,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        padding: Sizes = 0,
-        dilation: Sizes = 1,
-        ceil_mode: bool = False,
-        return_indices: bool = False,
-    ) -> Any:
-        window = _windows.sliding(
-            self.rank, "max", kernel_size, stride, padding, dilation, ceil_mode
-        )
-        return _max(window, input, return_indices)
+@traceable
+def avg_pool(
+    rank: int,
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
+    """As the function of this name in torch.nn.functional."""
+    window = sliding(
+        rank,
+        "avg",
+        kernel_size,
+        stride,
+        padding,
+        ceil_mode=ceil_mode,
+        count_include_pad=count_include_pad,
+        divisor_override=divisor_override,
+    )
+    x = _checked(rank, input, rank == 3)
+    return cast(Tensor, call(ops.avg_pool, window, x, order=order_for(x)))
 
 
-class AvgPool(_Pooling):
-    """As torch.nn.functional.avg_pool1d, avg_pool2d and avg_pool3d."""
-
-    def __call__(
-        self,
-        input: Tensor,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        padding: Sizes = 0,
-        ceil_mode: bool = False,
-        count_include_pad: bool = True,
-        divisor_override: int | None = None,
-    ) -> Tensor:
-        window = _windows.sliding(
-            self.rank,
-            "avg",
-            kernel_size,
-            stride,
-            padding,
-            ceil_mode=ceil_mode,
-            count_include_pad=count_include_pad,
-            divisor_override=divisor_override,
-        )
-        return cast(Tensor, Linear.apply(_step("avg_pool", window, input), input))
+@traceable
+def lp_pool(
+    rank: int,
+    input: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    ceil_mode: bool = False,
+) -> Tensor:
+    """As the function of this name in torch.nn.functional."""
+    p = float(norm_type)
+    window = sliding(rank, "lp", kernel_size, stride, ceil_mode=ceil_mode)
+    x = _checked(rank, input, rank == 3)
+    # The library's power is finite and positive. The others reduce to that, or to a maximum.
+    if math.isinf(p):
+        y: Tensor = _max(window, x.abs() if p > 0 else -x.abs(), False)
+        return y if p > 0 else -y
+    x = x if x.is_floating_point() else x.to(torch.get_default_dtype())
+    source = x.reciprocal() if p < 0 else x
+    y = cast(Tensor, call(ops.lp_pool, window, abs(p), source, order=order_for(x)))
+    # reciprocal() keeps its result, which the caller may change in place.
+    return y.reciprocal().clone() if p < 0 else y
 
 
-class LpPool(_Pooling):
-    """As torch.nn.functional.lp_pool1d, lp_pool2d and lp_pool3d."""
-
-    def __call__(
-        self,
-        input: Tensor,
-        norm_type: float,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        ceil_mode: bool = False,
-    ) -> Tensor:
-        p = float(norm_type)
-        window = _windows.sliding(self.rank, "lp", kernel_size, stride, ceil_mode=ceil_mode)
-        # The library's power is finite and positive. The others reduce to that, or to a maximum.
-        if math.isinf(p):
-            x = input.abs() if p > 0 else -input.abs()
-            y: Tensor = _max(window, x, False)
-            return y if p > 0 else -y
-        x = input if input.is_floating_point() else input.to(torch.get_default_dtype())
-        step = _step("lp_pool", window, x)
-        return cast(
-            Tensor,
-            Lp.apply(step, -p, x.reciprocal()).reciprocal() if p < 0 else Lp.apply(step, p, x),
-        )
+@traceable
+def adaptive_max_pool(
+    rank: int, input: Tensor, output_size: OutputSize, return_indices: bool = False
+) -> Any:
+    """As the function of this name in torch.nn.functional."""
+    x = _checked(rank, input, rank == 3)
+    found = _adaptive(rank, x, output_size)
+    if isinstance(found, Tensor):
+        return (found, torch.empty_like(found, dtype=torch.int64)) if return_indices else found
+    return _max(found, x, return_indices)
 
 
-class AdaptiveMaxPool(_Pooling):
-    """As torch.nn.functional.adaptive_max_pool1d, adaptive_max_pool2d and adaptive_max_pool3d."""
-
-    @overload
-    def __call__(
-        self, input: Tensor, output_size: OutputSize, return_indices: Literal[False] = False
-    ) -> Tensor: ...
-
-    @overload
-    def __call__(
-        self, input: Tensor, output_size: OutputSize, return_indices: Literal[True]
-    ) -> tuple[Tensor, Tensor]: ...
-
-    @overload
-    def __call__(self, input: Tensor, output_size: OutputSize, return_indices: bool) -> Any: ...
-
-    def __call__(self, input: Tensor, output_size: OutputSize, return_indices: bool = False) -> Any:
-        size = _adaptive_size(self.rank, input, output_size)
-        if 0 in size:
-            y = _nothing(input, size)
-            return (y, torch.empty_like(y, dtype=torch.int64)) if return_indices else y
-        return _max(_windows.adaptive(self.rank, size), input, return_indices)
+@traceable
+def adaptive_avg_pool(rank: int, input: Tensor, output_size: OutputSize) -> Tensor:
+    """As the function of this name in torch.nn.functional."""
+    x = _checked(rank, input, rank == 3)
+    found = _adaptive(rank, x, output_size)
+    if isinstance(found, Tensor):
+        return found
+    return cast(Tensor, call(ops.avg_pool, found, x, order=order_for(x)))
 
 
-class AdaptiveAvgPool(_Pooling):
-    """As torch.nn.functional.adaptive_avg_pool1d, adaptive_avg_pool2d and adaptive_avg_pool3d."""
-
-    def __call__(self, input: Tensor, output_size: OutputSize) -> Tensor:
-        size = _adaptive_size(self.rank, input, output_size)
-        if 0 in size:
-            return _nothing(input, size)
-        return cast(
-            Tensor,
-            Linear.apply(_step("avg_pool", _windows.adaptive(self.rank, size), input), input),
-        )
-
-
-class MaxUnpool(_Pooling):
-    """As torch.nn.functional.max_unpool1d, max_unpool2d and max_unpool3d."""
-
-    def __call__(
-        self,
-        input: Tensor,
-        indices: Tensor,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        padding: Sizes = 0,
-        output_size: Sequence[int] | None = None,
-    ) -> Tensor:
-        window = _windows.sliding(self.rank, "max", kernel_size, stride, padding)
-        spatial_size(input, self.rank)
-        size = None
-        if output_size is not None:
-            if len(output_size) not in (self.rank, input.dim(), self.rank + 2):
-                raise ValueError(
-                    f"output_size is {output_size!r}, "
-                    f"but must have {self.rank} or {self.rank + 2} entries"
-                )
-            size = _windows.sizes("output_size", output_size[-self.rank :], self.rank)
-        shape = shape_of(describe("unpooled", window, input, c_sizes(size)))
-        if indices.shape != input.shape:
+@traceable
+def max_unpool(
+    rank: int,
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    output_size: Sequence[int] | None = None,
+) -> Tensor:
+    """As the function of this name in torch.nn.functional."""
+    window = sliding(rank, "max", kernel_size, stride, padding)
+    y = _checked(rank, input, True)
+    check(indices)
+    size = None
+    if output_size is not None:
+        if len(output_size) not in (rank, y.dim(), rank + 2):
             raise ValueError(
-                f"the indices have the shape {tuple(indices.shape)}, "
-                f"but the input has {tuple(input.shape)}"
+                f"output_size is {output_size!r}, but must have {rank} or {rank + 2} entries"
             )
-        _pool_operations.check_indices(window, indices, size)
-        source = Layout.of(input)
-        result = Layout(shape, source.format)
-        return cast(
-            Tensor, Linear.apply(Step("max_unpool", window, source, result), input, indices)
+        size = sizes("output_size", output_size[-rank:], rank)
+    if indices.shape != y.shape:
+        raise ValueError(
+            f"the indices have the shape {tuple(indices.shape)}, but the input has {tuple(y.shape)}"
         )
+    return cast(Tensor, call(ops.max_unpool, window, y, indices, size, order=order_for(y)))

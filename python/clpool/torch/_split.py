@@ -1,97 +1,45 @@
-"""cat and split, each of which is the other's gradient."""
+"""cat and split, for any type and any number of parts."""
 
 import functools
 import operator
 from collections.abc import Sequence
-from ctypes import c_bool
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
 
-from .. import _calls, _structs
-from .._descriptions import c_sizes
-from .._library import lib
-from ._core import Layout, memory_format
-
-_MAX_PARTS = 4096  # CLPOOL_MAX_PARTS
-_BITS = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
+from .. import _split_operations as ops
+from .._structs import MAX_PARTS
+from ._operators import call
+from ._tensors import Order, check, is_channels_last, is_list, order_for
+from ._tracing import traceable
 
 
-class _Cut(NamedTuple):
-    whole: Layout
-    dtype: torch.dtype
-    axis: int
-    sizes: Sequence[int]
-
-    def part(self, size: int) -> Layout:
-        shape = self.whole.shape
-        return Layout((*shape[: self.axis], size, *shape[self.axis + 1 :]), self.whole.format)
-
-    def copy(self, whole: Tensor, parts: Sequence[Tensor | None], joining: bool) -> None:
-        """A part that is None is dropped: it is not written, or it stands for zeros."""
-        start = 0
-        for first in range(0, len(parts), _MAX_PARTS):
-            batch = slice(first, first + _MAX_PARTS)
-            sizes = self.sizes[batch]
-            span = _bits(whole).narrow(self.axis, start, sum(sizes))
-            _copy(span, self.axis, sizes, parts[batch], joining)
-            start += sum(sizes)
+def _batches(parts: list[Any]) -> list[list[Any]]:
+    return [parts[first : first + MAX_PARTS] for first in range(0, len(parts), MAX_PARTS)]
 
 
-def _copy(
-    whole: Tensor, axis: int, sizes: Sequence[int], parts: Sequence[Tensor | None], joining: bool
-) -> None:
-    dropped = (c_bool * len(parts))(*(part is None for part in parts))
-    partition = _structs.Partition(axis, len(parts), dropped)
-    described = (_structs.Tensor * len(parts))()
-    lib.clpool_describe_parts(partition, _calls.layout(whole), c_sizes(sizes), described)
-    call = _calls.call_for(whole, *parts)
-    for i, part in enumerate(parts):
-        if part is not None:
-            described[i] = (call.read if joining else call.write)(_bits(part))
-    if joining:
-        call.run("concat", partition, described, call.write(whole))
-    else:
-        call.run("split", partition, call.read(whole), described)
+def _real(tensor: Tensor) -> Tensor:
+    return torch.view_as_real(tensor.resolve_conj())
 
 
-def _bits(tensor: Tensor) -> Tensor:
-    """The same memory in a type that the library has: copying does not read the values."""
-    tensor = tensor.resolve_conj().resolve_neg()
-    real = torch.view_as_real(tensor) if tensor.is_complex() else tensor
-    return real.view(_BITS[real.element_size()])
+def _join(parts: list[Tensor], axis: int, order: Order) -> Tensor:
+    if parts[0].is_complex():
+        return torch.view_as_complex(_join(list(map(_real, parts)), axis, [*order, len(order)]))
+    if len(parts) > MAX_PARTS:
+        return _join([_join(batch, axis, order) for batch in _batches(parts)], axis, order)
+    return cast(Tensor, call(ops.concat, axis, parts, order=order))
 
 
-class _Cat(Function):
-    @staticmethod
-    def forward(ctx: Any, cut: _Cut, *parts: Tensor | None) -> Tensor:
-        whole = cut.whole.empty(cut.dtype)
-        cut.copy(whole, parts, joining=True)
-        ctx.cut = cut
-        return whole
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        return None, *_Split.apply(ctx.cut, ctx.needs_input_grad[1:], gradient)
-
-
-class _Split(Function):
-    @staticmethod
-    def forward(ctx: Any, cut: _Cut, wanted: Sequence[bool], whole: Tensor) -> Any:
-        parts = [
-            cut.part(size).empty(cut.dtype) if keep else None
-            for size, keep in zip(cut.sizes, wanted, strict=True)
-        ]
-        cut.copy(whole, parts, joining=False)
-        ctx.cut = cut
-        ctx.set_materialize_grads(False)
-        return tuple(parts)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor | None) -> Any:
-        return None, None, _Cat.apply(ctx.cut, *gradients)
+def _cut(whole: Tensor, sizes: list[int], axis: int, order: Order) -> list[Tensor]:
+    if whole.is_complex():
+        parts = _cut(_real(whole), sizes, axis, [*order, len(order)])
+        return list(map(torch.view_as_complex, parts))
+    if len(sizes) > MAX_PARTS:
+        batches = _batches(sizes)
+        spans = zip(_cut(whole, list(map(sum, batches)), axis, order), batches, strict=True)
+        return [part for span, batch in spans for part in _cut(span, batch, axis, order)]
+    return list(call(ops.split, axis, whole, sizes, None, order=order))
 
 
 def _axis(dim: SupportsIndex, tensor: Tensor) -> int:
@@ -99,6 +47,31 @@ def _axis(dim: SupportsIndex, tensor: Tensor) -> int:
     if not -tensor.dim() <= dim < tensor.dim():
         raise IndexError(f"a tensor of the shape {tuple(tensor.shape)} has no dimension {dim}")
     return dim % len(tensor.shape)
+
+
+@traceable
+def _cat(tensors: Sequence[Tensor], dim: SupportsIndex) -> Tensor:
+    if len(tensors) == 0:
+        raise ValueError("cat needs at least one tensor")
+    check(*tensors)
+    dtype = functools.reduce(torch.promote_types, (tensor.dtype for tensor in tensors))
+    # PyTorch lets a tensor of the shape (0,) stand for an empty part of any shape.
+    is_void = [tensor.dim() == 1 and len(tensor) == 0 for tensor in tensors]
+    model = tensors[0 if all(is_void) else is_void.index(False)]
+    along = 0 if all(is_void) else _axis(dim, model)
+    before, after = model.shape[:along], model.shape[along + 1 :]
+    parts = [
+        tensor.reshape(*before, 0, *after) if void and model.dim() > 1 else tensor
+        for tensor, void in zip(tensors, is_void, strict=True)
+    ]
+    for part in parts:
+        others = part.shape[:along] + part.shape[along + 1 :]
+        if part.dim() != model.dim() or others != before + after:
+            raise ValueError(
+                f"cannot join {tuple(model.shape)} and {tuple(part.shape)} on dimension {along}"
+            )
+    order = order_for(model, all(map(is_channels_last, tensors)))
+    return _join([part.to(dtype) for part in parts], along, order)
 
 
 def cat(
@@ -109,49 +82,34 @@ def cat(
     out: Tensor | None = None,
 ) -> Tensor:
     """As torch.cat."""
-    if len(tensors) == 0:
-        raise ValueError("cat needs at least one tensor")
-    dtype = functools.reduce(torch.promote_types, (tensor.dtype for tensor in tensors))
-    # PyTorch lets a tensor of the shape (0,) stand for an empty part of any shape.
-    shaped = [tensor for tensor in tensors if tensor.shape != (0,)]
-    model = (shaped or tensors)[0]
-    along = _axis(dim if axis is None else axis, model) if shaped else 0
-    before, after = model.shape[:along], model.shape[along + 1 :]
-    parts = [t.reshape(*before, 0, *after) if t.shape == (0,) else t for t in tensors]
-    for part in parts:
-        others = part.shape[:along] + part.shape[along + 1 :]
-        if part.dim() != model.dim() or others != before + after:
-            raise ValueError(
-                f"cannot join {tuple(model.shape)} and {tuple(part.shape)} on dimension {along}"
-            )
-    sizes = [part.shape[along] for part in parts]
-    orders = {memory_format(tensor) for tensor in tensors}
-    order = orders.pop() if len(orders) == 1 else torch.contiguous_format
-    cut = _Cut(Layout((*before, sum(sizes), *after), order), dtype, along, sizes)
-    whole: Tensor = _Cat.apply(cut, *(part.to(dtype) for part in parts))
+    whole = _cat(tensors, dim if axis is None else axis)
     if out is None:
         return whole
-    if not torch.can_cast(dtype, out.dtype):
-        raise TypeError(f"the result is {dtype}, which does not fit an out of {out.dtype}")
-    return out.resize_(whole.shape).copy_(whole)
+    if not isinstance(out, Tensor):
+        raise TypeError(f"out must be a tensor, not {type(out).__name__}")
+    if out.dtype != whole.dtype and not torch.can_cast(whole.dtype, out.dtype):
+        raise TypeError(f"the result is {whole.dtype}, which does not fit an out of {out.dtype}")
+    return (out if out.shape == whole.shape else out.resize_(whole.shape)).copy_(whole)
 
 
+@traceable
 def split(
     tensor: Tensor,
     split_size_or_sections: SupportsIndex | Sequence[SupportsIndex],
     dim: SupportsIndex = 0,
 ) -> tuple[Tensor, ...]:
     """As torch.split, except that the parts are copies and not views."""
+    check(tensor)
     along = _axis(dim, tensor)
-    length = tensor.shape[along]
-    if isinstance(split_size_or_sections, Sequence):
-        sizes = list(map(operator.index, split_size_or_sections))
+    length = operator.index(tensor.shape[along])
+    given: Any = split_size_or_sections
+    if is_list(given):
+        sizes = list(map(operator.index, given))
     else:
-        step = operator.index(split_size_or_sections)
+        step = operator.index(given)
         if step < min(length, 1):
             raise ValueError(f"cannot split a length of {length} into parts of {step}")
         sizes = [min(step, length - at) for at in range(0, length, step)] if length else [0]
     if sum(sizes) != length or any(size < 0 for size in sizes):
         raise ValueError(f"cannot split a length of {length} into parts of {sizes}")
-    cut = _Cut(Layout.of(tensor), tensor.dtype, along, sizes)
-    return tuple(_Split.apply(cut, [True] * len(sizes), tensor))
+    return tuple(_cut(tensor, sizes, along, order_for(tensor))) if sizes else ()

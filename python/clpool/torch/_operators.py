@@ -1,0 +1,172 @@
+"""Registers each operation as torch.ops.clpool.<name>, so that whatever traces a model sees it."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from .. import _calls
+from .._operation import OPERATIONS, Operation, each, present
+from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
+from ._tensors import Order, check
+
+_library = torch.library.Library("clpool", "DEF")
+_operators: dict[Operation, Any] = {}
+
+_Key = torch._C.DispatchKey
+_ORDINARY = [_Key.CPU, _Key.BackendSelect, _Key.ADInplaceOrView, _Key.AutogradCPU, _Key.AutocastCPU]
+_ORDINARY_KEYS = functools.reduce(operator.or_, map(torch._C.DispatchKeySet, _ORDINARY))
+
+
+def _is_ordinary(tensors: Sequence[Tensor | None]) -> bool:
+    """Whether no tracer, mode or special tensor would see the call on its way to the kernel."""
+    keys = torch._C._dispatch_tls_local_include_set()
+    for tensor in present(tensors):
+        keys = keys | torch._C._dispatch_keys(tensor)
+    return (keys - _ORDINARY_KEYS).highestPriorityTypeId() == _Key.Undefined
+
+
+def _perform(operation: Operation, arguments: list[Any], tensors: list[Any], order: Any) -> Any:
+    for i in operation.layouts:
+        if isinstance(model := arguments[i], Tensor):
+            order = order or order_of(_calls.layout(model).strides[: model.dim()])
+    # The dispatcher would add a fifth to a small call.
+    if _is_ordinary(tensors):
+        return _differentiate(compute, operation, arguments, tensors, order)
+    return _operators[operation](*to_schema(operation, arguments), order)
+
+
+def call(operation: Operation, *given: Any, order: Order | None = None) -> Any:
+    """Runs an operation on checked tensors. Without `order`, results have the library's."""
+    arguments = operation.checked(given)
+    return _perform(operation, arguments, operation.inputs(arguments), order)
+
+
+class _Dispatched(TorchCall):
+    """Sends clpool's own functions through the operators when they are given tensors."""
+
+    @classmethod
+    def perform(cls, operation: Any, arguments: list[Any], arrays: list[Any], add_to: Any) -> Any:
+        if torch.compiler.is_dynamo_compiling():
+            from ._dynamo import outside_graph
+
+            return outside_graph(cls.perform, operation, arguments, arrays, add_to)
+        check(*arrays)
+        tensors = operation.inputs(arguments)
+        if not present(tensors):
+            return super().perform(operation, arguments, arrays, add_to)  # a constant
+        result = _perform(operation, arguments, tensors, None)
+        return result if add_to is None else add_to + result
+
+
+class Saved(SimpleNamespace):
+    """A call's arguments by name. Tensors that were not kept are their shapes.
+
+    `wanted` says for each input whether it needs a gradient, and `order` is the results'.
+    """
+
+    def call(self, operation: Operation, *given: Any) -> Any:
+        return call(operation, *given, order=self.order)
+
+
+class Gradient(NamedTuple):
+    """Both take the Saved. `inputs` also takes the results' gradients, and `keep` the results."""
+
+    inputs: Callable[..., dict[str, Any]]
+    keep: Callable[..., dict[str, Tensor]] = lambda *_: {}
+
+
+GRADIENTS: dict[Operation, Gradient] = {}
+_Kernel = Callable[[Operation, list[Any], Order | None], Any]
+
+
+class _Autograd(torch.autograd.Function):
+    """The tensors are given again, since autograd would not find them among the arguments."""
+
+    @staticmethod
+    def forward(ctx: Any, request: Any, *_: Tensor | None) -> Any:
+        kernel, operation, arguments, order = request
+        results = kernel(operation, arguments, order)
+        named = dict(zip(operation.roles, arguments, strict=True), order=order)
+        kept = GRADIENTS[operation].keep(Saved(**named), results) if operation in GRADIENTS else {}
+        for name, role in operation.roles.items():
+            if role.is_read or (role.is_layout and isinstance(named[name], Tensor)):
+                named[name] = each(Tensor.size, named[name])
+        ctx.save_for_backward(*kept.values())
+        ctx.state = operation, named, list(kept)
+        # Or autograd would fill tensors of zeros for indices and unused parts.
+        ctx.set_materialize_grads(False)
+        return tuple(results) if operation.gives_parts else results
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor | None) -> Any:
+        operation, named, kept = ctx.state
+        if not present(gradients):
+            return (None,) * len(ctx.needs_input_grad)
+        if operation not in GRADIENTS:
+            raise NotImplementedError(
+                f"{operation.name} has no gradient: its layer has them to second order only"
+            )
+        needs = iter(ctx.needs_input_grad[1:])
+        wanted = {
+            name: [next(needs) for _ in named[name]] if role.is_list else next(needs)
+            for name, role in operation.roles.items()
+            if role.is_read
+        }
+        saved = Saved(**named | dict(zip(kept, ctx.saved_tensors, strict=True)), wanted=wanted)
+        found = GRADIENTS[operation].inputs(saved, *gradients)
+        return None, *operation.inputs(list(map(found.get, operation.roles)))
+
+
+def _differentiate(
+    kernel: _Kernel, operation: Operation, arguments: list[Any], tensors: list[Any], order: Any
+) -> Any:
+    # No generator: an interrupt is lost if it strikes as an unfinished one is closed.
+    needs_gradient = torch.is_grad_enabled() and [t for t in present(tensors) if t.requires_grad]
+    # Forward mode goes on too, to be refused, or its gradients would be dropped.
+    if not needs_gradient and forward_ad._current_level < 0:
+        return kernel(operation, arguments, order)
+    results = _Autograd.apply((kernel, operation, arguments, order), *tensors)
+    return list(results) if operation.gives_parts else results
+
+
+def _below_autograd(operation: Operation, arguments: list[Any], order: Order | None) -> Any:
+    with torch._C._AutoDispatchBelowAutograd():
+        return _operators[operation](*to_schema(operation, arguments), order)
+
+
+def _with_autograd(operation: Operation, arguments: list[Any], order: Order | None) -> Any:
+    return _differentiate(_below_autograd, operation, arguments, operation.inputs(arguments), order)
+
+
+def _adapted(kernel: _Kernel, operation: Operation) -> Callable[..., Any]:
+    def adapter(*given: Any) -> Any:
+        results = kernel(operation, from_schema(given[:-1]), given[-1])
+        if not isinstance(results, list | tuple):
+            return results
+        # An operator cannot leave a result out, so it gives an empty one.
+        nothing = functools.partial(torch.empty, 0, dtype=torch.uint8, device="cpu")
+        return type(results)(nothing() if result is None else result for result in results)
+
+    return adapter
+
+
+def _register(operation: Operation) -> None:
+    name = operation.name
+    parameters = [f"{role.schema} {parameter}" for parameter, role in operation.roles.items()]
+    results = ["Tensor[]" if operation.gives_parts else "Tensor"] * operation.output_count
+    _library.define(f"{name}({', '.join(parameters)}, int[]? order) -> ({', '.join(results)})")
+    _library.impl(name, _adapted(compute, operation), "CPU")
+    _library.impl(name, _adapted(_with_autograd, operation), "Autograd")
+    torch.library.register_fake(f"clpool::{name}", _adapted(fake, operation), lib=_library)
+    _operators[operation] = getattr(torch.ops.clpool, name).default
+
+
+for _operation in OPERATIONS:
+    _register(_operation)
+_calls.register(Tensor, _Dispatched)
