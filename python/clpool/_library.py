@@ -71,6 +71,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "tensor_like": [c.Tensor, _T, c_int, _SIZES],
     "tensor_bytes": [c_int64, _T],
     "window_like": [_STATUS, _W, c_int, c_int],
+    "framework_accepts": [_STATUS, c_int, c_int, _W, _SIZES],
+    "pytorch_equivalent": [_STATUS, c_int, _W, _SIZES, _W],
     "describe_pooled": [_STATUS, _W, _T, _T],
     "describe_indices": [_STATUS, _W, _T, _T],
     "describe_unpooled": [_STATUS, _W, _T, _SIZES, _T],

@@ -4,6 +4,7 @@ KeyboardInterrupt can strike between any two steps, so there is no lock or count
 """
 
 import atexit
+import ctypes
 import functools
 import os
 import sys
@@ -14,7 +15,7 @@ import weakref
 from collections.abc import Callable
 from ctypes import c_size_t, c_void_p
 from dataclasses import dataclass
-from typing import Literal, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from . import _structs as c
 from ._library import Error, lib
@@ -103,11 +104,14 @@ class Runtime:
     """A clpool_runtime, destroyed with this object."""
 
     @uses_driver
-    def __init__(self, device: bytes | None = None, queue: int | None = None) -> None:
+    def __init__(
+        self, device: bytes | None = None, queue: int | None = None, on_profile: Any = None
+    ) -> None:
         self.request = device
         options = c.Options(
             device=device,
             queue=queue,
+            on_profile=ctypes.cast(on_profile, c_void_p),
             tuning_file=tuning_file or None,
             no_tuning_file=tuning_file is False,
         )

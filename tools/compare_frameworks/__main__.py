@@ -13,9 +13,8 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from binding import Library
+import package
 from case import Case
-from compare import Comparison, Tally
 from framework import Framework
 
 PACKAGES = {
@@ -63,17 +62,19 @@ def listed(counts: Counter[str]) -> str:
 
 
 def compare_with(name: str, arguments: argparse.Namespace) -> bool:
+    # These need the package, which main() imports once it knows the library.
+    from binding import Library
+    from compare import Comparison, Tally
+
     # TensorFlow otherwise chooses by the CPU, and its other kernels misplace some windows.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     framework: Framework = importlib.import_module(f"with_{name}").FRAMEWORK
     source, tally = Random(arguments.seed), Tally()
-    general, tuned = Library(arguments.library, "general"), Library(arguments.library, None)
+    general, tuned = Library("general"), Library(None)
     for _ in range(arguments.small):
         Comparison(general, framework, framework.draw(source), tally).run()
     for _ in range(arguments.large):
         Comparison(tuned, framework, draw_large(framework, source), tally).run()
-    general.close()
-    tuned.close()
 
     print(f"{framework.version}: {tally.cases.total()} cases: {listed(tally.cases)}")
     print(f"  arrays compared: {listed(tally.arrays)}")
@@ -95,6 +96,7 @@ def main() -> int:
     if not arguments.library.is_file():
         print(f"{arguments.library} does not exist: build clpool first", file=sys.stderr)
         return 2
+    package.import_with(arguments.library)
     agreed = [compare_with(name, arguments) for name in names]
     return 0 if all(agreed) else 1
 

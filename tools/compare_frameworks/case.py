@@ -13,21 +13,10 @@ Results = dict[str, Array]
 Sizes = tuple[int, ...]
 
 # In the order of the C enumerations.
-DTYPES = ("float32", "float64", "float16", "bfloat16", "uint8", "int8", "uint16", "int32", "int64")
 PRESETS = ("pytorch", "torch7", "theano", "mindspore", "tensorflow", "chainer", "onnx")
 KINDS = ("max", "avg", "sum", "lp")
 PLACEMENTS = ("sliding", "adaptive", "global")
 PADDINGS = ("explicit", "valid", "same", "same-lower")
-INDEX_FORMATS = (
-    "plane",
-    "window",
-    "plane-from-one",
-    "sample",
-    "tensor",
-    "tensor-column-major",
-    "sample-channels-last",
-    "tensor-channels-last",
-)
 
 
 @dataclass

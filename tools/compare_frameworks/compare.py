@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+from clpool import Error as ClpoolError
 
-from binding import ClpoolError, Library
+from binding import Library
 from case import Array, Case, Results
 from framework import Framework
 from with_clpool import Pooling

@@ -1,20 +1,22 @@
 """A case as clpool computes it."""
 
-from ctypes import byref
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from clpool import _pool_operations as ops
+from clpool._library import INDEX_FORMATS, lib
+from clpool._operation import c_sizes
+from clpool._structs import DIVIDE_PADDED, DIVIDE_REAL, Window
 
-from binding import Library, Operand, sizes
-from case import INDEX_FORMATS, KINDS, PADDINGS, PLACEMENTS, PRESETS, Array, Case, Results, Windows
-from structs import Window
+from binding import Library, Operand
+from case import KINDS, PADDINGS, PLACEMENTS, PRESETS, Array, Case, Results, Windows
 
-DIVIDE_PADDED, DIVIDE_REAL = 0, 1
 TIE_ALL = 1
 AXIS_SETTINGS = ("size", "stride", "dilation", "pad_low", "pad_high", "adaptive_output")
 
 
-def make_window(library: Library, case: Case) -> Window:
+def make_window(case: Case) -> Window:
     window = Window(
         rank=case.rank,
         placement=PLACEMENTS.index(case.placement),
@@ -22,7 +24,7 @@ def make_window(library: Library, case: Case) -> Window:
         divisor=case.divisor or 0,
         **{name: tuple(getattr(case, name) or ()) for name in AXIS_SETTINGS},
     )
-    library.call("window_like", byref(window), PRESETS.index(case.preset), KINDS.index(case.kind))
+    lib.clpool_window_like(window, PRESETS.index(case.preset), KINDS.index(case.kind))
     if case.round_up is not None:
         window.rounding = case.round_up
     if case.count_padding is not None:
@@ -33,26 +35,23 @@ def make_window(library: Library, case: Case) -> Window:
 
 
 class Pooling:
-    """The methods raise ClpoolError where clpool, or its idea of the framework, refuses."""
+    """The methods raise clpool.Error where clpool, or its idea of the framework, refuses."""
 
     def __init__(self, library: Library, case: Case) -> None:
         self.library, self.case = library, case
-        self.window = make_window(library, case)
+        self.window = make_window(case)
         self.x = self._input(case.input())
 
     def check_accepted(self) -> None:
-        self.library.call(
-            "framework_accepts",
-            PRESETS.index(self.case.preset),
-            KINDS.index(self.case.kind),
-            byref(self.window),
-            sizes(self.case.plane),
-        )
+        case = self.case
+        preset, kind = PRESETS.index(case.preset), KINDS.index(case.kind)
+        lib.clpool_framework_accepts(preset, kind, self.window, c_sizes(case.plane))
 
     def in_pytorch_terms(self) -> Case:
         case, found = self.case, Window()
-        arguments = KINDS.index(case.kind), byref(self.window), sizes(case.plane), byref(found)
-        self.library.call("pytorch_equivalent", *arguments)
+        lib.clpool_pytorch_equivalent(
+            KINDS.index(case.kind), self.window, c_sizes(case.plane), found
+        )
         translated = replace(
             case,
             kind="avg" if case.kind == "sum" else case.kind,
@@ -69,76 +68,68 @@ class Pooling:
         window = Window.from_buffer_copy(self.window)
         window.tie_rule = TIE_ALL
         values = self.case.input()
-        pooled = Operand("float32", self.library.describe("pooled", window, self.x)[1])
 
-        def pool(operation: str, *inputs: Array, indices: tuple[None, ...] = ()) -> Array:
-            operands = [Operand("float32", each.shape, each) for each in inputs]
-            return self.library.run(operation, window, [*operands, pooled, *indices])[0]
+        def operand(array: Array) -> Operand:
+            return Operand.of(self.library, "float32", array, False)
 
-        ones = np.ones(values.shape)
-        maxima = pool("max_pool", values, indices=(None,))
+        def count(cells: Array) -> Any:
+            return ops.sum_pool(window, operand(cells)).values()
+
+        x, ones = operand(values), np.ones(values.shape)
+        maxima, _ = ops.max_pool(window, x, False)
+        ties = ops.max_pool_double_backward_from_values(window, x, maxima, operand(ones))
         return Windows(
-            empty=pool("sum_pool", ones) == 0,
-            has_nan=pool("sum_pool", np.isnan(values)) > 0,
-            nothing_above_lowest=pool("sum_pool", values > -np.inf) == 0,
-            infinite=maxima == np.inf,
-            tied=pool("max_pool_double_backward_from_values", values, maxima, ones) > 1,
+            empty=count(ones) == 0,
+            has_nan=count(np.isnan(values)) > 0,
+            nothing_above_lowest=count(values > -np.inf) == 0,
+            infinite=maxima.values() == np.inf,
+            tied=ties.values() > 1,
         )
 
     def forward(self) -> Results:
-        y = Operand(*self.library.describe("pooled", self.window, self.x))
-        if self.case.kind != "max":
-            return {"y": self._run(f"{self.case.kind}_pool", self.x, y)[0]}
-        if self.case.from_values and not (self.case.with_indices or self.case.unpool):
-            return {"y": self._run("max_pool", self.x, y, None)[0]}
-        indices = Operand(*self.library.describe("indices", self.window, self.x))
-        values, positions = self._run("max_pool", self.x, y, indices)
-        return {"y": values, "indices": positions}
+        case = self.case
+        if case.kind != "max":
+            return {"y": self._run("", self.x).values()}
+        with_indices = not case.from_values or case.with_indices or case.unpool
+        y, indices = self._run("", self.x, with_indices)
+        return {"y": y.values(), **({"indices": indices.values()} if with_indices else {})}
 
     def gradients(self, pooled: Results, gy: Array, ggx: Array) -> Results:
         """gx from gy; then, from ggx, ggy and for Lp pooling x's second gradient."""
-        operation = f"{self.case.kind}_pool"
         x, y = self.x, self._input(pooled["y"])
-        like_x, like_y = Operand(x.dtype, x.shape), Operand(y.dtype, y.shape)
         first, second = self._input(gy), self._input(ggx)
         if self.case.kind == "lp":
-            (gx,) = self._run(f"{operation}_backward", x, y, first, like_x)
-            ggy, again = self._run(
-                f"{operation}_double_backward", x, y, first, second, like_y, like_x
-            )
-            return {"gx": gx, "ggy": ggy, "second gx": again}
-        before, after, suffix = [], [], ""
+            gx = self._run("_backward", x, y, first)
+            ggy, again = self._run("_double_backward", x, y, first, second)
+            return {"gx": gx.values(), "ggy": ggy.values(), "second gx": again.values()}
         if self.case.from_values:
-            before, suffix = [x, y], "_from_values"
-        elif self.case.kind == "max":
-            after = [self._indices(pooled["indices"])]
-        (gx,) = self._run(f"{operation}_backward{suffix}", *before, first, *after, like_x)
-        (ggy,) = self._run(f"{operation}_double_backward{suffix}", *before, second, *after, like_y)
-        return {"gx": gx, "ggy": ggy}
+            gx = self._run("_backward_from_values", x, y, first)
+            ggy = self._run("_double_backward_from_values", x, y, second)
+        else:
+            indices = [self._indices(pooled["indices"])] if self.case.kind == "max" else []
+            gx = self._run("_backward", first, *indices, x)
+            ggy = self._run("_double_backward", second, *indices)
+        return {"gx": gx.values(), "ggy": ggy.values()}
 
     def unpool(self, y: Array, indices: Array, adding: bool) -> Array:
         """With `adding`, duplicates add up, as the second-order call makes them."""
-        pooled, size = self._input(y), self.case.unpooled_size
-        x = Operand(*self.library.describe("unpooled", self.window, pooled, size and sizes(size)))
-        # Only the shape of x is read; it has values so that nothing is fetched.
-        outline = replace(x, values=np.zeros(x.shape))
-        self._run("check_indices", outline, self._indices(indices))
-        operation = "max_unpool_double_backward" if adding else "max_unpool"
-        return self._run(operation, pooled, self._indices(indices), x)[0]
+        where, size = self._indices(indices), self.case.unpooled_size or None
+        ops.check_indices(self.window, ops.unpooled(self.window, where, size), where)
+        operation = ops.max_unpool_double_backward if adding else ops.max_unpool
+        x: Operand = operation(self.window, self._input(y), where, size)
+        return x.values()
 
     def unpool_gradients(self, indices: Array, gx: Array, ggy: Array) -> Results:
-        gy = Operand(self.case.dtype, indices.shape)
-        return {
-            "gy": self._run("max_unpool_backward", self._input(gx), self._indices(indices), gy)[0],
-            "ggx": self.unpool(ggy, indices, adding=True),
-        }
+        gy = ops.max_unpool_backward(self.window, self._input(gx), self._indices(indices))
+        return {"gy": gy.values(), "ggx": self.unpool(ggy, indices, adding=True)}
 
     def _input(self, values: Array) -> Operand:
-        return Operand(self.case.dtype, values.shape, values)
+        return Operand.of(self.library, self.case.dtype, values, self.case.channels_last)
 
     def _indices(self, indices: Array) -> Operand:
-        return Operand(indices.dtype.name, indices.shape, indices)
+        return Operand.of(self.library, indices.dtype.name, indices, self.case.channels_last)
 
-    def _run(self, operation: str, *operands: Operand | None) -> list[Array]:
-        case = self.case
-        return self.library.run(operation, self.window, operands, case.channels_last, case.power)
+    def _run(self, suffix: str, *arguments: object) -> Any:
+        """Runs an operation of the case's kind of pooling."""
+        power = [self.case.power] if self.case.kind == "lp" else []
+        return getattr(ops, f"{self.case.kind}_pool{suffix}")(self.window, *power, *arguments)

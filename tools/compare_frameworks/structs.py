@@ -1,1 +1,0 @@
-../../python/clpool/_structs.py
