@@ -5,6 +5,8 @@ from typing import Any
 
 from . import _split_operations as ops
 from ._calls import Array, layout, shape_of
+from ._library import Error
+from ._structs import MAX_PARTS
 from ._windows import Sizes, integer, is_sequence
 
 
@@ -15,12 +17,20 @@ def _length(array: Array, dim: int) -> int:
     return shape[dim]
 
 
+def _few(parts: Any) -> Any:
+    """The library refuses too, but only after every part has been described."""
+    if len(parts) > MAX_PARTS:
+        message = f"the count of parts is {len(parts)}; it must be 1 to {MAX_PARTS}"
+        raise Error(message, "CLPOOL_TOO_LARGE")
+    return parts
+
+
 def _sections(array: Array, size_or_sections: Any, dim: int) -> list[int]:
     if is_sequence(size_or_sections):
-        return list(size_or_sections)
+        return list(_few(size_or_sections))
     length = _length(array, dim)
     size = integer("the split size", size_or_sections, least=min(length, 1))
-    return [min(size, length - start) for start in range(0, length, size or 1)] or [0]
+    return [min(size, length - start) for start in _few(range(0, length, size or 1))] or [0]
 
 
 def split(tensor: Array, split_size_or_sections: Sizes, dim: int = 0) -> tuple[Array, ...]:

@@ -107,6 +107,7 @@ def test_the_library_s_refusal_is_an_error_with_its_text_and_status():
         (lambda: clpool.split(X, [1, 1], 2), clpool.Error, "add up"),
         (lambda: clpool.split(X, [1], 2**32), ValueError, "dim"),
         (lambda: clpool.split(np.zeros([1] * 9), 1), ValueError, "9 axes"),
+        (lambda: clpool.split(np.broadcast_to(X[0, 0, 0], 2**40), 1), clpool.Error, "1 to 4096"),
         (lambda: clpool.cat([]), ValueError, "no arrays"),
     ],
 )
