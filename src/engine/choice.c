@@ -70,6 +70,9 @@ static const char *make_plan(attempt *a, bool picky) {
         reason = picky && step->not_preferred ? step->not_preferred : step->unsupported;
     if (!reason && !is_at_home(a->planner, variant))
         reason = clp_stack_obstacle(&a->choice.device, GPU_GROUP_BYTES);
+    if (!reason && !(variant->kind & CLP_FOR_CPU) &&
+        a->choice.device.max_work_group_size < LEAST_GPU_GROUP)
+        reason = "work-groups are small";
     if (!reason && variant->unsupported)
         reason = variant->unsupported(problem);
     if (!reason && picky && variant->not_preferred)

@@ -91,6 +91,16 @@ add_executable(test_gpu_launches gpu_launches.c pretend_gpu.c ../split/fixture.c
 target_link_libraries(test_gpu_launches PRIVATE clpool_test_support)
 add_slow_test(gpu_launches test_gpu_launches)
 
+# A driver that miscompiles
+add_executable(test_proof proof.c layers.c pretend_gpu.c)
+target_link_libraries(test_proof PRIVATE clpool_test_support)
+add_slow_test(proof_calls test_proof calls)
+add_slow_test(proof_variants test_proof variants)
+add_test(NAME proof_all_variants COMMAND test_proof variants all)
+set_tests_properties(proof_all_variants PROPERTIES LABELS slowest TIMEOUT 7200)
+set_tests_properties(proof_calls proof_variants proof_all_variants PROPERTIES ENVIRONMENT
+                     CLPOOL_DEVICE=Portable)
+
 # GPUs for which CLBlast 1.5.3 has parameters that it gets wrong. Each compiles it anew.
 add_executable(test_clblast_parameters clblast_parameters.c pretend_gpu.c)
 target_link_libraries(test_clblast_parameters PRIVATE conv_support)

@@ -121,7 +121,8 @@ int main(int argc, char **argv) {
     folder = argv[1];
     dtype = strcmp(argv[2], "float16") == 0 ? CLPOOL_FLOAT16 : CLPOOL_FLOAT32;
     bool all = argc > 3 && strcmp(argv[3], "all") == 0, forced = argc > 3 && !all;
-    clpool_options options = {.device = "gpu", .no_disk_cache = true, .on_profile = note_variant};
+    clpool_options options = {
+        .device = "gpu", .no_disk_cache = true, .never_prove = true, .on_profile = note_variant};
     need(!clpool_runtime_create(&options, &writer) && !clpool_runtime_create(&options, &silent),
          clpool_last_error());
     for (size_t i = 0; (operation = clpool_operation_name(i)); i++) {

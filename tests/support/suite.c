@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 int run_tests(const char *name, TCase *tests) {
+    /* The proof would hide a wrong kernel from the tests, by passing it over. */
+    setenv("CLPOOL_PROOF", "off", false);
     Suite *suite = suite_create(name);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

@@ -52,6 +52,7 @@ static void print_help(void) {
          "  CLPOOL_DEVICE      the device to use when there is no --device\n"
          "  CLPOOL_CACHE_DIR   where compiled programs are kept\n"
          "  CLPOOL_TUNING_FILE where tuning is kept, or off\n"
+         "  CLPOOL_PROOF       on or off: whether programs are proved before their first use\n"
          "  CLPOOL_VERBOSE=1   print each kernel's variant, time and GB/s\n\n"
          "Examples:\n"
          "  clpool max-pool photo.jpg -o small.png --kernel 2 --indices where.npy\n"

@@ -115,6 +115,7 @@ static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
 void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial) {
     *plan->problem = *problem;
+    serial |= device->max_work_group_size == 1;
     clp_add_kernel(plan, source)->group_size =
         serial ? 1
                : clp_fit_group(device, clp_knob_or(&problem->knobs, CLP_KNOB_GROUP, GROUP_SIZE));

@@ -1,0 +1,320 @@
+/* Usage: test_proof calls | variants [all]
+ * The proof, under a driver that breaks one program at a time, refuses to build it, or allows it
+ * only small groups. Without `all`, a variant is tried in the first operation of each family's
+ * lists. */
+#include "driver.h"
+#include "layers.h"
+#include "support/suite.h"
+
+#include <ftw.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MOST_PROGRAMS = 8,
+    MOST_PAIRS = 512,
+    NAME_SIZE = 1024
+};
+
+/* A program's name is its kernel's, then its build options. These two are starts of names. */
+static const char *broken, *unbuildable;
+static size_t group_limit;
+static char built[MOST_PROGRAMS][NAME_SIZE], reported[1024];
+static int built_count, launches, records;
+
+static void name_program(cl_kernel kernel, char name[NAME_SIZE]) {
+    cl_program program;
+    cl_device_id device;
+    size_t used;
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, NAME_SIZE, name, &used);
+    clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL);
+    name[used - 1] = ' ';
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, NAME_SIZE - used, name + used,
+                          NULL);
+}
+
+static bool starts_with(const char *name, const char *start) {
+    return start && strncmp(name, start, strlen(start)) == 0;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret) {
+    if (starts_with(kernel_name, unbuildable)) {
+        *errcode_ret = CL_BUILD_PROGRAM_FAILURE;
+        return NULL;
+    }
+    cl_kernel kernel = REAL(clCreateKernel)(program, kernel_name, errcode_ret);
+    if (kernel && built_count < MOST_PROGRAMS)
+        name_program(kernel, built[built_count++]);
+    return kernel;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info param_name, size_t param_value_size,
+                                void *param_value, size_t *param_value_size_ret) {
+    cl_int code = REAL(clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size,
+                                                 param_value, param_value_size_ret);
+    if (group_limit && param_value && param_name == CL_KERNEL_WORK_GROUP_SIZE)
+        *(size_t *)param_value = group_limit;
+    return code;
+}
+
+/* A broken program loses the later half of its groups. */
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event) {
+    char name[NAME_SIZE];
+    size_t work[3];
+    name_program(kernel, name);
+    launches++;
+    if (group_limit && *local_work_size > group_limit)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    memcpy(work, global_work_size, work_dim * sizeof *work);
+    if (starts_with(name, broken))
+        *work = *work / *local_work_size / 2 * *local_work_size;
+    if (*work == 0)
+        return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list,
+                                           event);
+    return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, work,
+                                        local_work_size, num_events_in_wait_list, event_wait_list,
+                                        event);
+}
+
+static char cache[64];
+static clpool_runtime *runtime;
+
+static void note(const clpool_profile *profile, void *user_data) {
+    (void)user_data;
+    records++;
+    snprintf(reported, sizeof reported, "[%s] %s", profile->variant, profile->details);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
+    (void)info, (void)kind, (void)walk;
+    return remove(path);
+}
+
+/* As a new process would. */
+static void restart(clpool_options options) {
+    clpool_runtime_destroy(runtime);
+    options.cache_dir = cache;
+    options.on_profile = note;
+    ck_assert_ok(clpool_runtime_create(&options, &runtime));
+    built_count = launches = records = 0;
+}
+
+static void forget(void) {
+    clpool_runtime_destroy(runtime);
+    runtime = NULL;
+    broken = unbuildable = NULL;
+    group_limit = 0;
+    if (*cache)
+        nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    *cache = '\0';
+}
+
+static void start_cold(void) {
+    forget();
+    snprintf(cache, sizeof cache, "/tmp/clpool-proof-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(cache));
+    restart((clpool_options){0});
+}
+
+static struct { const char *operation, *variant; } pairs[MOST_PAIRS];
+
+static clpool_status plan_pair(int pair, const layer *l) {
+    return plan_layer(runtime, l, CLPOOL_FLOAT32, pairs[pair].operation, pairs[pair].variant);
+}
+
+START_TEST(each_broken_program_is_caught_and_remembered) {
+    restart((clpool_options){.never_prove = true, .no_disk_cache = true});
+    const layer *l;
+    for (size_t i = 0; (l = layer_at(i)) && plan_pair(_i, l) != CLPOOL_OK; i++)
+        built_count = 0;
+    ck_assert_msg(l && built_count > 0, "no layer suits %s/%s", pairs[_i].operation,
+                  pairs[_i].variant);
+    char programs[MOST_PROGRAMS + 1][NAME_SIZE];
+    int count = built_count;
+    memcpy(programs, built, sizeof built);
+    if (strcmp(pairs[_i].variant, "clblast") == 0)
+        snprintf(programs[count++], NAME_SIZE, "Xgemm");
+
+    restart((clpool_options){.no_disk_cache = true});
+    ck_assert_ok(plan_pair(_i, l));
+    for (int i = 0; i < count; i++) {
+        start_cold();
+        broken = programs[i];
+        for (int warm = 0; warm < 2; warm++, restart((clpool_options){0})) {
+            clpool_status status = plan_pair(_i, l);
+            ck_assert_msg(
+                status == CLPOOL_DRIVER_ERROR && strstr(clpool_last_error(), "wrong results"),
+                "%s/%s on %s: missed %s", pairs[_i].operation, pairs[_i].variant, l->name, broken);
+            ck_assert_int_eq(launches == 0, warm);
+        }
+    }
+    broken = NULL;
+}
+END_TEST
+
+static bool is_new(int count, const char *operation, const char *variant) {
+    static const char *const words[] = {"pool", "conv"};
+    for (int i = 0; i < count; i++) {
+        bool same = strcmp(pairs[i].variant, variant) == 0;
+        for (int w = 0; w < 2; w++)
+            same &= !strstr(pairs[i].operation, words[w]) == !strstr(operation, words[w]);
+        if (same)
+            return false;
+    }
+    return true;
+}
+
+static int list_pairs(bool all) {
+    int count = 0;
+    const char *operation, *variant;
+    for (size_t i = 0; (operation = clpool_operation_name(i)); i++)
+        for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
+            if (count < MOST_PAIRS && (all || is_new(count, operation, variant))) {
+                pairs[count].operation = operation;
+                pairs[count++].variant = variant;
+            }
+    return count;
+}
+
+enum {
+    PLANES = 6,
+    SIDE = 64,
+    CELLS = PLANES * SIDE * SIDE
+};
+
+static const clpool_window two_by_two = {.rank = 2, .size = {2, 2}};
+
+/* Checks the answer, unless the call fails. */
+static clpool_status pool(const char *variant) {
+    static float in[CELLS], out[CELLS / 4];
+    clpool_tensor x = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 3,
+                                          (int64_t[]){PLANES, SIDE, SIDE}),
+                  y;
+    for (int i = 0; i < CELLS; i++)
+        in[i] = (float)i;
+    ck_assert_ok(clpool_describe_pooled(&two_by_two, &x, &y));
+    ck_assert(!clpool_allocate(runtime, &x) && !clpool_allocate(runtime, &y));
+    ck_assert_ok(clpool_upload(runtime, &x, in, NULL));
+    clpool_status status =
+        clpool_max_pool(runtime, &two_by_two, &x, &y, NULL, &(clpool_launch){.variant = variant});
+    if (status == CLPOOL_OK) {
+        ck_assert(!clpool_download(runtime, &y, out, NULL) && !clpool_finish(runtime));
+        for (int i = 0; i < CELLS / 4; i++)
+            ck_assert_float_eq(out[i],
+                               in[(i / (SIDE / 2) * 2 + 1) * SIDE + i % (SIDE / 2) * 2 + 1]);
+    }
+    clpool_release(&x);
+    clpool_release(&y);
+    return status;
+}
+
+#define ck_assert_reported(text) ck_assert_msg(strstr(reported, text), "%s", reported)
+
+START_TEST(a_sound_program_is_proved_once_and_unseen) {
+    ck_assert_ok(pool(NULL));
+    ck_assert_reported("[gpu_rows]");
+    ck_assert(launches > 1 && records == 1);
+    restart((clpool_options){0});
+    ck_assert_ok(pool(NULL));
+    ck_assert_int_eq(launches, 1);
+}
+END_TEST
+
+START_TEST(a_wrong_program_is_passed_over) {
+    broken = "gpu_reduce_blocks";
+    for (int warm = 0; warm < 2; warm++, restart((clpool_options){0})) {
+        ck_assert_ok(pool(NULL));
+        ck_assert_reported("gpu_rows: it gives wrong results on this driver");
+        ck_assert_int_eq(launches == 1, warm);
+        ck_assert_refused(pool("gpu_rows"), CLPOOL_DRIVER_ERROR, "wrong results");
+    }
+}
+END_TEST
+
+START_TEST(a_program_that_does_not_build_is_passed_over) {
+    unbuildable = "gpu_";
+    ck_assert_ok(pool(NULL));
+    ck_assert_reported("[general]");
+    ck_assert_reported("gpu_rows: the driver does not compile it");
+    ck_assert_refused(pool("gpu_rows"), CLPOOL_BUILD_FAILED, "did not compile");
+}
+END_TEST
+
+START_TEST(with_nothing_right_the_call_names_the_driver) {
+    broken = "";
+    ck_assert_refused(pool(NULL), CLPOOL_DRIVER_ERROR, clpool_runtime_device(runtime)->platform);
+    ck_assert_int_eq(records, 0);
+}
+END_TEST
+
+START_TEST(a_kernel_is_planned_again_for_smaller_groups) {
+    static const size_t limits[] = {128, 48, 32, 7, 1};
+    group_limit = limits[_i];
+    ck_assert_ok(pool(NULL));
+    ck_assert_reported(group_limit >= 32 ? "[gpu_rows]" : "[general]");
+    ck_assert_ok(plan_layer(runtime,
+                            &(layer){"conv", CONV, CLPOOL_CHANNELS_FIRST, {2, 16, 12, 12}, 3, 1, 1},
+                            CLPOOL_FLOAT32, "conv", "direct"));
+    ck_assert_reported(group_limit >= 64 ? "[gpu_products]" : "[general]");
+}
+END_TEST
+
+START_TEST(the_callers_events_do_not_hold_it_back) {
+    cl_event gate = clCreateUserEvent(clpool_runtime_context(runtime), NULL);
+    ck_assert(!clEnqueueBarrierWithWaitList(clpool_runtime_queue(runtime), 1, &gate, NULL));
+    ck_assert_ok(plan_layer(runtime, layer_at(0), CLPOOL_FLOAT32, "max_pool", NULL));
+    ck_assert_int_gt(launches, 0);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+}
+END_TEST
+
+START_TEST(an_option_overrules_the_variable) {
+    setenv("CLPOOL_PROOF", _i % 2 ? "on" : "off", true);
+    restart((clpool_options){.always_prove = _i == 2, .never_prove = _i == 3});
+    ck_assert_ok(pool(NULL));
+    ck_assert_int_eq(launches > 1, _i == 1 || _i == 2);
+}
+END_TEST
+
+START_TEST(unclear_settings_are_refused) {
+    clpool_runtime *none;
+    ck_assert_refused(
+        clpool_runtime_create(&(clpool_options){.always_prove = true, .never_prove = true}, &none),
+        CLPOOL_INVALID_ARGUMENT, "both");
+    setenv("CLPOOL_PROOF", "maybe", true);
+    ck_assert_refused(clpool_runtime_create(NULL, &none), CLPOOL_INVALID_ARGUMENT, "\"maybe\"");
+}
+END_TEST
+
+/* The device passes for a GPU, which is proved unasked. */
+static void set_up(void) {
+    unsetenv("CLPOOL_PROOF");
+    start_cold();
+}
+
+int main(int argc, char **argv) {
+    mallopt(M_PERTURB, 0x55); /* or a new buffer may hold an earlier one's right results */
+    TCase *tests = tcase_create("proof");
+    tcase_add_checked_fixture(tests, set_up, forget);
+    if (argc > 1 && strcmp(argv[1], "variants") == 0) {
+        tcase_add_loop_test(tests, each_broken_program_is_caught_and_remembered, 0,
+                            list_pairs(argc > 2));
+        return run_tests("proof", tests);
+    }
+    tcase_add_test(tests, a_sound_program_is_proved_once_and_unseen);
+    tcase_add_test(tests, a_wrong_program_is_passed_over);
+    tcase_add_test(tests, a_program_that_does_not_build_is_passed_over);
+    tcase_add_test(tests, with_nothing_right_the_call_names_the_driver);
+    tcase_add_loop_test(tests, a_kernel_is_planned_again_for_smaller_groups, 0, 5);
+    tcase_add_test(tests, the_callers_events_do_not_hold_it_back);
+    tcase_add_loop_test(tests, an_option_overrules_the_variable, 0, 4);
+    tcase_add_test(tests, unclear_settings_are_refused);
+    return run_tests("proof", tests);
+}
