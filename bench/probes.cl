@@ -1,5 +1,5 @@
 /* What the device's memory can do. A work-item takes RUN adjacent vectors of the type VECTOR.
- * CLANG_BUILTINS is as in kernels/common/compiler.h. */
+ * CLANG_BUILTINS is as in kernels/lib/compiler.h. */
 
 #define EACH_VECTOR(i)                                                                             \
     for (size_t i = get_global_id(0) * RUN; i < (get_global_id(0) + 1) * RUN; i++)

@@ -1,7 +1,7 @@
 set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
 set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB kernels CONFIGURE_DEPENDS ${kernel_dir}/*.cl)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${kernel_dir}/*.cl)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${kernel_dir}/*.h)
 
 set(declarations "#include \"runtime/launch.h\"\n")

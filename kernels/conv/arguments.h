@@ -7,7 +7,7 @@
 #ifndef CLP_KERNELS_CONV_ARGUMENTS_H
 #define CLP_KERNELS_CONV_ARGUMENTS_H
 
-#include "../common/arguments.h"
+#include "../lib/words.h"
 
 /* How a CPU kernel's vectors lie. */
 #define FORM_DENSE 0     /* along output channels, times one input channel */

@@ -4,7 +4,7 @@
 #ifndef CLP_KERNELS_CONV_ELEMENTS_H
 #define CLP_KERNELS_CONV_ELEMENTS_H
 
-#include "../common/types.h"
+#include "../lib/types.h"
 #include "arguments.h"
 
 /* One program on one device fuses the same operations on every run. */

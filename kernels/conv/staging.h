@@ -4,7 +4,7 @@
 #ifndef CLP_KERNELS_CONV_STAGING_H
 #define CLP_KERNELS_CONV_STAGING_H
 
-#include "../common/turn.h"
+#include "../lib/turn.h"
 #include "elements.h"
 
 #if CLANG_VECTORS

@@ -2,7 +2,7 @@
 #ifndef CLP_KERNELS_SPLIT_ARGUMENTS_H
 #define CLP_KERNELS_SPLIT_ARGUMENTS_H
 
-#include "../common/arguments.h"
+#include "../lib/words.h"
 
 #define CLP_SPLIT_PIECES 8
 #define CLP_SPLIT_AXES 8

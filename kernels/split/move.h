@@ -3,7 +3,7 @@
 #ifndef CLP_KERNELS_SPLIT_MOVE_H
 #define CLP_KERNELS_SPLIT_MOVE_H
 
-#include "../common/types.h"
+#include "../lib/types.h"
 #include "arguments.h"
 
 #define LINE_BYTES 64

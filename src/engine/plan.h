@@ -3,7 +3,7 @@
 #define CLP_ENGINE_PLAN_H
 
 #include "runtime/sequence.h"
-#include "tuning/knobs.h"
+#include "runtime/tuning/knobs.h"
 
 /* A step in canonical form. Each family defines its own, which holds the kernels' argument block
  * and the knobs that tuning sets. */

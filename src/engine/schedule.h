@@ -3,7 +3,7 @@
 #define CLP_ENGINE_SCHEDULE_H
 
 #include "engine/op.h"
-#include "tuning/settings.h"
+#include "runtime/tuning/settings.h"
 
 #define CLP_ROOM(bytes)                                                                            \
     union {                                                                                        \

@@ -12,7 +12,7 @@
 #define COMMON_OPTIONS "-cl-std=CL1.2 -w"
 
 /* Mesa inlines every function for a GPU, but for llvmpipe only those marked always_inline. This
- * lets them be marked without clang's own inliner acting on it: see kernels/common/compiler.h. */
+ * lets them be marked without clang's own inliner acting on it: see kernels/lib/compiler.h. */
 #define LLVMPIPE_OPTIONS " -disable-llvm-passes -DNO_LLVM_PASSES"
 
 static clp_cache_key extend_key(clp_cache_key key, const char *text) {

@@ -6,7 +6,7 @@
 #include "runtime/plans.h"
 #include "runtime/profiler.h"
 #include "runtime/programs.h"
-#include "tuning/table.h"
+#include "runtime/tuning/table.h"
 
 struct clpool_runtime {
     clpool_device device;

@@ -1,6 +1,6 @@
 /* Each entry of a tuning file lies inside it, and reads the same once it is written again. */
 #include "fuzz.h"
-#include "tuning/format.h"
+#include "runtime/tuning/format.h"
 
 static void require_round_trip(const clp_entry *entry) {
     char *text;

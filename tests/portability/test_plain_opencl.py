@@ -58,13 +58,23 @@ def test_every_kernel_is_checked(programs):
     assert checked == {path.stem for path in KERNELS.rglob("*.cl")}
 
 
+def test_an_opening_comment_lists_the_macros_that_its_kernel_reads(programs):
+    """Those up to THROUGH_NIR are every program's."""
+    for source, _ in programs:
+        text = source.read_text()
+        options = source.with_suffix(".options").read_text().partition("THROUGH_NIR")[2]
+        read = re.findall(r"\w+", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL))
+        listed = re.findall(r"\w+", text.partition("*/")[0].partition("Macros:")[2])
+        assert set(re.findall(r"-D(\w+)", options)) & set(read) <= set(listed), source.name
+
+
 def test_an_unknown_compiler_gets_no_built_in_and_no_slow_fma(programs):
     for program in programs:
         assert not NOT_PLAIN.findall(output_of(*CLANG, "-E", "-cl-no-stdinc", *program)), program
 
 
 def test_structs_are_copied_only_as_mesa_can(programs):
-    """See COPY() in kernels/common/compiler.h."""
+    """See COPY() in kernels/lib/compiler.h."""
     assert not set().union(*(bare_copies(*program) for program in programs))
 
 

@@ -1,4 +1,4 @@
-/* The CPU variant for any window over adjacent channels: see kernels/common/boxes.h. */
+/* The CPU variant for any window over adjacent channels: see kernels/pool/cpu/boxes.h. */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/variants.h"

@@ -1,4 +1,4 @@
-/* The CPU variant for small windows at stride 1: see kernels/slide_flat.cl. */
+/* The CPU variant for small windows at stride 1: see kernels/pool/cpu/slide_flat.cl. */
 #include "core/arithmetic.h"
 #include "core/tensor.h"
 #include "kernel_sources.h"

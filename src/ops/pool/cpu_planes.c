@@ -1,4 +1,4 @@
-/* The CPU variant whose lanes run across planes: see kernels/common/planes.h. */
+/* The CPU variant whose lanes run across planes: see kernels/pool/cpu/planes.h. */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/variants.h"

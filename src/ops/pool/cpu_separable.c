@@ -1,4 +1,5 @@
-/* The CPU variant for large windows: see kernels/slide_separably.cl and scatter_sliding.cl. */
+/* The CPU variant for large windows: see kernels/pool/cpu/slide_separably.cl and
+ * scatter_sliding.cl. */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/sliding.h"

@@ -1,4 +1,4 @@
-/* The CPU variants for small windows, which are compiled in: see kernels/common/patch.h. */
+/* The CPU variants for small windows, which are compiled in: see kernels/pool/cpu/patch.h. */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/variants.h"

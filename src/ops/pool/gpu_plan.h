@@ -70,8 +70,8 @@ void clp_define_gpu_window(clp_plan *plan);
  */
 clp_word clp_gpu_divisor(const clp_problem *problem, int64_t number);
 
-/* Sets the grid of kernels/gpu/blocks.h, with `inner` of its channels innermost, and launches a
- * group for every `per_group` blocks. Returns the number of groups. */
+/* Sets the grid of kernels/pool/gpu/blocks.h, with `inner` of its channels innermost, and launches
+ * a group for every `per_group` blocks. Returns the number of groups. */
 int64_t clp_set_gpu_grid(clp_plan *plan, const clp_problem *problem, clp_grid grid, int64_t inner,
                          int64_t per_group);
 

@@ -5,7 +5,7 @@
 enum {
     TURNS = 4,          /* packets that a work-item has in flight */
     MAX_TERMS = 512,    /* in its sum, beyond which that would lose the later ones */
-    PART_FLOATS = 4,    /* the largest part of kernels/gpu/parts.h */
+    PART_FLOATS = 4,    /* the largest part of kernels/pool/gpu/parts.h */
     TILE_ELEMENTS = 32, /* of a spread */
     MAX_TILE_SIDE = 8
 };

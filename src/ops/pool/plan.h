@@ -78,7 +78,7 @@ void clp_define_window(clp_plan *plan, clp_lane_axis along, int64_t strip);
 /* The grid with a block per cell of x, or of y, in `lanes` columns or channels. */
 clp_grid clp_cell_grid(const clp_problem *problem, bool full_size, clp_lane_axis along, int lanes);
 
-/* Sizes the launch so that kernels/common/walk.h covers the grid. */
+/* Sizes the launch so that kernels/pool/walk.h covers the grid. */
 void clp_walk_grid(clp_plan *plan, const clpool_device *device, clp_grid grid, bool channels_inner);
 
 /* Finishes the plan of a kernel whose block is one window, or this many global ones. */

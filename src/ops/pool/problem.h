@@ -4,8 +4,8 @@
 
 #include <clpool/window.h>
 
-#include "common/arguments.h"
 #include "engine/op.h"
+#include "pool/arguments.h"
 
 /* A checked call's geometry. */
 typedef struct clp_geometry {

@@ -1,0 +1,83 @@
+/* The argument block of every pooling kernel. The host compiles this file too, so members are all
+ * 64 bits wide, and the block stays under OpenCL's least limit of 1 KiB for arguments. */
+#ifndef CLP_KERNELS_ARGUMENTS_H
+#define CLP_KERNELS_ARGUMENTS_H
+
+#include "../lib/words.h"
+
+/* What a kernel computes. Reductions read the full-size side and write the pooled one. */
+#define FOLD_MAX 0
+#define FOLD_SUM 1
+#define FOLD_LP 2
+#define FOLD_PICK 3     /* the cell that the index names */
+#define FOLD_TIED_SUM 4 /* the sum over cells where x equals y */
+#define FOLD_LP_DOT 5   /* the sum weighted by dy/dx */
+/* Spreads go the other way. */
+#define SPREAD_SUM 6
+#define SPREAD_ADD 7    /* to the cell that the index names */
+#define SPREAD_ASSIGN 8 /* likewise, and the last one stays */
+#define SPREAD_TIES 9
+#define SPREAD_LP 10
+#define SPREAD_LP_CURVATURE 11
+
+/* The values of clpool_nan_rule. */
+#define NAN_LAST 0
+#define NAN_FIRST 1
+#define NAN_SKIP 2
+#define NAN_FIRST_CELL 3
+
+/* Streaming stores move whole vectors, or else pieces of this many bytes. A spread has too many
+ * stores to cut finely. */
+#define STREAM_PIECE_OF(fold, element_bytes)                                                       \
+    ((fold) >= SPREAD_SUM && (element_bytes) >= 4 ? 32 : 16)
+
+/* A linear map from (n, c, d, h, w) to an element's number, or to an index. */
+typedef struct clp_steps {
+    clp_word offset, n, c, d, h, w;
+} clp_steps;
+
+typedef struct clp_view {
+    clp_steps steps;
+    clp_word first, end; /* vector loads may read any element in this span; end is 0 if absent */
+} clp_view;
+
+typedef struct clp_pool_axis {
+    clp_word input, output, size, stride, dilation, pad; /* stride 0: unevenly spaced, adaptive */
+    clp_word counted_first, counted_end;                 /* the cells that an average divides by */
+} clp_pool_axis;
+
+/* Window-local indices apply the steps to a tap's number, the others to its coordinates. */
+typedef struct clp_coding {
+    clp_steps steps;
+    clp_word type, window_local, none;
+} clp_coding;
+
+/* The buffers, in the order of a kernel's parameters. `in` is the tensor that is folded. */
+enum {
+    SLOT_IN,
+    SLOT_OUT,
+    SLOT_INDICES,
+    SLOT_X,
+    SLOT_Y,
+    SLOT_GGX,
+    SLOT_GGY,
+    SLOT_COUNT
+};
+
+typedef struct clp_pool_arguments {
+    clp_view views[SLOT_COUNT];
+    clp_pool_axis d, h, w;
+    clp_coding coding, new_coding;
+    clp_word batch, channels;
+    clp_word divisor; /* 0 where it varies from window to window */
+    clp_word lp_scale, lp_power_bits, lp_absolute;
+    clp_word nan_rule, accumulate;
+    clp_word unrounded; /* the output is scratch, of the type that sums have */
+    clp_word flat;      /* an index less its plane's first is the cell's w, with d and h at 0 */
+    /* The work: blocks per axis in the order walked, and how much of it one work-item takes. */
+    clp_word grid[5], channels_inner, share, bands;
+    clp_word tile_channels, tile_height, tile_width;
+    clp_word streaming; /* the bytes that a streaming store may move: a vector's, a piece's, or 0 */
+} clp_pool_arguments;
+
+#endif

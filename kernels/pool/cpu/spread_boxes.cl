@@ -1,0 +1,76 @@
+/* A block is one cell in a run of channels (see boxes.h), which gathers in private memory
+ * from each window that holds it. If TILED, a block is one window, and stores all of its cells.
+ *
+ * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, RUN,
+ * SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+#include "boxes.h"
+
+#include "../holders.h"
+
+INLINE void store_run(const call *k, place p, const source *sources, const values *totals,
+                      ints code) {
+    EACH_VECTOR (i, cell, p) {
+        target t = start_targets(k, cell, channels_from(k, cell));
+        if (sources)
+            receive(k, &t, &sources[i], code);
+        store_result(k, cell, sources ? t.total : totals[i], k->channels - cell.c);
+    }
+}
+
+struct gatherer {
+    values totals[RUN];
+};
+
+INLINE void receive_window(const call *whole, gatherer *g, place p, const holder *from) {
+    offset tap = tap_of(&whole->w, from->along, p.w);
+    if (tap < 0)
+        return;
+    call near = anchored(whole, p, from->at);
+    const call *k = &near;
+    place at = COPY(from->at), corner = COPY(from->corner);
+    EACH_VECTOR (i, cell, p) {
+        at.c = corner.c = cell.c;
+        source s = load_sources(k, at, corner, INTS(from->counted), channels_from(k, cell));
+        target t = start_targets(k, cell, channels_from(k, cell));
+        t.total = g->totals[i];
+        receive(k, &t, &s, INTS(from->row_code + tap * k->w.code));
+        g->totals[i] = t.total;
+    }
+}
+
+#ifdef TILED
+
+INLINE void process(const call *k, place p) {
+    p.c = first_channel(k, p);
+    box b = box_at(k, p);
+    source sources[RUN];
+    EACH_VECTOR (i, from, p)
+        sources[i] = COPY(
+            load_sources(k, from, cell_of(k, from, &b, 0, 0, 0), INTS(0), channels_from(k, from)));
+    for (offset d = 0; d < b.d.length; d++)
+        for (offset h = 0; h < b.h.length; h++) {
+            ROLLED
+            for (offset w = 0; w < b.w.length; w++) {
+                place cell = cell_of(k, p, &b, d, h, w);
+                call near = anchored(k, cell, p);
+                WITH_STORES_DECIDED(near,
+                                    store_run(&near, cell, sources, 0, INTS(code_of(k, d, h, w))))
+            }
+        }
+}
+
+#else
+
+INLINE void process(const call *k, place p) {
+    p.c = first_channel(k, p);
+    gatherer g;
+    EACH_VECTOR (i, cell, p)
+        g.totals[obscured(i)] = VALUES(0);
+    receive_windows(k, &g, p, 1);
+    call near = anchored(k, p, p);
+    WITH_STORES_DECIDED(near, store_run(&near, p, 0, g.totals, INTS(0)))
+}
+
+#endif
+
+WALKING_KERNEL(spread_boxes)
