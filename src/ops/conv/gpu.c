@@ -117,6 +117,8 @@ static const char *split_unsupported(const clp_problem *problem) {
 static void plan_split(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     const clp_conv_arguments *a = &problem->arguments;
     int64_t size = product_group(device), depth = product_depth(problem);
+    if (clp_compiles_through_nir(device))
+        depth /= 2; /* radeonsi gives a work-item too few registers for a whole step */
     int64_t tiles = a->groups * clp_ceil_div(a->out_channels, NARROW) *
                     clp_ceil_div(a->in_channels * clp_conv_taps(a), size);
     int64_t parts = clp_min((int64_t)device->compute_units * PRODUCT_GROUPS_PER_UNIT / tiles,
