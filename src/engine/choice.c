@@ -153,11 +153,13 @@ static clpool_status try_choice(attempt *a, bool picky) {
                          variant->name, (int)limit));
     }
     record(a);
-    bool right = true;
+    clp_finding found = CLP_RIGHT;
     if (a->planner->proves && a->plan.kernel_count > 0)
-        CLP_TRY(clp_prove(a->planner, &a->choice, &a->plan, a->task, &right));
-    if (right)
+        CLP_TRY(clp_prove(a->planner, &a->choice, &a->plan, a->task, &found));
+    if (found == CLP_RIGHT)
         return CLPOOL_OK;
+    if (found == CLP_UNTRIED)
+        return pass_over(a, "no sample can prove it", CLPOOL_OK);
     return pass_over(a, "it gives wrong results on this driver",
                      CLP_FAIL(CLPOOL_DRIVER_ERROR,
                               "the variant \"%s\" gives wrong results on %s (%s, driver %s)",
@@ -270,13 +272,13 @@ static clp_task *add_task(clp_schedule *schedule) {
 }
 
 clpool_status clp_plan_step(clp_planner *planner, const clp_step *step) {
-    if (planner->schedule) {
+    if (step && planner->schedule) {
         attempt a = {.planner = planner, .step = step, .task = add_task(planner->schedule)};
         if (!a.task)
             return CLP_OUT_OF_HOST_MEMORY();
         APPEND(a.task->details, "%s", step->description);
         CLP_TRY(choose(&a));
-    } else if (planner->steps == planner->pinned_step) {
+    } else if (step && planner->steps == planner->pinned_step) {
         note_signature(planner, step);
     }
     planner->steps++;

@@ -48,6 +48,12 @@ typedef struct clp_call {
     const bool *unused; /* NULL, or which of the list give only their shape */
 } clp_call;
 
+/* How many times the least that a sample keeps: of the axes that kernels run along, and of the
+ * rest. */
+typedef struct clp_scale {
+    int64_t inner, outer;
+} clp_scale;
+
 /* A call that the engine owns and may change: see proof.c. */
 typedef struct clp_sample {
     clp_call call;
@@ -72,8 +78,8 @@ struct clp_family {
     /* Writes the call's key in the tuning file, and returns its batch size. */
     int64_t (*write_key)(FILE *key, const clp_call *call, const clp_geometry *geometry);
 
-    /* Shortens a copy of a call with clp_shorten(). A larger `scale` keeps more. */
-    void (*shrink)(clp_sample *sample, const clp_geometry *geometry, int64_t scale);
+    /* Shortens a copy of a call with clp_shorten(). */
+    void (*shrink)(clp_sample *sample, const clp_geometry *geometry, clp_scale scale);
     /* Seeded values for an input, in row-major order. May be left out, and may return false, where
      * small integers of both signs will do. */
     bool (*draw)(const clp_call *call, const clp_geometry *geometry, size_t number, double *values);

@@ -105,7 +105,8 @@ clpool_status clp_check_variant_name(const char *name);
 
 typedef struct clp_planner clp_planner;
 
-/* Chooses a variant, and builds and proves its programs. */
+/* Chooses a variant, and builds and proves its programs. NULL stands for a step that has no work in
+ * this call, so that the steps of a sample have the same numbers. */
 clpool_status clp_plan_step(clp_planner *planner, const clp_step *step);
 
 /* A step that a plan's own enqueue() is enqueuing. */

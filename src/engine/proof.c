@@ -24,7 +24,7 @@ typedef struct proof {
     clp_rehearsal rehearsal;
     clp_schedule schedule;
     clpool_status run; /* of the programs on trial */
-    bool right;
+    bool matched, right;
 } proof;
 
 static bool is_of_general(const proof *p) {
@@ -55,20 +55,39 @@ static clpool_status find_geometry(const proof *p, const clp_call *call,
                                    (clp_geometry *)geometry);
 }
 
-/* The smallest that matches, which at worst is as large as the call. */
-static clpool_status make_sample(proof *p) {
+static clpool_status copy_call(proof *p) {
+    clp_close_sample(&p->sample);
+    return clp_copy_call(p->call, &p->sample);
+}
+
+/* A known answer may have fewer steps than the call, which are then all alike. */
+static clpool_status make_known_sample(proof *p) {
+    CLP_TRY(copy_call(p));
+    clp_pose_known_sample(&p->sample);
+    if (!(p->matched = matches(p))) {
+        p->planner.pinned_step = 0;
+        p->matched = matches(p);
+    }
+    return CLPOOL_OK;
+}
+
+/* The smallest that matches, which at worst is described just as the call is. */
+static clpool_status make_small_sample(proof *p) {
     clp_geometry_room geometry;
     CLP_TRY(find_geometry(p, p->call, &geometry));
-    for (int64_t scale = 1;; scale *= 2) {
-        CLP_TRY(clp_copy_call(p->call, &p->sample));
-        bool cut = !is_of_general(p) &&
-                   clp_shrink_sample(&p->sample, p->call, (clp_geometry *)&geometry, scale);
-        if (is_of_general(p))
-            clp_pose_known_sample(&p->sample);
-        if (matches(p) || !cut)
-            return CLPOOL_OK;
-        clp_close_sample(&p->sample);
+    bool cut = true;
+    for (int64_t most = 1; cut; most *= 2) {
+        const clp_scale scales[] = {{most, 1}, {1, most}, {most, most}};
+        for (int i = most == 1 ? 2 : 0; i < 3; i++) {
+            CLP_TRY(copy_call(p));
+            cut = clp_shrink_sample(&p->sample, p->call, (clp_geometry *)&geometry, scales[i]);
+            if ((p->matched = matches(p)))
+                return CLPOOL_OK;
+        }
     }
+    CLP_TRY(copy_call(p));
+    p->matched = matches(p);
+    return CLPOOL_OK;
 }
 
 static void draw(const proof *p, const clp_geometry *geometry, size_t number, double *values) {
@@ -129,7 +148,9 @@ static clpool_status rehearse(clpool_runtime *none, const void *context,
     proof *p = *(proof *const *)context;
     const clp_call *call = &p->sample.call;
     clp_geometry_room geometry;
-    CLP_TRY(make_sample(p));
+    CLP_TRY((is_of_general(p) ? make_known_sample : make_small_sample)(p));
+    if (!p->matched)
+        return CLPOOL_OK;
     CLP_TRY(find_geometry(p, call, &geometry));
     CLP_TRY(clp_open_rehearsal(&p->rehearsal, p->planner.runtime, &p->sample,
                                p->planner.setup.accumulate, true));
@@ -147,13 +168,13 @@ static clpool_status rehearse(clpool_runtime *none, const void *context,
     return p->run == CLPOOL_OUT_OF_MEMORY ? p->run : CLPOOL_OK;
 }
 
-/* One program serves several operations, and takes other paths in each. */
+/* One program serves several operations and types, and takes other paths in each. */
 static clp_cache_key key_of(const clp_planner *planner, const clp_plan *plan,
                             const clp_task *task) {
     const clp_call *call = planner->call;
     uint64_t form = planner->setup.accumulate;
     for (size_t i = 0; i < CLP_LIST; i++)
-        form = form << 1 | (call->tensors[i] != NULL);
+        form = form << 4 | (call->tensors[i] ? 1 + (uint64_t)call->tensors[i]->dtype : 0);
     clp_cache_key keys[1 + CLP_MAX_KERNELS] = {
         {clp_signature(plan), XXH3_64bits_withSeed(call->op->name, strlen(call->op->name), form)}};
     for (size_t i = 0; i < task->launch_count; i++)
@@ -163,14 +184,17 @@ static clp_cache_key key_of(const clp_planner *planner, const clp_plan *plan,
 }
 
 clpool_status clp_prove(const clp_planner *planner, const clp_choice *choice, const clp_plan *plan,
-                        const clp_task *task, bool *right) {
+                        const clp_task *task, clp_finding *found) {
     clp_programs *programs = &planner->runtime->programs;
     clp_cache_key key = key_of(planner, plan, task);
     bool all_loaded = true;
     for (size_t i = 0; i < task->launch_count; i++)
         all_loaded &= !task->launches[i].program->compiled;
-    if (clp_find_verdict(programs, key, all_loaded, right))
+    bool right;
+    if (clp_find_verdict(programs, key, all_loaded, &right)) {
+        *found = right ? CLP_RIGHT : CLP_WRONG;
         return CLPOOL_OK;
+    }
 
     proof *p = calloc(1, sizeof *p);
     if (!p)
@@ -186,9 +210,9 @@ clpool_status clp_prove(const clp_planner *planner, const clp_choice *choice, co
     p->signature = clp_signature(plan);
     clp_open_schedule(&p->schedule);
     clpool_status status = clp_enter_compiler(rehearse, &p);
-    *right = p->right && p->run == CLPOOL_OK;
-    if (status == CLPOOL_OK && p->run == CLPOOL_OK) /* a failure may pass */
-        clp_keep_verdict(programs, key, *right);
+    *found = !p->matched ? CLP_UNTRIED : p->right && p->run == CLPOOL_OK ? CLP_RIGHT : CLP_WRONG;
+    if (status == CLPOOL_OK && p->matched && p->run == CLPOOL_OK) /* a failure may pass */
+        clp_keep_verdict(programs, key, p->right);
     clp_close_rehearsal(&p->rehearsal);
     clp_close_schedule(&p->schedule);
     clp_close_sample(&p->sample);

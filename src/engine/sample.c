@@ -58,7 +58,7 @@ static void lay_out_like(const clpool_tensor *model, clpool_tensor *tensor) {
 }
 
 bool clp_shrink_sample(clp_sample *sample, const clp_call *call, const clp_geometry *geometry,
-                       int64_t scale) {
+                       clp_scale scale) {
     call->op->family->shrink(sample, geometry, scale);
     bool cut = false;
     for (size_t i = 0; i < clp_tensor_count(call); i++) {

@@ -11,7 +11,7 @@ void clp_close_sample(clp_sample *sample);
 /* Makes a fresh copy smaller, with its tensors in the same orders and alignments, and with gaps
  * where they had them. Returns false if nothing was cut. */
 bool clp_shrink_sample(clp_sample *sample, const clp_call *call, const clp_geometry *geometry,
-                       int64_t scale);
+                       clp_scale scale);
 
 /* Gives a fresh copy the shapes of its known answer, in row-major order. */
 void clp_pose_known_sample(clp_sample *sample);

@@ -148,6 +148,7 @@ clpool_status clp_run_schedules(clpool_runtime *runtime, const clp_call *calls,
         }
     clp_sequence sequence;
     CLP_TRY(clp_begin_sequence(runtime, launch, scratch, &sequence));
+    sequence.discards_scratch = schedules->hidden;
     clpool_status status = CLPOOL_OK;
     for (size_t i = 0; i < count && status == CLPOOL_OK; i++)
         status = run_schedule(&calls[i], &schedules[i], &sequence);

@@ -143,7 +143,8 @@ clpool_status clp_borrow_scratch(clpool_runtime *runtime, cl_command_queue queue
 }
 
 /* After a failure, CLBlast may have enqueued half a product, which no event covers. */
-void clp_return_scratch(clpool_runtime *runtime, clp_block *block, cl_event last_use, bool failed) {
+void clp_return_scratch(clpool_runtime *runtime, clp_block *block, cl_event last_use,
+                        bool discard) {
     end_loan(&runtime->allocator, block->purpose, block,
-             !failed && clp_mark_last_use(block, last_use));
+             !discard && clp_mark_last_use(block, last_use));
 }

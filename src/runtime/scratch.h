@@ -20,8 +20,7 @@ int64_t clp_workspace_limit(const clpool_runtime *runtime);
 clpool_status clp_borrow_scratch(clpool_runtime *runtime, cl_command_queue queue,
                                  clp_scratch scratch, clp_block **block);
 
-/* Unless the call failed, `last_use` follows every command that used the block; NULL if none did.
- */
-void clp_return_scratch(clpool_runtime *runtime, clp_block *block, cl_event last_use, bool failed);
+/* To keep the block, `last_use` must follow every command that used it; NULL if none did. */
+void clp_return_scratch(clpool_runtime *runtime, clp_block *block, cl_event last_use, bool discard);
 
 #endif

@@ -35,7 +35,8 @@ clpool_status clp_run_step(clp_sequence *sequence, const clp_dispatch *dispatch)
 
 clpool_status clp_end_sequence(clp_sequence *sequence, clpool_status status) {
     if (sequence->block)
-        clp_return_scratch(sequence->runtime, sequence->block, sequence->last, status != CLPOOL_OK);
+        clp_return_scratch(sequence->runtime, sequence->block, sequence->last,
+                           status != CLPOOL_OK || sequence->discards_scratch);
     if (!sequence->last)
         return status == CLPOOL_OK ? clp_run(sequence->runtime, NULL, &sequence->next) : status;
     if (status == CLPOOL_OK && sequence->next.event)

@@ -11,6 +11,7 @@ typedef struct clp_sequence {
     clpool_launch next; /* the call's settings, with the wait list of the next step */
     cl_event last;
     clp_block *block;
+    bool discards_scratch; /* else it is kept for the next call */
 } clp_sequence;
 
 /* For checked launch settings. After a success, clp_end_sequence() must follow. */

@@ -60,7 +60,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     return code;
 }
 
-/* A broken program loses the later half of its groups. */
+/* A broken program loses the later half of its groups. Convolution's groups of one share out their
+ * work by how many they are, so they are all lost. */
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
                               const size_t *global_work_offset, const size_t *global_work_size,
                               const size_t *local_work_size, cl_uint num_events_in_wait_list,
@@ -73,7 +74,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
         return CL_INVALID_WORK_GROUP_SIZE;
     memcpy(work, global_work_size, work_dim * sizeof *work);
     if (starts_with(name, broken))
-        *work = *work / *local_work_size / 2 * *local_work_size;
+        *work = *local_work_size == 1 && starts_with(name, "conv_")
+                    ? 0
+                    : *work / *local_work_size / 2 * *local_work_size;
     if (*work == 0)
         return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list,
                                            event);
@@ -175,7 +178,8 @@ static int list_pairs(bool all) {
     const char *operation, *variant;
     for (size_t i = 0; (operation = clpool_operation_name(i)); i++)
         for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
-            if (count < MOST_PAIRS && (all || is_new(count, operation, variant))) {
+            if (count < MOST_PAIRS && strcmp(variant, "direct") != 0 &&
+                (all || is_new(count, operation, variant))) {
                 pairs[count].operation = operation;
                 pairs[count++].variant = variant;
             }
@@ -188,6 +192,7 @@ enum {
     CELLS = PLANES * SIDE * SIDE
 };
 
+static const layer small_conv = {"conv", CONV, CLPOOL_CHANNELS_FIRST, {2, 16, 12, 12}, 3, 1, 1};
 static const clpool_window two_by_two = {.rank = 2, .size = {2, 2}};
 
 /* Checks the answer, unless the call fails. */
@@ -258,9 +263,7 @@ START_TEST(a_kernel_is_planned_again_for_smaller_groups) {
     group_limit = limits[_i];
     ck_assert_ok(pool(NULL));
     ck_assert_reported(group_limit >= 32 ? "[gpu_rows]" : "[general]");
-    ck_assert_ok(plan_layer(runtime,
-                            &(layer){"conv", CONV, CLPOOL_CHANNELS_FIRST, {2, 16, 12, 12}, 3, 1, 1},
-                            CLPOOL_FLOAT32, "conv", "direct"));
+    ck_assert_ok(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "direct"));
     ck_assert_reported(group_limit >= 64 ? "[gpu_products]" : "[general]");
 }
 END_TEST
@@ -272,6 +275,48 @@ START_TEST(the_callers_events_do_not_hold_it_back) {
     ck_assert_int_gt(launches, 0);
     clSetUserEventStatus(gate, CL_COMPLETE);
     clReleaseEvent(gate);
+}
+END_TEST
+
+#define FLOATS(...)                                                                                \
+    clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 4, (int64_t[]){__VA_ARGS__})
+
+static const clpool_launch compiling = {.compile_only = true};
+
+START_TEST(a_call_whose_first_step_has_no_work_is_proved) {
+    clpool_window window = {.rank = 2, .size = {3, 3}, .empty_rule = CLPOOL_EMPTY_ALLOW};
+    clpool_tensor x = FLOATS(1, 2, 2, 2), y = FLOATS(1, 2, 0, 0);
+    ck_assert_ok(
+        clpool_max_pool_backward_from_values(runtime, &window, &x, &y, &y, &x, &compiling));
+    ck_assert_ok(
+        clpool_lp_pool_double_backward(runtime, &window, 2, &x, &y, &y, &x, NULL, &x, &compiling));
+}
+END_TEST
+
+START_TEST(an_input_that_overlaps_itself_is_proved) {
+    clpool_tensor x = FLOATS(1, 32, 1, 1024), y = FLOATS(1, 32, 1, 512);
+    x.strides[1] = 1;
+    ck_assert_ok(clpool_max_pool(runtime, &(clpool_window){.rank = 2, .size = {1, 2}}, &x, &y, NULL,
+                                 &compiling));
+    ck_assert_reported("[gpu_rows]");
+}
+END_TEST
+
+START_TEST(a_call_too_large_for_any_device_has_a_small_sample) {
+    clpool_window windows[] = {
+        two_by_two, {.rank = 2, .placement = CLPOOL_ADAPTIVE, .adaptive_output = {7, 7}}};
+    clpool_tensor x = FLOATS(64, 64, 16384, 16384), y;
+    ck_assert_ok(clpool_describe_pooled(&windows[_i], &x, &y));
+    ck_assert_ok(clpool_max_pool(runtime, &windows[_i], &x, &y, NULL, &compiling));
+    ck_assert_reported("[gpu_");
+}
+END_TEST
+
+START_TEST(it_keeps_no_memory) {
+    clpool_memory_usage usage;
+    ck_assert_ok(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "gpu_products"));
+    ck_assert_ok(clpool_memory_info(runtime, &usage));
+    ck_assert(launches > 0 && usage.scratch_bytes == 0);
 }
 END_TEST
 
@@ -314,6 +359,10 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, with_nothing_right_the_call_names_the_driver);
     tcase_add_loop_test(tests, a_kernel_is_planned_again_for_smaller_groups, 0, 5);
     tcase_add_test(tests, the_callers_events_do_not_hold_it_back);
+    tcase_add_test(tests, a_call_whose_first_step_has_no_work_is_proved);
+    tcase_add_test(tests, an_input_that_overlaps_itself_is_proved);
+    tcase_add_loop_test(tests, a_call_too_large_for_any_device_has_a_small_sample, 0, 2);
+    tcase_add_test(tests, it_keeps_no_memory);
     tcase_add_loop_test(tests, an_option_overrules_the_variable, 0, 4);
     tcase_add_test(tests, unclear_settings_are_refused);
     return run_tests("proof", tests);

@@ -48,7 +48,7 @@ const clp_op *clp_conv_op_at(size_t position);
 const clp_variant *const *clp_conv_variants_of(const clp_op *op);
 clpool_status clp_check_conv(const clp_call *call, const clpool_device *device,
                              const clpool_launch *launch, clp_geometry *geometry);
-void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, int64_t scale);
+void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, clp_scale scale);
 void clp_pose_known_conv(clp_sample *sample);
 double clp_known_conv(const clp_call *call, size_t role, int64_t element);
 

@@ -2,16 +2,23 @@
 #include "core/arithmetic.h"
 #include "ops/conv/family.h"
 
+/* Kernels take the channels of a result in larger blocks than those that they sum over. */
+static int64_t shorten_channels(int64_t channels, bool of_result, clp_scale scale) {
+    int64_t period = of_result ? 64 : 16;
+    return clp_shorten(channels, (period + 1) * scale.outer, period);
+}
+
 /* Whole periods go, so that edges, tails and alignments stay. */
-void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, int64_t scale) {
+void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, clp_scale scale) {
     clpool_tensor *t = sample->tensors, *w = &t[CLP_CONV_W];
     clp_conv_direction direction = clp_direction_of(sample->call.op);
     int rank = sample->attrs->window.rank;
     bool for_bias = direction == CLP_CONV_BIAS;
     int64_t groups = for_bias ? t[CLP_CONV_B].shape[0] : clp_max(sample->attrs->groups, 1);
-    int64_t in = for_bias ? 1 : clp_shorten(w->shape[1], 17 * scale, 16);
-    int64_t out = for_bias ? 1 : clp_shorten(w->shape[0] / groups, 65 * scale, 64);
-    groups = in == 1 ? clp_shorten(groups, 33 * scale, 16) : clp_min(groups, 2 * scale);
+    int64_t in = for_bias ? 1 : shorten_channels(w->shape[1], direction == CLP_CONV_INPUT, scale);
+    int64_t out =
+        for_bias ? 1 : shorten_channels(w->shape[0] / groups, direction != CLP_CONV_INPUT, scale);
+    groups = in == 1 ? clp_shorten(groups, 33 * scale.outer, 16) : clp_min(groups, 2 * scale.outer);
     sample->attrs->groups = groups;
     w->shape[0] = groups * out;
     w->shape[1] = in;
@@ -19,12 +26,13 @@ void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, int64_t s
     for (size_t role = for_bias ? CLP_CONV_Y : CLP_CONV_X; role <= CLP_CONV_Y; role++) {
         int64_t *plane = t[role].shape + t[role].rank - rank;
         if (t[role].rank == rank + 2)
-            plane[-2] = clp_min(plane[-2], 2 * scale);
+            plane[-2] = clp_min(plane[-2], 2 * scale.outer);
         plane[-1] = groups * (role == CLP_CONV_X ? in : out);
         for (int i = 0; i < rank; i++) {
             const clpool_axis *axis = &geometry->axes[i];
             int64_t period = i == rank - 1 ? 16 : 8;
-            int64_t cut = axis->output - clp_shorten(axis->output, (period + 1) * scale, period);
+            int64_t cut =
+                axis->output - clp_shorten(axis->output, (period + 1) * scale.inner, period);
             plane[i] -= cut * (role == CLP_CONV_X ? axis->stride : 1);
         }
     }

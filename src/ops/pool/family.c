@@ -58,7 +58,7 @@ static clpool_status pose_step(const clp_call *call, const clp_pool_step *given,
     const clpool_tensor *from = tensors[tensors[SLOT_IN] ? SLOT_IN : SLOT_INDICES];
     const clpool_tensor *to = tensors[tensors[SLOT_OUT] ? SLOT_OUT : SLOT_INDICES];
     if (!from || !to || clpool_tensor_elements(to) == 0)
-        return CLPOOL_OK;
+        return clp_plan_step(planner, NULL);
     char description[512];
     snprintf(description, sizeof description, "%s %s -> %s", clpool_dtype_name(from->dtype),
              clp_shape_text(from->rank, from->shape).text,

@@ -60,7 +60,7 @@ clpool_status clp_run_pooling(clpool_runtime *runtime, clp_call call, const clpo
 const clp_op *clp_pool_op_at(size_t position);
 clpool_status clp_check_pooling(const clp_call *call, const clpool_device *device,
                                 const clpool_launch *launch, clp_pooling *pooling);
-void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, int64_t scale);
+void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scale scale);
 bool clp_draw_pooling(const clp_call *call, const clp_pooling *pooling, size_t role,
                       double *values);
 void clp_pose_known_pooling(clp_sample *sample);

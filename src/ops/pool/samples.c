@@ -8,27 +8,45 @@ static void temper(double *power) {
     *power = *power == 0 || *power == 1 || *power == 2 ? *power : 3;
 }
 
-/* Whole periods go, so that edges, tails and alignments stay. Adaptive windows have no period. */
-void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, int64_t scale) {
+/* Whole periods go, so that edges, tails and alignments stay. Adaptive windows are narrowed too. */
+static clpool_axis shorten_axis(clpool_axis axis, clpool_placement placement, int64_t least,
+                                int64_t period) {
+    if (placement == CLPOOL_SLIDING) {
+        int64_t cut = axis.output - clp_shorten(axis.output, least, period);
+        axis.output -= cut;
+        axis.input -= cut * axis.stride;
+    } else if (axis.input > 0 && axis.output > 0) {
+        int64_t periods = clp_gcd(axis.input, axis.output), outputs = axis.output / periods;
+        int64_t kept = clp_shorten(periods, clp_ceil_div(least, outputs), period);
+        axis.output = kept * outputs;
+        axis.input = clp_shorten(axis.input / periods * kept, 2 * least + 8 * axis.output,
+                                 period * axis.output);
+    }
+    return axis;
+}
+
+void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scale scale) {
     static const int64_t least[] = {33, 9, 3}, period[] = {16, 8, 2}; /* from the innermost axis */
-    const clpool_window *window = pooling->window;
+    clpool_window *window = &sample->attrs->window;
+    clpool_axis axes[CLPOOL_MAX_WINDOW_RANK] = {0};
     temper(&sample->attrs->power);
+    for (int i = 0, back = window->rank - 1; back >= 0; i++, back--) {
+        axes[i] = shorten_axis(pooling->axes[i], window->placement, least[back] * scale.inner,
+                               period[back]);
+        if (window->adaptive_output[i])
+            window->adaptive_output[i] = axes[i].output;
+    }
     for (clp_role role = CLP_X; role < CLP_SCRATCH; role++) {
         clpool_tensor *tensor = &sample->tensors[role];
         if (!sample->call.tensors[role])
             continue;
         int64_t *plane = tensor->shape + tensor->rank - window->rank;
         if (tensor->rank == window->rank + 2)
-            plane[-2] = clp_min(plane[-2], 2 * scale);
-        plane[-1] = clp_shorten(plane[-1], 17 * scale, 16);
-        for (int i = 0, back = window->rank - 1; back >= 0; i++, back--) {
-            const clpool_axis *axis = &pooling->axes[i];
-            int64_t kept = clp_shorten(axis->output, least[back] * scale, period[back]);
-            if (window->placement == CLPOOL_SLIDING)
-                plane[i] -= (axis->output - kept) * (role < CLP_Y ? axis->stride : 1);
-            else if (axis->output == 1 && axis->input > 1 && role < CLP_Y)
-                plane[i] = clp_shorten(axis->input, 2 * least[back] * scale, 16);
-        }
+            plane[-2] = clp_min(plane[-2], 2 * scale.outer);
+        plane[-1] = clp_shorten(plane[-1], 17 * scale.outer, 16);
+        for (int i = 0; i < window->rank; i++)
+            plane[i] -= role < CLP_Y ? pooling->axes[i].input - axes[i].input
+                                     : pooling->axes[i].output - axes[i].output;
     }
 }
 

@@ -43,7 +43,7 @@ static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *ge
 }
 
 /* An axis along which some tensor is contiguous keeps a few tiles, and any other a few rows. */
-static void shrink(clp_sample *sample, const clp_geometry *geometry, int64_t scale) {
+static void shrink(clp_sample *sample, const clp_geometry *geometry, clp_scale scale) {
     clpool_tensor *whole = &sample->tensors[CLP_WHOLE], *parts = sample->tensors + CLP_LIST;
     size_t count = sample->call.list_count;
     for (int axis = 0; axis < whole->rank; axis++) {
@@ -53,8 +53,8 @@ static void shrink(clp_sample *sample, const clp_geometry *geometry, int64_t sca
         whole->shape[axis] = 0;
         for (size_t i = 0; i < count; i++) {
             int64_t *length = &parts[i].shape[axis];
-            *length =
-                inner ? clp_shorten(*length, 130 * scale, 64) : clp_shorten(*length, 9 * scale, 4);
+            *length = inner ? clp_shorten(*length, 130 * scale.inner, 64)
+                            : clp_shorten(*length, 9 * scale.outer, 4);
             whole->shape[axis] = *length + (axis == geometry->axis ? whole->shape[axis] : 0);
         }
     }
