@@ -101,9 +101,7 @@ class Device(Structure):
         ("opencl_version", c_char * 128),
         ("has_float64", c_bool),
         ("shares_host_memory", c_bool),
-        ("always_prove", c_bool),
-        ("never_prove", c_bool),
-        ("reserved_flags", c_bool * 4),
+        ("reserved_flags", c_bool * 6),
         ("reserved", c_int64 * 16),
     )
 
@@ -153,9 +151,7 @@ class Launch(Structure):
         ("tuning", POINTER(Tuning)),
         ("accumulate", c_bool),
         ("compile_only", c_bool),
-        ("always_prove", c_bool),
-        ("never_prove", c_bool),
-        ("reserved_flags", c_bool * 4),
+        ("reserved_flags", c_bool * 6),
         ("reserved", c_int64 * 7),
     )
 
@@ -200,9 +196,7 @@ class Layer(Structure):
         ("user_data", c_void_p),
         ("mixes_samples", c_bool),
         ("piecewise_linear", c_bool),
-        ("always_prove", c_bool),
-        ("never_prove", c_bool),
-        ("reserved_flags", c_bool * 4),
+        ("reserved_flags", c_bool * 6),
         ("reserved", c_int64 * 16),
     )
 
