@@ -1,6 +1,5 @@
 """Drop-in pooling, convolution, cat and split for PyTorch, with autograd. See docs/pytorch.md."""
 
-from .._ranks import by_rank as _by_rank
 from . import _gradients, _pool  # noqa: F401  (the first registers gradients)
 from ._conv import conv1d, conv2d, conv_transpose2d
 from ._modules import (
@@ -29,18 +28,24 @@ from ._modules import (
 )
 from ._split import cat, split
 
-max_pool1d, max_pool2d, max_pool3d = _by_rank(_pool.max_pool, "max_pool{}d", module=__name__)
-avg_pool1d, avg_pool2d, avg_pool3d = _by_rank(_pool.avg_pool, "avg_pool{}d", module=__name__)
-lp_pool1d, lp_pool2d, lp_pool3d = _by_rank(_pool.lp_pool, "lp_pool{}d", module=__name__)
-adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d = _by_rank(
-    _pool.adaptive_max_pool, "adaptive_max_pool{}d", module=__name__
-)
-adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = _by_rank(
-    _pool.adaptive_avg_pool, "adaptive_avg_pool{}d", module=__name__
-)
-max_unpool1d, max_unpool2d, max_unpool3d = _by_rank(
-    _pool.max_unpool, "max_unpool{}d", module=__name__
-)
+max_pool1d = _pool.MaxPool(1)
+max_pool2d = _pool.MaxPool(2)
+max_pool3d = _pool.MaxPool(3)
+avg_pool1d = _pool.AvgPool(1)
+avg_pool2d = _pool.AvgPool(2)
+avg_pool3d = _pool.AvgPool(3)
+lp_pool1d = _pool.LpPool(1)
+lp_pool2d = _pool.LpPool(2)
+lp_pool3d = _pool.LpPool(3)
+adaptive_max_pool1d = _pool.AdaptiveMaxPool(1)
+adaptive_max_pool2d = _pool.AdaptiveMaxPool(2)
+adaptive_max_pool3d = _pool.AdaptiveMaxPool(3)
+adaptive_avg_pool1d = _pool.AdaptiveAvgPool(1)
+adaptive_avg_pool2d = _pool.AdaptiveAvgPool(2)
+adaptive_avg_pool3d = _pool.AdaptiveAvgPool(3)
+max_unpool1d = _pool.MaxUnpool(1)
+max_unpool2d = _pool.MaxUnpool(2)
+max_unpool3d = _pool.MaxUnpool(3)
 
 __all__ = [
     "AdaptiveAvgPool1d",

@@ -1,8 +1,10 @@
 """The pooling functions. After the rank, arguments are torch.nn.functional's."""
 
+import functools
 import math
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
 import torch
 from torch import Tensor
@@ -14,6 +16,9 @@ from .._windows import OutputSize, Sizes, adaptive, sizes, sliding
 from ._operators import call
 from ._tensors import autocast, check, check_rank, is_list, order_for
 from ._tracing import is_tracing, traceable
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 def _checked(rank: int, x: Tensor, needs_float32: bool) -> Tensor:
@@ -54,7 +59,6 @@ def max_pool(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Any:
-    """As the function of this name in torch.nn.functional."""
     window = sliding(rank, "max", kernel_size, stride, padding, dilation, ceil_mode)
     return _max(window, _checked(rank, input, rank == 3 and not return_indices), return_indices)
 
@@ -70,7 +74,6 @@ def avg_pool(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> Tensor:
-    """As the function of this name in torch.nn.functional."""
     window = sliding(
         rank,
         "avg",
@@ -94,7 +97,6 @@ def lp_pool(
     stride: Sizes | None = None,
     ceil_mode: bool = False,
 ) -> Tensor:
-    """As the function of this name in torch.nn.functional."""
     p = float(norm_type)
     window = sliding(rank, "lp", kernel_size, stride, ceil_mode=ceil_mode)
     x = _checked(rank, input, rank == 3)
@@ -113,7 +115,6 @@ def lp_pool(
 def adaptive_max_pool(
     rank: int, input: Tensor, output_size: OutputSize, return_indices: bool = False
 ) -> Any:
-    """As the function of this name in torch.nn.functional."""
     x = _checked(rank, input, rank == 3)
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
@@ -123,7 +124,6 @@ def adaptive_max_pool(
 
 @traceable
 def adaptive_avg_pool(rank: int, input: Tensor, output_size: OutputSize) -> Tensor:
-    """As the function of this name in torch.nn.functional."""
     x = _checked(rank, input, rank == 3)
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
@@ -141,7 +141,6 @@ def max_unpool(
     padding: Sizes = 0,
     output_size: Sequence[int] | None = None,
 ) -> Tensor:
-    """As the function of this name in torch.nn.functional."""
     window = sliding(rank, "max", kernel_size, stride, padding)
     y = _checked(rank, input, True)
     check(indices)
@@ -157,3 +156,94 @@ def max_unpool(
             f"the indices have the shape {tuple(indices.shape)}, but the input has {tuple(y.shape)}"
         )
     return cast(Tensor, call(ops.max_unpool, window, y, indices, size, order=order_for(y)))
+
+
+@dataclass(frozen=True)
+class _Pooling:
+    """A function at one rank. A class that holds one does not make a method of it.
+
+    Pickles name the subclasses, this module and `rank`, so those names are permanent.
+    """
+
+    rank: int
+
+
+def _method(function: Callable[Concatenate[int, _P], _R]) -> Callable[Concatenate[Any, _P], _R]:
+    @functools.wraps(function)
+    def method(self: _Pooling, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return function(self.rank, *args, **kwargs)
+
+    return method
+
+
+class _MaxPoolCall(Protocol):
+    @overload
+    def __call__(
+        self,
+        input: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        ceil_mode: bool = False,
+        return_indices: Literal[False] = False,
+    ) -> Tensor: ...
+
+    @overload
+    def __call__(
+        self, input: Tensor, *args: Any, return_indices: Literal[True], **kwargs: Any
+    ) -> tuple[Tensor, Tensor]: ...
+
+    @overload
+    def __call__(self, input: Tensor, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class _AdaptiveMaxPoolCall(Protocol):
+    @overload
+    def __call__(
+        self, input: Tensor, output_size: OutputSize, return_indices: Literal[False] = False
+    ) -> Tensor: ...
+
+    @overload
+    def __call__(
+        self, input: Tensor, output_size: OutputSize, return_indices: Literal[True]
+    ) -> tuple[Tensor, Tensor]: ...
+
+    @overload
+    def __call__(self, input: Tensor, output_size: OutputSize, return_indices: bool) -> Any: ...
+
+
+class MaxPool(_Pooling):
+    """As torch.nn.functional.max_pool1d, max_pool2d and max_pool3d."""
+
+    __call__ = cast(_MaxPoolCall, _method(max_pool))
+
+
+class AvgPool(_Pooling):
+    """As torch.nn.functional.avg_pool1d, avg_pool2d and avg_pool3d."""
+
+    __call__ = _method(avg_pool)
+
+
+class LpPool(_Pooling):
+    """As torch.nn.functional.lp_pool1d, lp_pool2d and lp_pool3d."""
+
+    __call__ = _method(lp_pool)
+
+
+class AdaptiveMaxPool(_Pooling):
+    """As torch.nn.functional.adaptive_max_pool1d, adaptive_max_pool2d and adaptive_max_pool3d."""
+
+    __call__ = cast(_AdaptiveMaxPoolCall, _method(adaptive_max_pool))
+
+
+class AdaptiveAvgPool(_Pooling):
+    """As torch.nn.functional.adaptive_avg_pool1d, adaptive_avg_pool2d and adaptive_avg_pool3d."""
+
+    __call__ = _method(adaptive_avg_pool)
+
+
+class MaxUnpool(_Pooling):
+    """As torch.nn.functional.max_unpool1d, max_unpool2d and max_unpool3d."""
+
+    __call__ = _method(max_unpool)

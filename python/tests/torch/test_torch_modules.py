@@ -122,3 +122,35 @@ def test_converted_model_survives_pickling():
     restored = pickle.loads(pickle.dumps(model))
     assert [type(layer) for layer in restored] == [ct.Conv2d, ct.MaxPool2d]
     assert torch.equal(restored(x), model(x))
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        ("MaxPool", "max_pool2d"),
+        ("AvgPool", "avg_pool2d"),
+        ("LpPool", "lp_pool2d"),
+        ("AdaptiveMaxPool", "adaptive_max_pool2d"),
+        ("AdaptiveAvgPool", "adaptive_avg_pool2d"),
+        ("MaxUnpool", "max_unpool2d"),
+    ],
+)
+def test_stored_pooling_function_loads(stored, name):
+    data = b"\x80\x02cclpool.torch._pool\n%b\n)\x81}X\x04\x00\x00\x00rankK\x02sb." % stored.encode()
+    assert pickle.loads(data) == getattr(ct, name)
+
+
+@pytest.mark.parametrize(
+    "path", ["_conv.conv1d", "_conv.conv2d", "_conv.conv_transpose2d", "_split.cat", "_split.split"]
+)
+def test_other_stored_function_loads(path):
+    module, name = path.split(".")
+    assert pickle.loads(f"cclpool.torch.{module}\n{name}\n.".encode()) is getattr(ct, name)
+
+
+def test_pooling_function_in_a_class_does_not_become_a_method():
+    class Model(nn.Module):
+        pool = ct.max_pool2d
+
+    x = sample()
+    assert torch.equal(Model().pool(x, 2), nn.functional.max_pool2d(x, 2))
