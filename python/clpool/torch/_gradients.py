@@ -84,7 +84,7 @@ def _for_x(s: Saved, gy: Tensor, w: Tensor) -> Any:
 def _for_gy(s: Saved, x: Tensor, w: Tensor) -> Any:
     y = s.call(conv.conv, s.window, s.groups, x, w, None)
     # An output_padding of a stride or more makes room for windows that were never there.
-    return y if y.shape == s.gy.shape else y[tuple(map(slice, s.gy.shape))]
+    return y if y.shape == s.gy.shape else y[tuple(map(slice, s.gy.shape))].clone()
 
 
 def _for_parameters(s: Saved, x: Tensor, gy: Tensor, gradient: Tensor) -> _Named:

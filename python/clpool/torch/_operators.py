@@ -60,6 +60,11 @@ class _Dispatched(TorchCall):
         tensors = operation.inputs(arguments)
         if not present(tensors):
             return super().perform(operation, arguments, arrays, add_to)  # a constant
+        if add_to is not None and add_to.itemsize == 2 and len({a.dtype for a in arrays}) == 1:
+            # As in the library, a 16-bit sum is rounded only once.
+            wide = [a.float() if isinstance(a, Tensor) else a for a in arguments]
+            term = _perform(operation, wide, operation.inputs(wide), None)
+            return (add_to + term).to(add_to.dtype)
         result = _perform(operation, arguments, tensors, None)
         return result if add_to is None else add_to + result
 

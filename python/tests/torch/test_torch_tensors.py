@@ -168,3 +168,16 @@ def test_sizes_may_be_arrays(form):
     pooled = functional.max_pool2d(x, 2, return_indices=True)
     expected = functional.max_unpool2d(*pooled, 2, output_size=(7, 8))
     assert torch.equal(ct.max_unpool2d(*pooled, 2, output_size=form([7, 8])), expected)
+
+
+def test_a_16_bit_double_backward_is_rounded_once():
+    # 257 is not a bfloat16, but 257 - 256 is.
+    x, ggx, w, ggw, gy = (row(*v).bfloat16() for v in ([-256, 0], [256, 1], [1, 1], [1, 1], [1]))
+    ggy = clpool.conv1d_double_backward((ggx, ggw, None), gy, x, w)[0]
+    assert (ggy.dtype, ggy.item(), ggy.requires_grad) == (torch.bfloat16, 1, True)
+
+
+def test_gradient_is_contiguous_when_output_padding_reaches_the_stride():
+    x = torch.ones(1, 1, 2, 2, requires_grad=True)
+    y = ct.conv_transpose2d(x, torch.ones(1, 1, 2, 2), output_padding=1, dilation=2)
+    assert grad(y.sum(), x)[0].is_contiguous()
