@@ -34,13 +34,19 @@ def _sizes(_: str, values: Sequence[int] | None) -> list[int] | None:
     return None if values is None else [integer("a size", n, 0) for n in values]
 
 
+def _required(name: str, array: Any) -> Any:
+    if array is None:
+        raise TypeError(f"{name} must be an array, not NoneType")
+    return array
+
+
 def _listed(_: str, arrays: Sequence[Any]) -> list[Any]:
     return list(arrays)
 
 
 _TENSOR = POINTER(c.Tensor)
 
-Input = Annotated[c.Tensor, Role(_TENSOR, "Tensor", is_read=True)]
+Input = Annotated[c.Tensor, Role(_TENSOR, "Tensor", _required, is_read=True)]
 OptionalInput = Annotated[c.Tensor | None, Role(_TENSOR, "Tensor?", is_read=True)]
 Inputs = Annotated[list[c.Tensor], Role(_TENSOR, "Tensor[]", _listed, is_read=True, is_list=True)]
 OptionalInputs = Annotated[

@@ -97,6 +97,7 @@ def test_the_library_s_refusal_is_an_error_with_its_text_and_status():
         (lambda: clpool.adaptive_avg_pool1d(X, 0), ValueError, "output_size is 0"),
         (lambda: clpool.max_unpool1d(W, row(1, 9, dtype=int), 2), clpool.Error, "9"),
         (lambda: clpool.check_indices(row(1, 4, dtype=int), [4]), clpool.Error, "4"),
+        (lambda: clpool.conv1d(X, None), TypeError, "w must be an array"),
         (lambda: clpool.conv1d(X, W, groups=0), ValueError, "groups is 0"),
         (lambda: clpool.conv1d_backward(X, X, W), clpool.Error, "4"),
         (
