@@ -131,7 +131,7 @@ typedef struct clpool_launch {
     const char *variant; /* forces one by name; CLPOOL_UNSUPPORTED if it does not apply */
     struct clpool_tuning *tuning; /* tune the call first, which blocks: see tuning.h */
     bool accumulate;              /* add into the output: for gradients, averages and sums */
-    bool compile_only;            /* check and compile, but run nothing; tensors need no buffers */
+    bool compile_only;            /* only check, compile and prove; tensors need no buffers */
     bool reserved_flags[6];
     int64_t reserved[7];
 } clpool_launch;
