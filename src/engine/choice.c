@@ -169,8 +169,9 @@ static clpool_status try_choice(attempt *a, bool picky) {
 
 static clpool_status try_variant(attempt *a, const clp_variant *variant, const clp_knobs *knobs,
                                  bool picky) {
-    a->choice = (clp_choice){.variant = a->step->trivial ? find(a->step, "general") : variant,
-                             .device = a->planner->runtime->device};
+    for (const clp_variant *const *each = a->step->variants; a->step->trivial && *each; each++)
+        variant = *each; /* general is the last */
+    a->choice = (clp_choice){.variant = variant, .device = a->planner->runtime->device};
     if (knobs)
         a->choice.knobs = *knobs;
     return try_choice(a, picky);
@@ -185,7 +186,7 @@ static clpool_status insist(const attempt *a) {
 
 static clpool_status take_first_suited(attempt *a, unsigned left_out) {
     const char *lead = "not ";
-    for (const clp_variant *const *variant = a->step->variants;; variant++) {
+    for (const clp_variant *const *variant = a->step->variants; *variant; variant++) {
         if (!is_at_home(a->planner, *variant) || (*variant)->kind & left_out)
             continue;
         CLP_TRY(try_variant(a, *variant, NULL, true));
@@ -194,6 +195,7 @@ static clpool_status take_first_suited(attempt *a, unsigned left_out) {
         APPEND(a->task->details, "; %s%s: %s", lead, (*variant)->name, a->reason);
         lead = "";
     }
+    return CLP_FAIL(CLPOOL_UNSUPPORTED, "the call has no general variant");
 }
 
 clpool_status clp_check_variant_name(const char *name) {

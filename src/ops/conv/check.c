@@ -180,6 +180,7 @@ static clpool_status check_bias_pass(const clpool_window *window, const clp_oper
 static clpool_status check_match(const clp_operand *given, const clpool_tensor *wanted,
                                  const clp_operand *source) {
     const clpool_tensor *tensor = given->tensor;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the operation's descriptor requires it
     if (tensor->dtype != wanted->dtype)
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", given->name,
                         clpool_dtype_name(tensor->dtype), source->name,
