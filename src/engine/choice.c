@@ -1,5 +1,6 @@
 /* The choice of a variant for each step of a call: the forced one, or else the tuned one if it
  * applies, or else the first that suits. One that does not build, fit or prove right gives way. */
+#include "core/arithmetic.h"
 #include "engine/proof.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
@@ -15,6 +16,8 @@
 enum {
     GPU_GROUP_BYTES = 3 << 19, /* a CPU keeps the private memory of a whole group on one stack */
     LEAST_GPU_GROUP = 32,
+    /* By a count of instructions, under half a second of the weakest GPU's compute unit. */
+    TERMS_PER_UNIT = 1 << 26,
 };
 
 /* An attempt to give a step a variant. */
@@ -114,6 +117,19 @@ static clpool_status pass_over(attempt *a, const char *reason, clpool_status ref
     return CLPOOL_OK;
 }
 
+/* A display's watchdog ends a GPU's launch after a second or two. A proof is always cut, so that it
+ * shows whether the driver gets that right. */
+static int64_t slice_of(const clp_planner *planner, const clp_kernel *kernel) {
+    const clpool_device *device = &planner->runtime->device;
+    if (!kernel->terms || device->kind == CLPOOL_DEVICE_CPU)
+        return 0;
+    int64_t groups =
+        clp_max(TERMS_PER_UNIT / kernel->terms / kernel->group_size, 1) * device->compute_units;
+    if (planner->schedule->hidden)
+        groups = clp_min(groups, clp_ceil_div(kernel->work_items, 2 * kernel->group_size));
+    return groups * kernel->group_size < kernel->work_items ? groups * kernel->group_size : 0;
+}
+
 static void record(attempt *a) {
     clp_task *task = a->task;
     task->variant = a->choice.variant->name;
@@ -121,6 +137,7 @@ static void record(attempt *a) {
     for (size_t i = 0; i < task->launch_count; i++) {
         task->launches[i].work_items = a->plan.kernels[i].work_items;
         task->launches[i].group_size = a->plan.kernels[i].group_size;
+        task->launches[i].slice = slice_of(a->planner, &a->plan.kernels[i]);
         task->launches[i].aside = a->plan.kernels[i].aside;
     }
     memcpy(task->buffers, a->plan.buffers, sizeof task->buffers);

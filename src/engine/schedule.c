@@ -81,7 +81,17 @@ static clp_dispatch dispatch_of(clp_running *running, size_t kernel, const void 
 clpool_status clp_launch_kernel(clp_running *running, size_t kernel, const void *arguments,
                                 int64_t work_items) {
     clp_dispatch dispatch = dispatch_of(running, kernel, arguments, work_items);
-    return clp_run_step(running->sequence, &dispatch);
+    size_t all = dispatch.work_items, slice = (size_t)running->task->launches[kernel].slice;
+    if (!slice || running->sequence->next.compile_only)
+        return clp_run_step(running->sequence, &dispatch);
+    double bytes_each = (double)dispatch.bytes / (double)all;
+    for (; dispatch.first < all;
+         dispatch.first += slice, dispatch.build_cost = (clp_build_cost){0}) {
+        dispatch.work_items = all - dispatch.first < slice ? all - dispatch.first : slice;
+        dispatch.bytes = (int64_t)(bytes_each * (double)dispatch.work_items);
+        CLP_TRY(clp_run_step(running->sequence, &dispatch));
+    }
+    return CLPOOL_OK;
 }
 
 /* Returns the task's argument block. */
@@ -134,7 +144,8 @@ clpool_status clp_run_schedules(clpool_runtime *runtime, const clp_call *calls,
                                 const clpool_launch *launch) {
     clp_task *first = schedules->tasks;
     if (count == 1 && schedules->count == 1 && first->launch_count == 1 && !first->scratch.bytes &&
-        !first->enqueue) { /* the usual call, which needs no event of its own */
+        !first->enqueue &&
+        !first->launches->slice) { /* the usual call, which needs no event of its own */
         clp_running running;
         const void *arguments = start(&running, calls, schedules, first, NULL);
         clp_dispatch dispatch = dispatch_of(&running, 0, arguments, 0);

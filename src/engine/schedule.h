@@ -19,6 +19,7 @@ typedef struct clp_task {
     struct {
         clp_program *program;
         int64_t work_items, group_size;
+        int64_t slice; /* the most work-items in one launch; 0 for any number */
         const char *aside;
         clp_build_cost cost;
     } launches[CLP_MAX_KERNELS];

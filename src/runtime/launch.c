@@ -56,7 +56,8 @@ static clpool_status enqueue(const clp_dispatch *dispatch, clp_ordering order, c
         CLP_TRY(CLP_CL(clSetKernelArg, kernel, i, sizeof(cl_mem), &dispatch->buffers[i]));
     CLP_TRY(CLP_CL(clSetKernelArg, kernel, buffer_count, dispatch->arguments_size,
                    dispatch->arguments));
-    return CLP_CL(clEnqueueNDRangeKernel, order.queue, kernel, 1, NULL, &dispatch->work_items,
+    return CLP_CL(clEnqueueNDRangeKernel, order.queue, kernel, 1,
+                  dispatch->first ? &dispatch->first : NULL, &dispatch->work_items,
                   &dispatch->group_size, order.wait_count, order.wait_list, event);
 }
 

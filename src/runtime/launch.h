@@ -54,7 +54,7 @@ clpool_status clp_check_buffers(const clpool_runtime *runtime, const clp_operand
 /* One launch of a kernel whose arguments are `buffer_count` buffers, then one struct by value. */
 typedef struct clp_dispatch {
     clp_program *program;
-    size_t work_items, group_size;
+    size_t first, work_items, group_size;
     const cl_mem *buffers; /* NULL entries are allowed */
     size_t buffer_count;
     const void *arguments;

@@ -19,7 +19,8 @@ enum {
 
 /* A program's name is its kernel's, then its build options. These two are starts of names. */
 static const char *broken, *unbuildable;
-static size_t group_limit;
+static size_t group_limit, covered;
+static bool ignores_offsets, runs_nothing;
 static char built[MOST_PROGRAMS][NAME_SIZE], reported[1024];
 static int built_count, launches, records;
 
@@ -72,17 +73,22 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     launches++;
     if (group_limit && *local_work_size > group_limit)
         return CL_INVALID_WORK_GROUP_SIZE;
+    if (runs_nothing) {
+        size_t first = global_work_offset ? *global_work_offset : 0;
+        ck_assert(first == 0 || first == covered);
+        covered = first + *global_work_size;
+    }
     memcpy(work, global_work_size, work_dim * sizeof *work);
     if (starts_with(name, broken))
         *work = *local_work_size == 1 && starts_with(name, "conv_")
                     ? 0
                     : *work / *local_work_size / 2 * *local_work_size;
-    if (*work == 0)
+    if (*work == 0 || runs_nothing)
         return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list,
                                            event);
-    return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, work,
-                                        local_work_size, num_events_in_wait_list, event_wait_list,
-                                        event);
+    return REAL(clEnqueueNDRangeKernel)(
+        command_queue, kernel, work_dim, ignores_offsets ? NULL : global_work_offset, work,
+        local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
 static char cache[64];
@@ -113,6 +119,7 @@ static void forget(void) {
     runtime = NULL;
     broken = unbuildable = NULL;
     group_limit = 0;
+    ignores_offsets = runs_nothing = false;
     if (*cache)
         nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     *cache = '\0';
@@ -320,6 +327,31 @@ START_TEST(it_keeps_no_memory) {
 }
 END_TEST
 
+START_TEST(a_long_launch_is_cut_into_several) {
+    clpool_tensor x = FLOATS(8, 512, 32, 32), w = FLOATS(512, 512, 9, 9),
+                  y = FLOATS(8, 512, 24, 24);
+    restart((clpool_options){.never_prove = true});
+    runs_nothing = true;
+    ck_assert(!clpool_allocate(runtime, &x) && !clpool_allocate(runtime, &w) &&
+              !clpool_allocate(runtime, &y));
+    ck_assert_ok(clpool_conv(runtime, &(clpool_window){.rank = 2}, 1, &x, &w, NULL, &y,
+                             &(clpool_launch){.variant = "general"}));
+    ck_assert_int_ge(launches, 11); /* 1e11 terms, at 2^26 for each of 132 units */
+    ck_assert_int_le(launches, 13);
+    ck_assert_uint_eq(covered, (size_t)clpool_tensor_elements(&y));
+    clpool_release(&x);
+    clpool_release(&w);
+    clpool_release(&y);
+}
+END_TEST
+
+START_TEST(a_driver_that_gets_cut_launches_wrong_is_caught) {
+    ignores_offsets = true;
+    ck_assert_refused(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "general"),
+                      CLPOOL_DRIVER_ERROR, "wrong results");
+}
+END_TEST
+
 START_TEST(an_option_overrules_the_variable) {
     setenv("CLPOOL_PROOF", _i % 2 ? "on" : "off", true);
     restart((clpool_options){.always_prove = _i == 2, .never_prove = _i == 3});
@@ -362,6 +394,8 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, a_call_whose_first_step_has_no_work_is_proved);
     tcase_add_test(tests, an_input_that_overlaps_itself_is_proved);
     tcase_add_loop_test(tests, a_call_too_large_for_any_device_has_a_small_sample, 0, 2);
+    tcase_add_test(tests, a_long_launch_is_cut_into_several);
+    tcase_add_test(tests, a_driver_that_gets_cut_launches_wrong_is_caught);
     tcase_add_test(tests, it_keeps_no_memory);
     tcase_add_loop_test(tests, an_option_overrules_the_variable, 0, 4);
     tcase_add_test(tests, unclear_settings_are_refused);

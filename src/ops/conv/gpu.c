@@ -15,6 +15,7 @@ enum {
     /* The matrix product of kernels/conv/products.h. */
     PRODUCT_GROUP = 128,
     PRODUCT_GROUPS_PER_UNIT = 3, /* its registers leave room for no more */
+    PRODUCTS_PER_TERM = 16,      /* take as long as one of the general kernel's */
     NARROW = 64,
     DEPTH_BYTES = 64
 };
@@ -26,10 +27,12 @@ static clp_kernel *add_kernel(clp_plan *plan, const clpool_device *device,
     return kernel;
 }
 
-static void add_groups(clp_plan *plan, const clpool_device *device, const clp_kernel_source *source,
-                       int64_t groups, int64_t size) {
-    add_kernel(plan, device, source, groups * size)->group_size = size;
+static clp_kernel *add_groups(clp_plan *plan, const clpool_device *device,
+                              const clp_kernel_source *source, int64_t groups, int64_t size) {
+    clp_kernel *kernel = add_kernel(plan, device, source, groups * size);
+    kernel->group_size = size;
     clp_define(plan, "GROUP", size);
+    return kernel;
 }
 
 static int64_t strip_height(const clp_conv_arguments *a) {
@@ -148,7 +151,8 @@ static void plan_products(const clp_problem *problem, const clpool_device *devic
     clp_conv_set_packing(a, NARROW, depth);
     clp_add_conv_packing(plan, device, 1);
     int64_t tiles = clp_ceil_div(clp_conv_pixels(a), size) * a->groups * a->packing.blocks;
-    add_groups(plan, device, &clp_kernel_conv_products, tiles, size);
+    add_groups(plan, device, &clp_kernel_conv_products, tiles, size)->terms =
+        a->in_channels * clp_conv_taps(a) * NARROW / PRODUCTS_PER_TERM;
     clp_define(plan, "DEPTH", depth);
     clp_define(plan, "SHARERS", a->channels_inner && depth > 4 ? 4 : 1);
     clp_define(plan, "CHANNELS_INNER", a->channels_inner);

@@ -3,9 +3,11 @@
 #include "ops/conv/plan.h"
 
 static void plan_general(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    int64_t results = clp_conv_result_count(&problem->arguments);
+    const clp_conv_arguments *a = &problem->arguments;
+    int64_t results = clp_conv_result_count(a);
     if (results > 0)
-        clp_add_conv_kernel(plan, device, &clp_kernel_conv_general, CLP_CONV_PLAIN, results);
+        clp_add_conv_kernel(plan, device, &clp_kernel_conv_general, CLP_CONV_PLAIN, results)
+            ->terms = a->writes_weights ? clp_conv_pixels(a) : a->in_channels * clp_conv_taps(a);
 }
 
 static const clp_variant general = {"general", CLP_FOR_ANY, NULL, NULL, plan_general};

@@ -61,9 +61,15 @@ static void plan_cpu_spans(const clp_problem *problem, const clpool_device *devi
     }
 }
 
+static int64_t real_taps(const clp_pool_axis *axis) {
+    return clp_min(axis->size, axis->input);
+}
+
 static void plan_general(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_plan_cells(plan, problem, device, &clp_kernel_reduce_cells, CLP_NO_LANES, 1,
                    clp_suits_cpu_kernels(device));
+    const clp_pool_arguments *a = &problem->arguments;
+    plan->kernels->terms = real_taps(&a->d) * real_taps(&a->h) * real_taps(&a->w);
 }
 
 const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, spans_unsupported,
