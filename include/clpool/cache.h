@@ -9,7 +9,7 @@ CLPOOL_BEGIN_DECLS
 
 typedef struct clpool_cache_usage {
     char dir[4096];
-    int64_t entries;
+    int64_t entries; /* programs */
     int64_t bytes;
     int64_t reserved[8];
 } clpool_cache_usage;

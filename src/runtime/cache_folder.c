@@ -123,7 +123,7 @@ static clpool_status measure(const char *dir, clpool_cache_usage *usage) {
     if (status == CLPOOL_OK)
         status = folder_status(found.dir, open_listing(found.dir, &list));
     for (size_t i = 0; i < list.count; i++) {
-        found.entries += !list.files[i].partial;
+        found.entries += !list.files[i].partial && list.files[i].bytes != CLP_VERDICT_FILE_BYTES;
         found.bytes += list.files[i].bytes;
     }
     close_listing(&list);

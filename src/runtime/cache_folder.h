@@ -11,6 +11,7 @@
 
 enum {
     CLP_CACHE_PATH_SIZE = sizeof((clpool_cache_usage *)0)->dir,
+    CLP_VERDICT_FILE_BYTES = 41, /* an entry of one byte is a proof's verdict, and no program */
     CLP_CACHE_NAME_DIGITS = 32,
     CLP_CACHE_NAME_SIZE = CLP_CACHE_NAME_DIGITS + sizeof CLP_PARTIAL_SUFFIX,
 };

@@ -19,6 +19,9 @@ typedef struct entry_header {
     uint64_t size, checksum;
 } entry_header;
 
+_Static_assert(sizeof(entry_header) + 1 == CLP_VERDICT_FILE_BYTES,
+               "verdicts are told by their size");
+
 static entry_header header_for(clp_cache_key key, const unsigned char *binary, size_t size) {
     return (entry_header){"clpool1", key, size, XXH3_64bits(binary, size)};
 }

@@ -232,6 +232,9 @@ START_TEST(a_sound_program_is_proved_once_and_unseen) {
     ck_assert_ok(pool(NULL));
     ck_assert_reported("[gpu_rows]");
     ck_assert(launches > 1 && records == 1);
+    clpool_cache_usage usage;
+    ck_assert_ok(clpool_cache_info(cache, &usage));
+    ck_assert_int_eq(usage.entries, 2); /* its program and general's, and not their verdicts */
     restart((clpool_options){0});
     ck_assert_ok(pool(NULL));
     ck_assert_int_eq(launches, 1);
