@@ -84,9 +84,13 @@ static clpool_status check_parameters(const exam *e) {
 static clpool_status check_stack(const exam *e) {
     cl_device_type type;
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, e->id, CL_DEVICE_TYPE, cl_device_type, &type));
-    if (type & CL_DEVICE_TYPE_CPU && clp_driver_stack_bytes() < CLP_LEAST_DRIVER_STACK)
+    CLP_TRY(ask(e, CL_DEVICE_NAME));
+    int needed = strstr(e->text, "llvmpipe") ? CLP_LEAST_LLVMPIPE_STACK
+                 : type & CL_DEVICE_TYPE_CPU ? CLP_LEAST_DRIVER_STACK
+                                             : 0;
+    if (clp_driver_stack_bytes() < needed)
         OBJECT(e, "its threads have %d KiB of stack, and need %d; raise ulimit -s",
-               (int)(clp_driver_stack_bytes() >> 10), CLP_LEAST_DRIVER_STACK >> 10);
+               (int)(clp_driver_stack_bytes() >> 10), needed >> 10);
     return CLPOOL_OK;
 }
 

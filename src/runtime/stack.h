@@ -4,8 +4,10 @@
 
 #include <clpool/runtime.h>
 
-/* The least that the threads of a CPU's driver need. PoCL finishes compiling on them, in 76 KiB. */
+/* The least that the threads of a CPU's driver need. PoCL finishes compiling on them, in 76 KiB,
+ * and llvmpipe in between 128 and 256. */
 #define CLP_LEAST_DRIVER_STACK (128 << 10)
+#define CLP_LEAST_LLVMPIPE_STACK (512 << 10)
 
 /* What a CPU's driver gives its threads: the default, which follows `ulimit -s`. */
 int64_t clp_driver_stack_bytes(void);

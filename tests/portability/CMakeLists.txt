@@ -59,6 +59,9 @@ add_slow_test(mesa_as_a_cpu ${mesa} cpu $<TARGET_FILE:clpool_command> selftest -
               --filter max_pool/)
 add_slow_test(mesa_max_pool ${mesa} gpu $<TARGET_FILE:test_variants> quick gpu)
 set_tests_properties(mesa_max_pool PROPERTIES ENVIRONMENT CLPOOL_TEST_OPERATION=max_pool)
+add_slow_test(mesa_small_stack ${mesa} gpu sh -c "ulimit -s 128 && \"$0\" selftest"
+              $<TARGET_FILE:clpool_command>)
+set_tests_properties(mesa_small_stack PROPERTIES PASS_REGULAR_EXPRESSION "raise ulimit -s")
 
 # An unknown driver
 add_slow_test(plain_opencl ${CLPOOL_TEST_PYTHON} -m pytest -q -p no:cacheprovider
