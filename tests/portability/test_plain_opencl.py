@@ -80,7 +80,7 @@ def test_structs_are_copied_only_as_mesa_can(programs):
 
 def test_a_bare_copy_is_noticed(tmp_path):
     source = tmp_path / "k.cl"
-    source.write_text(f"""#include "{KERNELS}/common/compiler.h"
+    source.write_text(f"""#include "{KERNELS}/lib/compiler.h"
         kernel void k(global int *o) {{
             struct {{ int a, b; }} s = {{*o}},
                 t = COPY(s),
