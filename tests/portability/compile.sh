@@ -25,11 +25,12 @@ compile_for_amd() {
     grep -q '^; ScratchSize: 0$' program.s
 }
 
-# ptxas takes PTX for any older GPU, and clang 15 knows none after sm_86.
+# ptxas takes PTX for any older GPU, and clang 15 knows none after sm_86. libclc has no global offset
+# for NVIDIA, so another special register stands for it.
 compile_for_nvidia() {
     clang-15 -x cl --target=nvptx64-nvidia-nvcl -march=sm_75 -O3 -S -o program.ptx \
         -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/nvptx64--nvidiacl.bc \
-        "@$1.options" "$1.cl" || return
+        '-Dget_global_offset(axis)=get_group_id(1)' "@$1.options" "$1.cl" || return
     ptxas -arch="$target" -v -o program.cubin program.ptx 2>report || ! cat report || return
     grep -oE '[0-9]+ (registers|bytes (stack frame|spill stores|smem))' report | sed 's/^/ /' |
         tr -d '\n'

@@ -109,6 +109,7 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 static void restart(clpool_options options) {
     clpool_runtime_destroy(runtime);
     options.cache_dir = cache;
+    options.no_disk_cache = !*cache; /* saving a binary makes PoCL compile again */
     options.on_profile = note;
     ck_assert_ok(clpool_runtime_create(&options, &runtime));
     built_count = launches = records = 0;
@@ -139,7 +140,7 @@ static clpool_status plan_pair(int pair, const layer *l) {
 }
 
 START_TEST(each_broken_program_is_caught_and_remembered) {
-    restart((clpool_options){.never_prove = true, .no_disk_cache = true});
+    restart((clpool_options){.never_prove = true});
     const layer *l;
     for (size_t i = 0; (l = layer_at(i)) && plan_pair(_i, l) != CLPOOL_OK; i++)
         built_count = 0;
@@ -151,7 +152,7 @@ START_TEST(each_broken_program_is_caught_and_remembered) {
     if (strcmp(pairs[_i].variant, "clblast") == 0)
         snprintf(programs[count++], NAME_SIZE, "Xgemm");
 
-    restart((clpool_options){.no_disk_cache = true});
+    restart((clpool_options){0});
     ck_assert_ok(plan_pair(_i, l));
     for (int i = 0; i < count; i++) {
         start_cold();
@@ -229,6 +230,7 @@ static clpool_status pool(const char *variant) {
 #define ck_assert_reported(text) ck_assert_msg(strstr(reported, text), "%s", reported)
 
 START_TEST(a_sound_program_is_proved_once_and_unseen) {
+    start_cold();
     ck_assert_ok(pool(NULL));
     ck_assert_reported("[gpu_rows]");
     ck_assert(launches > 1 && records == 1);
@@ -242,6 +244,7 @@ START_TEST(a_sound_program_is_proved_once_and_unseen) {
 END_TEST
 
 START_TEST(a_wrong_program_is_passed_over) {
+    start_cold();
     broken = "gpu_reduce_blocks";
     for (int warm = 0; warm < 2; warm++, restart((clpool_options){0})) {
         ck_assert_ok(pool(NULL));
@@ -376,7 +379,7 @@ END_TEST
 /* The device passes for a GPU, which is proved unasked. */
 static void set_up(void) {
     unsetenv("CLPOOL_PROOF");
-    start_cold();
+    restart((clpool_options){0});
 }
 
 int main(int argc, char **argv) {
