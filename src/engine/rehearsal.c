@@ -29,7 +29,7 @@ static size_t room_for(const clpool_tensor *output) {
 
 /* A loop over the sample's tensors that are among `args`. */
 #define EACH_TENSOR(r, i, args)                                                                    \
-    for (size_t i = 0; (i) < clp_tensor_count(&(r)->sample->call); (i)++)                              \
+    for (size_t i = 0; (i) < clp_tensor_count(&(r)->sample->call); (i)++)                          \
         if (clp_is_among(&(r)->sample->call, i, args))
 
 static unsigned outputs_of(const clp_rehearsal *r) {

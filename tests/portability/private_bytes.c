@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
     need(built == CL_SUCCESS, text);
     cl_kernel kernel;
-    cl_ulong bytes;
+    cl_ulong bytes = 0;
     need(clCreateKernelsInProgram(program, 1, &kernel, NULL) == CL_SUCCESS &&
              clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof bytes,
                                       &bytes, NULL) == CL_SUCCESS,

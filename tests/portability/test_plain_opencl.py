@@ -35,7 +35,8 @@ def programs(tmp_path_factory):
 
 def bare_copies(source, *options):
     """The lines that copy a struct outside COPY(). All of a macro has its name's location."""
-    flags = "-O0 -S -emit-llvm -gline-tables-only -Xclang -disable-llvm-passes -Xclang -opaque-pointers"
+    flags = "-O0 -S -emit-llvm -gline-tables-only"
+    flags += " -Xclang -disable-llvm-passes -Xclang -opaque-pointers"
     code = output_of(*CLANG, *flags.split(), source, *options)
     places = dict(re.findall(r"^(!\d+) = !DILocation\((line: \d+, column: \d+)", code, re.M))
 

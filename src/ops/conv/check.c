@@ -150,6 +150,7 @@ clpool_status clpool_describe_conv_transposed(const clpool_window *window, int64
 static clpool_status check_operand(const clp_operand *operand, const clpool_device *device) {
     const clpool_tensor *tensor = operand->tensor;
     CLP_TRY(clp_check_operand(operand->name, tensor, operand->written));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): NULL has just been refused
     if (!clp_is_float(tensor->dtype))
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but convolution needs floating point",
                         operand->name, clpool_dtype_name(tensor->dtype));
@@ -180,7 +181,6 @@ static clpool_status check_bias_pass(const clpool_window *window, const clp_oper
 static clpool_status check_match(const clp_operand *given, const clpool_tensor *wanted,
                                  const clp_operand *source) {
     const clpool_tensor *tensor = given->tensor;
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the operation's descriptor requires it
     if (tensor->dtype != wanted->dtype)
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", given->name,
                         clpool_dtype_name(tensor->dtype), source->name,
