@@ -317,11 +317,16 @@ clp_planner clp_start_planner(clpool_runtime *runtime, const clp_call *call,
                          .schedule = schedule};
 }
 
+clpool_status clp_find_geometry(const clp_planner *planner, const clp_call *call,
+                                clp_geometry_room *geometry) {
+    return call->op->family->check(call, &planner->runtime->device,
+                                   &(clpool_launch){.accumulate = planner->setup.accumulate},
+                                   (clp_geometry *)geometry);
+}
+
 clpool_status clp_plan_call(clp_planner *planner) {
-    const clp_family *family = planner->call->op->family;
     clp_geometry_room geometry;
-    CLP_TRY(family->check(planner->call, &planner->runtime->device,
-                          &(clpool_launch){.accumulate = planner->setup.accumulate},
-                          (clp_geometry *)&geometry));
-    return family->pose(planner->call, (clp_geometry *)&geometry, planner->setup, planner);
+    CLP_TRY(clp_find_geometry(planner, planner->call, &geometry));
+    return planner->call->op->family->pose(planner->call, (clp_geometry *)&geometry, planner->setup,
+                                           planner);
 }

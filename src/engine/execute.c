@@ -83,7 +83,8 @@ static clpool_status plan(clpool_runtime *runtime, execution *e, size_t i,
         clp_start_planner(runtime, &e->calls[i], launch, misaligned, &e->schedules[i]);
     if (!launch->variant)
         CLP_TRY(clp_find_tuning(&planner, (clp_geometry *)&e->each[i].geometry));
-    CLP_TRY(clp_plan_call(&planner));
+    CLP_TRY(planner.call->op->family->pose(planner.call, (clp_geometry *)&e->each[i].geometry,
+                                           planner.setup, &planner));
     if (e->each[i].key_size && planner.schedule->count <= CLP_FEW_TASKS)
         clp_remember_plan(runtime, &e->each[i].key, e->each[i].key_size, planner.schedule->tasks,
                           planner.schedule->count * sizeof(clp_task));
@@ -104,10 +105,12 @@ static clpool_status prepare(clpool_runtime *runtime, execution *e, const clpool
         CLP_TRY(clp_tune(runtime, &e->calls[i], (clp_geometry *)&e->each[i].geometry, launch,
                          misaligned));
     for (size_t i = 0; i < e->count; i++) {
+        bool unchecked = !launch->tuning && e->each[i].recalled;
         e->each[i].key.tuning = runtime->tuning.serial;
         if (misaligned || launch->tuning ? recall(runtime, e, i, misaligned) : e->each[i].recalled)
             continue;
-        CLP_TRY(check(runtime, e, i, launch));
+        if (unchecked)
+            CLP_TRY(check(runtime, e, i, launch));
         CLP_TRY(plan(runtime, e, i, launch, misaligned));
     }
     return CLPOOL_OK;

@@ -48,13 +48,6 @@ static bool matches(proof *p) {
     return false;
 }
 
-static clpool_status find_geometry(const proof *p, const clp_call *call,
-                                   clp_geometry_room *geometry) {
-    return call->op->family->check(call, &p->planner.runtime->device,
-                                   &(clpool_launch){.accumulate = p->planner.setup.accumulate},
-                                   (clp_geometry *)geometry);
-}
-
 static clpool_status copy_call(proof *p) {
     clp_close_sample(&p->sample);
     return clp_copy_call(p->call, &p->sample);
@@ -74,7 +67,7 @@ static clpool_status make_known_sample(proof *p) {
 /* The smallest that matches, which at worst is described just as the call is. */
 static clpool_status make_small_sample(proof *p) {
     clp_geometry_room geometry;
-    CLP_TRY(find_geometry(p, p->call, &geometry));
+    CLP_TRY(clp_find_geometry(&p->planner, p->call, &geometry));
     bool cut = true;
     for (int64_t most = 1; cut; most *= 2) {
         const clp_scale scales[] = {{most, 1}, {1, most}, {most, most}};
@@ -151,7 +144,7 @@ static clpool_status rehearse(clpool_runtime *none, const void *context,
     CLP_TRY((is_of_general(p) ? make_known_sample : make_small_sample)(p));
     if (!p->matched)
         return CLPOOL_OK;
-    CLP_TRY(find_geometry(p, call, &geometry));
+    CLP_TRY(clp_find_geometry(&p->planner, call, &geometry));
     CLP_TRY(clp_open_rehearsal(&p->rehearsal, p->planner.runtime, &p->sample,
                                p->planner.setup.accumulate, true));
     for (size_t i = 0; i < clp_tensor_count(call); i++)

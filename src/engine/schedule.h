@@ -74,7 +74,11 @@ struct clp_planner {
 clp_planner clp_start_planner(clpool_runtime *runtime, const clp_call *call,
                               const clpool_launch *launch, bool misaligned, clp_schedule *schedule);
 
-/* Checks the call, but not its buffers, and plans it. */
+/* Checks a call, but not its buffers, under the planner's setup. */
+clpool_status clp_find_geometry(const clp_planner *planner, const clp_call *call,
+                                clp_geometry_room *geometry);
+
+/* Does so for the planner's own call, and plans it. */
 clpool_status clp_plan_call(clp_planner *planner);
 
 /* The same for plans with the same programs and path. */
