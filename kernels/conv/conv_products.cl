@@ -8,7 +8,7 @@
 #define PADDING 8
 #include "products.h"
 
-#define WEIGHT_TURNS ((DEPTH * NARROW + GROUP - 1) / GROUP)
+#define WEIGHT_LOADS ((DEPTH * NARROW + GROUP - 1) / GROUP)
 
 /* What lies at a position in local memory. An item's sums are then `items` apart, and neighbours
  * store neighbouring results. */
@@ -21,7 +21,7 @@ typedef struct {
     offset at[SHARERS], top[SHARERS], left[SHARERS];
     offset channel, u, v;
     global const VALUE *packed;
-    VALUE cells[SHARERS][DEPTH / SHARERS], weights[WEIGHT_TURNS];
+    VALUE cells[SHARERS][DEPTH / SHARERS], weights[WEIGHT_LOADS];
 } loader;
 
 INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments *a) {
@@ -36,7 +36,7 @@ INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments
             l->cells[p][c / SHARERS] =
                 c < left ? load_element(in, CELL_TYPE, l->at[p] + shift + c * (offset)a->in.c) : 0;
     }
-    UNROLLED (i, WEIGHT_TURNS)
+    UNROLLED (i, WEIGHT_LOADS)
         if (i * GROUP + get_local_id(0) < DEPTH * NARROW)
             l->weights[i] = l->packed[i * GROUP];
     l->packed += DEPTH * NARROW;
@@ -47,14 +47,14 @@ INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments
     l->channel += next_chunk ? DEPTH : 0;
 }
 
-INLINE void hand_over(const loader *l, local VALUE *cells, local VALUE *weights) {
+INLINE void store_to_local(const loader *l, local VALUE *cells, local VALUE *weights) {
     int item = get_local_id(0);
     UNROLLED (i, DEPTH) {
         int p = i % SHARERS, c = i - p + item % SHARERS;
         cells[c * 4 * WIDE_PITCH + p * (WIDE / SHARERS) + item / SHARERS] =
             l->cells[p][i / SHARERS];
     }
-    UNROLLED (i, WEIGHT_TURNS)
+    UNROLLED (i, WEIGHT_LOADS)
         if (i * GROUP + item < DEPTH * NARROW)
             weights[(i * GROUP + item) / NARROW * 4 * NARROW_PITCH + item % NARROW] = l->weights[i];
 }
@@ -85,7 +85,7 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     VALUE sums[EACH][EACH] = {{0}};
     load_step(&l, in, &a);
     for (offset step = 1; step <= steps; step++) {
-        hand_over(&l, (local VALUE *)cells, (local VALUE *)factors);
+        store_to_local(&l, (local VALUE *)cells, (local VALUE *)factors);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (step < steps)
             load_step(&l, in, &a);

@@ -4,7 +4,7 @@
 #ifndef CLP_KERNELS_CONV_STAGING_H
 #define CLP_KERNELS_CONV_STAGING_H
 
-#include "../lib/turn.h"
+#include "../lib/transpose.h"
 #include "elements.h"
 
 #if CLANG_VECTORS
@@ -105,7 +105,7 @@ INLINE void stage_across(global const stored *from, offset channel_step, offset 
                 for (int i = 0; i < LANES; i++)
                     v[i] = slow[i];
             }
-            turn(v);
+            transpose(v);
             global VALUE *q = to + j * pitch + c;
             UNROLL
             for (int i = 0; i < LANES; i++, q += pitch)
@@ -164,7 +164,7 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
             UNROLL
             for (int i = 0; i < LANES; i++)
                 v[i] = GET(VALUE, from + (j + i) * pitch + c);
-            turn(v);
+            transpose(v);
             global stored *p = to + c * channel_step + j;
             if (!accumulate && pixels >= LANES) {
                 UNROLL

@@ -10,7 +10,7 @@
 #define BLOCK (FORM == FORM_DOTS ? VECTORS : VECTORS * LANES) /* output channels */
 #define OUT_PITCH (FORM == FORM_DOTS ? LANES : BLOCK)
 
-/* About six sums fit in few registers. A block is then lower, and its vectors take turns. */
+/* About six sums fit in few registers. A block is then lower, and takes several passes. */
 #if FEW_REGISTERS
 #define HELD_VECTORS 1
 #define HELD_ROWS (HEIGHT == 9 ? 5 : MIN(HEIGHT, 6))
@@ -19,7 +19,7 @@
 #define HELD_ROWS HEIGHT
 #endif
 
-#define EACH_TURN(first)                                                                           \
+#define EACH_PASS(first)                                                                           \
     ROLLED                                                                                         \
     for (int first = 0; first < VECTORS; first += HELD_VECTORS)
 
@@ -31,7 +31,7 @@
 
 typedef values register_block[HELD_ROWS][HELD_VECTORS];
 
-/* One term for every sum of the turn that starts at vector `first`: the staged input `at` after
+/* One term for every sum of the pass that starts at vector `first`: the staged input `at` after
  * each of `rows`, times `factors`. */
 INLINE void multiply_add(register_block sums, int first, global const VALUE *const *rows, offset at,
                          global const VALUE *factors, offset factor_step) {

@@ -29,15 +29,15 @@
 #endif
 
 /* Counts `i` up to a constant, unrolled so that the arrays which it indexes stay in registers. The
- * body must not `break`. NIR unrolls a loop of up to 32 turns that walks
+ * body must not `break`. NIR unrolls a loop of up to 32 iterations that walks
  * over a whole array. */
 #if THROUGH_NIR
-#define INNER_TURNS(count) ((count) > 32 ? 16 : (count))
-#define OUTER_TURNS(count) (((count)-1) / INNER_TURNS(count) + 1)
+#define INNER_COUNT(count) ((count) > 32 ? 16 : (count))
+#define OUTER_COUNT(count) (((count)-1) / INNER_COUNT(count) + 1)
 #define UNROLLED(i, count)                                                                         \
-    for (long i = 0, outer_ = 0, outers_[OUTER_TURNS(count)]; outer_ < OUTER_TURNS(count);         \
+    for (long i = 0, outer_ = 0, outers_[OUTER_COUNT(count)]; outer_ < OUTER_COUNT(count);         \
          outers_[outer_++] = 0)                                                                    \
-        for (long inner_ = 0, inners_[INNER_TURNS(count)]; inner_ < INNER_TURNS(count);            \
+        for (long inner_ = 0, inners_[INNER_COUNT(count)]; inner_ < INNER_COUNT(count);            \
              inners_[inner_++] = 0, i++)                                                           \
             if (i < (count))
 #else

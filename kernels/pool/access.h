@@ -39,7 +39,7 @@ INLINE values load(const tensor *t, place p, coverage lanes) {
 
 /* y as cells are compared with it. A maximum that no cell won equals none. */
 INLINE values comparable(const call *k, values y) {
-#if FOLD == FOLD_TIED_SUM || FOLD == SPREAD_TIES
+#if REDUCTION == REDUCE_TIED_SUM || REDUCTION == BACKWARD_TIES
     if (k->nan_rule == NAN_SKIP)
         return y == LOWEST ? VALUES(NAN) : y;
 #endif

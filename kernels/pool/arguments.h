@@ -6,19 +6,19 @@
 #include "../lib/words.h"
 
 /* What a kernel computes. Reductions read the full-size side and write the pooled one. */
-#define FOLD_MAX 0
-#define FOLD_SUM 1
-#define FOLD_LP 2
-#define FOLD_PICK 3     /* the cell that the index names */
-#define FOLD_TIED_SUM 4 /* the sum over cells where x equals y */
-#define FOLD_LP_DOT 5   /* the sum weighted by dy/dx */
-/* Spreads go the other way. */
-#define SPREAD_SUM 6
-#define SPREAD_ADD 7    /* to the cell that the index names */
-#define SPREAD_ASSIGN 8 /* likewise, and the last one stays */
-#define SPREAD_TIES 9
-#define SPREAD_LP 10
-#define SPREAD_LP_CURVATURE 11
+#define REDUCE_MAX 0
+#define REDUCE_SUM 1
+#define REDUCE_LP 2
+#define REDUCE_PICK 3     /* the cell that the index names */
+#define REDUCE_TIED_SUM 4 /* the sum over cells where x equals y */
+#define REDUCE_LP_DOT 5   /* the sum weighted by dy/dx */
+/* Backward passes go the other way. */
+#define BACKWARD_SUM 6
+#define BACKWARD_ADD 7    /* to the cell that the index names */
+#define BACKWARD_ASSIGN 8 /* likewise, and the last one stays */
+#define BACKWARD_TIES 9
+#define BACKWARD_LP 10
+#define BACKWARD_LP_CURVATURE 11
 
 /* The values of clpool_nan_rule. */
 #define NAN_LAST 0
@@ -26,10 +26,10 @@
 #define NAN_SKIP 2
 #define NAN_FIRST_CELL 3
 
-/* Streaming stores move whole vectors, or else pieces of this many bytes. A spread has too many
- * stores to cut finely. */
-#define STREAM_PIECE_OF(fold, element_bytes)                                                       \
-    ((fold) >= SPREAD_SUM && (element_bytes) >= 4 ? 32 : 16)
+/* Streaming stores move whole vectors, or else pieces of this many bytes. A backward pass has too
+ * many stores to cut finely. */
+#define STREAM_PIECE_OF(reduction, element_bytes)                                                  \
+    ((reduction) >= BACKWARD_SUM && (element_bytes) >= 4 ? 32 : 16)
 
 /* A linear map from (n, c, d, h, w) to an element's number, or to an index. */
 typedef struct clp_steps {
@@ -52,7 +52,7 @@ typedef struct clp_coding {
     clp_word type, window_local, none;
 } clp_coding;
 
-/* The buffers, in the order of a kernel's parameters. `in` is the tensor that is folded. */
+/* The buffers, in the order of a kernel's parameters. `in` is the tensor that is reduced. */
 enum {
     SLOT_IN,
     SLOT_OUT,

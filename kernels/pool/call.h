@@ -1,6 +1,6 @@
 /* A kernel's arguments, unpacked. Whatever the host defines replaces its run-time value, so the
  * same functions serve general and specialised kernels. Expects:
- *   FOLD                       what to compute, a FOLD_ or SPREAD_ constant
+ *   REDUCTION                       what to compute, a REDUCE_ or BACKWARD_ constant
  *   ALONG_W, ALONG_C           1 for the axis that lanes run along; its strides are all 1
  * and takes, optionally:
  *   SIZE_, STRIDE_, DILATION_  each for H and W
@@ -27,7 +27,7 @@
 #define PREFETCH_BYTES 5760
 #define FURTHEST_PREFETCH (512 * 1024)
 
-#define STREAM_PIECE STREAM_PIECE_OF(FOLD, STORED_BYTES)
+#define STREAM_PIECE STREAM_PIECE_OF(REDUCTION, STORED_BYTES)
 
 typedef struct {
     offset n, c, d, h, w;
@@ -136,7 +136,8 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
                       global const stored *x, global const stored *y, global const stored *ggx,
                       global const stored *ggy, const clp_pool_arguments *a) {
     bool exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
-    bool may_accumulate = (FOLD != FOLD_MAX) & (FOLD != FOLD_LP) & (FOLD != SPREAD_ASSIGN);
+    bool may_accumulate =
+        (REDUCTION != REDUCE_MAX) & (REDUCTION != REDUCE_LP) & (REDUCTION != BACKWARD_ASSIGN);
     call k = {
         .in = open_tensor(in, &a->views[SLOT_IN]),
         .out = open_tensor(out, &a->views[SLOT_OUT]),
@@ -163,10 +164,10 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
         .lp_power = as_float((int)a->lp_power_bits),
 #endif
         .nan_rule = a->nan_rule,
-        .has_output = FOLD != FOLD_MAX || a->views[SLOT_OUT].end,
+        .has_output = REDUCTION != REDUCE_MAX || a->views[SLOT_OUT].end,
         .lp_absolute = a->lp_absolute,
         .accumulate = may_accumulate && a->accumulate,
-        .unrounded = FOLD == FOLD_LP_DOT && a->unrounded,
+        .unrounded = REDUCTION == REDUCE_LP_DOT && a->unrounded,
         .flat = a->flat,
         .streaming = a->streaming,
     };
@@ -217,7 +218,7 @@ INLINE offset index_bytes(long type) {
 }
 
 INLINE void anchor_pooled(call *k, place p) {
-    if (FOLD < SPREAD_SUM)
+    if (REDUCTION < BACKWARD_SUM)
         anchor(&k->out, p, k->unrounded ? VALUE_BYTES : STORED_BYTES);
     else
         anchor(&k->in, p, STORED_BYTES);
@@ -229,7 +230,7 @@ INLINE void anchor_pooled(call *k, place p) {
 /* A copy of the call for a block near these places on the full-size and the pooled side. */
 INLINE call anchored(const call *k, place full, place pooled) {
     call near = COPY(*k);
-    if (FOLD < SPREAD_SUM)
+    if (REDUCTION < BACKWARD_SUM)
         anchor(&near.in, full, STORED_BYTES);
     else
         anchor(&near.out, full, STORED_BYTES);

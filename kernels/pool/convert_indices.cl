@@ -1,7 +1,7 @@
 /* A block is one index, which is written to `out` in the new coding.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, LANES, ON_CPU, RAGGED, SERIAL, WIDE_OFFSETS,
- * WIDE_VALUES. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, LANES, ON_CPU, RAGGED, REDUCTION, SERIAL,
+ * WIDE_OFFSETS, WIDE_VALUES. */
 #include "decode.h"
 #include "walk.h"
 

@@ -1,7 +1,7 @@
 /* A block is one pooled element, which copies the cell that its index names, or is 0.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED, SERIAL,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED, REDUCTION,
+ * SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "decode.h"
 #include "walk.h"
 

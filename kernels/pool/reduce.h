@@ -5,15 +5,15 @@
 #include "indices.h"
 #include "lp.h"
 
-/* Folding this in leaves every result as it is, so padding needs no mask. */
-#define NEUTRAL (FOLD == FOLD_MAX ? LOWEST : 0)
-#define COMPARES_WITH_Y (FOLD == FOLD_TIED_SUM || FOLD == FOLD_LP_DOT)
+/* Reducing this in leaves every result as it is, so padding needs no mask. */
+#define NEUTRAL (REDUCTION == REDUCE_MAX ? LOWEST : 0)
+#define COMPARES_WITH_Y (REDUCTION == REDUCE_TIED_SUM || REDUCTION == REDUCE_LP_DOT)
 
 typedef struct {
     values value, y;
     ints code;  /* of the maximum so far, or of the cell to pick */
     ints first; /* the code of the first real cell */
-} fold;
+} reduction;
 
 /* Whether v, met later in the window, replaces the maximum so far. */
 INLINE ints replaces(const call *k, values v, values best, ints is_first_cell) {
@@ -26,23 +26,23 @@ INLINE ints replaces(const call *k, values v, values best, ints is_first_cell) {
     return ABOVE(v, best) | ((v != v) & is_first_cell);
 }
 
-/* A call that folds and joins cells as `k` does, but more quickly, if none of them is NaN. */
+/* A call that reduces and joins cells as `k` does, but more quickly, if none of them is NaN. */
 INLINE call comparing_plainly(const call *k) {
     call plainly = COPY(*k);
     plainly.nan_rule = NAN_SKIP;
     return plainly;
 }
 
-INLINE fold start_fold(const call *k, ints first) {
-    fold f = {VALUES(NEUTRAL), VALUES(0),
-              IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first, first};
+INLINE reduction start_reduction(const call *k, ints first) {
+    reduction f = {VALUES(NEUTRAL), VALUES(0),
+                   IS_FLOAT && k->nan_rule == NAN_SKIP ? INTS(NO_CODE) : first, first};
     return f;
 }
 
 /* For the outputs in the lanes at `p`. */
-INLINE fold start_outputs(const call *k, place p, place corner, ints first, coverage lanes) {
-    fold f = start_fold(k, first);
-    if (FOLD == FOLD_PICK) {
+INLINE reduction start_outputs(const call *k, place p, place corner, ints first, coverage lanes) {
+    reduction f = start_reduction(k, first);
+    if (REDUCTION == REDUCE_PICK) {
         fetch_indices_ahead(k, p);
         f.code = load_codes(k, p, corner, lanes);
     }
@@ -52,20 +52,20 @@ INLINE fold start_outputs(const call *k, place p, place corner, ints first, cove
 }
 
 /* Cells come in row-major order. `x` matters only if COMPARES_WITH_Y. */
-INLINE void fold_cell(const call *k, fold *f, values v, values x, ints code) {
-#if FOLD == FOLD_MAX
+INLINE void reduce_cell(const call *k, reduction *f, values v, values x, ints code) {
+#if REDUCTION == REDUCE_MAX
     ints wins = replaces(k, v, f->value, code == f->first);
     f->value = wins ? v : f->value;
     f->code = wins ? code : f->code;
-#elif FOLD == FOLD_SUM
+#elif REDUCTION == REDUCE_SUM
     f->value += v;
-#elif FOLD == FOLD_LP
+#elif REDUCTION == REDUCE_LP
     f->value += lp_raise(k, v);
-#elif FOLD == FOLD_PICK
+#elif REDUCTION == REDUCE_PICK
     f->value = code == f->code ? v : f->value;
-#elif FOLD == FOLD_TIED_SUM
+#elif REDUCTION == REDUCE_TIED_SUM
     f->value += EQUAL(x, f->y) ? v : VALUES(0);
-#elif FOLD == FOLD_LP_DOT
+#elif REDUCTION == REDUCE_LP_DOT
     /* Padding has v = 0, but may have an infinite slope. */
     f->value += v == 0 ? VALUES(0) : v * lp_slope(k, x, f->y);
 #endif
@@ -79,14 +79,14 @@ typedef struct {
 } carries;
 
 #define CARRY_TERMS 256
-#define CARRIES (IS_FLOAT && FOLD != FOLD_MAX && FOLD != FOLD_PICK)
+#define CARRIES (IS_FLOAT && REDUCTION != REDUCE_MAX && REDUCTION != REDUCE_PICK)
 
 INLINE carries no_carries(void) {
     carries c = {VALUES(0), VALUES(0), 0};
     return c;
 }
 
-INLINE void count_term(fold *f, carries *c) {
+INLINE void count_term(reduction *f, carries *c) {
 #if CARRIES
     if (!RARELY(++c->terms % CARRY_TERMS == 0))
         return;
@@ -99,26 +99,26 @@ INLINE void count_term(fold *f, carries *c) {
 #endif
 }
 
-INLINE void add_carries(fold *f, const carries *c) {
+INLINE void add_carries(reduction *f, const carries *c) {
 #if CARRIES
     if (RARELY(c->terms >= CARRY_TERMS))
         f->value = f->value + c->small + c->large;
 #endif
 }
 
-/* Runs of cells can be folded on their own and then added up in order. For a maximum that gives the
- * right answer if there is no NaN and something lies above the lowest value. */
-INLINE fold start_part(const call *k, values v) {
-    fold f = {v, VALUES(0), INTS(0), INTS(0)};
-#if FOLD == FOLD_LP
+/* Runs of cells can be reduced on their own and then added up in order. For a maximum that gives
+ * the right answer if there is no NaN and something lies above the lowest value. */
+INLINE reduction start_part(const call *k, values v) {
+    reduction f = {v, VALUES(0), INTS(0), INTS(0)};
+#if REDUCTION == REDUCE_LP
     f.value = lp_raise(k, v);
 #endif
     return f;
 }
 
-/* The part starts `code` after the fold does. */
-INLINE void add_part(const call *k, fold *f, fold part, offset code) {
-    if (FOLD == FOLD_MAX) {
+/* The part starts `code` after the reduction does. */
+INLINE void add_part(const call *k, reduction *f, reduction part, offset code) {
+    if (REDUCTION == REDUCE_MAX) {
         f->code = ABOVE(part.value, f->value) ? part.code + INTS(code) : f->code;
         f->value = ABOVE(part.value, f->value) ? part.value : f->value;
     } else {
@@ -126,9 +126,9 @@ INLINE void add_part(const call *k, fold *f, fold part, offset code) {
     }
 }
 
-/* Joins folds of interleaved parts of one window. Codes must rise in row-major order. */
-INLINE void join_folds(const call *k, fold *f, values value, ints code) {
-    if (FOLD != FOLD_MAX) {
+/* Joins reductions of interleaved parts of one window. Codes must rise in row-major order. */
+INLINE void join_reductions(const call *k, reduction *f, values value, ints code) {
+    if (REDUCTION != REDUCE_MAX) {
         f->value += value;
         return;
     }
@@ -141,24 +141,24 @@ INLINE void join_folds(const call *k, fold *f, values value, ints code) {
     f->code = wins ? code : f->code;
 }
 
-INLINE values finish_value(const call *k, values folded, ints counted) {
-#if FOLD == FOLD_SUM
-    return divide(k, folded, counted);
-#elif FOLD == FOLD_LP
-    return lp_root(k, divide(k, folded, counted) * k->lp_scale);
-#elif FOLD == FOLD_LP_DOT
-    return divide(k, folded, counted) * k->lp_scale;
+INLINE values finish_value(const call *k, values reduced, ints counted) {
+#if REDUCTION == REDUCE_SUM
+    return divide(k, reduced, counted);
+#elif REDUCTION == REDUCE_LP
+    return lp_root(k, divide(k, reduced, counted) * k->lp_scale);
+#elif REDUCTION == REDUCE_LP_DOT
+    return divide(k, reduced, counted) * k->lp_scale;
 #else
-    return folded;
+    return reduced;
 #endif
 }
 
 /* Stores `count` outputs at `p`. Lane 0's window starts at `corner`. */
-INLINE void finish_outputs(const call *k, fold f, place p, place corner, ints counted,
+INLINE void finish_outputs(const call *k, reduction f, place p, place corner, ints counted,
                            offset count) {
     if (!RARELY(!k->has_output))
         store_result(k, p, finish_value(k, f.value, counted), count);
-    if (FOLD != FOLD_MAX || k->coding.type == TYPE_NONE)
+    if (REDUCTION != REDUCE_MAX || k->coding.type == TYPE_NONE)
         return;
     fetch_indices_ahead(k, p);
     store_indices(&k->indices, k->coding.type, p,
@@ -170,7 +170,7 @@ INLINE ints first_code(const call *k, const box *b) {
     return INTS(empty ? NO_CODE : code_of(k, b->d.real.first, b->h.real.first, b->w.real.first));
 }
 
-INLINE void finish_box(const call *k, fold f, place p, const box *b, offset count) {
+INLINE void finish_box(const call *k, reduction f, place p, const box *b, offset count) {
     offset counted =
         counted_taps(&k->d, b->d) * counted_taps(&k->h, b->h) * counted_taps(&k->w, b->w);
     finish_outputs(k, f, p, cell_of(k, p, b, 0, 0, 0), INTS(counted), count);

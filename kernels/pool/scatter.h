@@ -10,7 +10,8 @@
 #include "grid.h"
 
 #define CLEARED_AHEAD 1024
-#define SUMS_IN_SCRATCH (FOLD == SPREAD_ADD && (DTYPE == TYPE_FLOAT16 || DTYPE == TYPE_BFLOAT16))
+#define SUMS_IN_SCRATCH                                                                            \
+    (REDUCTION == BACKWARD_ADD && (DTYPE == TYPE_FLOAT16 || DTYPE == TYPE_BFLOAT16))
 
 typedef struct {
     offset n, first_channel, channels;
@@ -83,7 +84,7 @@ INLINE void deliver(const call *k, place from, place cell) {
     stored bits = k->in.data[locate(&k->in, from)];
     if (SUMS_IN_SCRATCH)
         *scratch_at(k, cell) += widen(bits);
-    else if (FOLD == SPREAD_ADD)
+    else if (REDUCTION == BACKWARD_ADD)
         k->out.data[locate(&k->out, cell)] += bits;
     else
         k->out.data[locate(&k->out, cell)] = bits;

@@ -6,7 +6,7 @@
 
 #define CLP_SPLIT_PIECES 8
 #define CLP_SPLIT_AXES 8
-#define CLP_NO_PIECE 15         /* in the tables of move_woven */
+#define CLP_NO_PIECE 15         /* in the tables of move_interleaved_lanes */
 #define CLP_RUN_TEAM 32         /* work-items that share a tile of one row in move_runs */
 #define CLP_MAX_STAGED_ROW 2048 /* bytes, in move_staged */
 

@@ -1,9 +1,9 @@
 /* Split and concat of contiguous columns, for GPUs. A work-item finds its piece once, and moves
- * TURNS vectors of it, which are 16 bytes or one element. If a tile has one row, CLP_RUN_TEAM
- * neighbours take its vectors in turn; otherwise a work-item's lie one below the other. No tile
- * spans pieces.
+ * UNROLL_COUNT vectors of it, which are 16 bytes or one element. If a tile has one row,
+ * CLP_RUN_TEAM neighbours take its vectors in turn; otherwise a work-item's lie one below the
+ * other. No tile spans pieces.
  *
- * Macros: ADDS, DTYPE, LANES, ON_CPU, TURNS, VECTOR, WIDE_OFFSETS, WIDE_VALUES. */
+ * Macros: ADDS, DTYPE, LANES, ON_CPU, UNROLL_COUNT, VECTOR, WIDE_OFFSETS, WIDE_VALUES. */
 #define PACKET_WORDS 4
 #include "../lib/packet.h"
 #include "move.h"
@@ -31,23 +31,23 @@ SPLIT_KERNEL move_runs(SPLIT_PARAMETERS) {
     at[0] += along_row ? get_global_id(0) % CLP_RUN_TEAM * VECTOR : 0;
     route r = route_at(&a, whole, parts, at);
     offset apart = CLP_RUN_TEAM * VECTOR;
-    offset turns = along_row ? (r.columns + apart - 1) / apart : r.rows;
+    offset count = along_row ? (r.columns + apart - 1) / apart : r.rows;
     offset from_step = along_row ? apart : r.from_steps[1],
            to_step = along_row ? apart : r.to_steps[1];
 
     /* Only here are addresses known: wrapped host memory may start anywhere. */
     if (RARELY(((size_t)r.from | (size_t)r.to) % VECTOR_BYTES)) {
         ROLLED
-        for (int i = 0; i < MIN(turns, TURNS) * VECTOR; i++)
+        for (int i = 0; i < MIN(count, UNROLL_COUNT) * VECTOR; i++)
             put_one(r.to + i / VECTOR * to_step + i % VECTOR,
                     r.from ? r.from[i / VECTOR * from_step + i % VECTOR] : 0);
         return;
     }
-    packet moved[TURNS] = {{{0}}};
-    UNROLLED (i, TURNS)
-        if (r.from && i < turns)
+    packet moved[UNROLL_COUNT] = {{{0}}};
+    UNROLLED (i, UNROLL_COUNT)
+        if (r.from && i < count)
             read_packet(&moved[i], r.from + i * from_step, VECTOR_BYTES);
-    UNROLLED (i, TURNS)
-        if (i < turns)
+    UNROLLED (i, UNROLL_COUNT)
+        if (i < count)
             put_vector(r.to + i * to_step, &moved[i]);
 }

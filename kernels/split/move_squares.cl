@@ -1,18 +1,18 @@
-/* Split and concat between memory orders. A work-group of GROUP_SIZE turns a tile of WIDTH x HEIGHT
- * over in local memory, so that the whole is accessed along its columns and a part along its rows.
- * No tile spans pieces.
+/* Split and concat between memory orders. A work-group of GROUP_SIZE transposes a tile of WIDTH x
+ * HEIGHT in local memory, so that the whole is accessed along its columns and a part along its
+ * rows. No tile spans pieces.
  *
  * Macros: ADDS, DTYPE, GROUP_SIZE, HEIGHT, LANES, ON_CPU, WIDE_OFFSETS, WIDE_VALUES, WIDTH. */
 #include "move.h"
 
-#define TURNS (WIDTH * HEIGHT / GROUP_SIZE)
+#define UNROLL_COUNT (WIDTH * HEIGHT / GROUP_SIZE)
 #define PITCH (WIDTH + MAX(4 / STORED_BYTES, 1)) /* so that a column spans all banks */
 
 /* A work-item's elements on one side, which are `apart` columns or rows apart. */
 typedef struct {
     offset first, step; /* in the tensor */
     int held, held_step;
-    int turns;
+    int count;
 } sweep;
 
 INLINE sweep sweep_of(const route *r, const offset *steps) {
@@ -35,15 +35,15 @@ SPLIT_KERNEL move_squares(SPLIT_PARAMETERS) {
     find_corner(&a, (offset)get_group_id(0), WIDTH, HEIGHT, corner);
     route r = route_at(&a, whole, parts, corner);
     sweep in = sweep_of(&r, r.from_steps), out = sweep_of(&r, r.to_steps);
-    stored moved[TURNS];
-    UNROLLED (i, TURNS)
-        moved[i] = r.from && i < in.turns ? r.from[in.first + i * in.step] : 0;
-    UNROLLED (i, TURNS)
+    stored moved[UNROLL_COUNT];
+    UNROLLED (i, UNROLL_COUNT)
+        moved[i] = r.from && i < in.count ? r.from[in.first + i * in.step] : 0;
+    UNROLLED (i, UNROLL_COUNT)
         tile[in.held + i * in.held_step] = moved[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (i, TURNS)
+    UNROLLED (i, UNROLL_COUNT)
         moved[i] = tile[out.held + i * out.held_step];
-    UNROLLED (i, TURNS)
-        if (i < out.turns)
+    UNROLLED (i, UNROLL_COUNT)
+        if (i < out.count)
             put_one(r.to + (out.first + i * out.step), moved[i]);
 }

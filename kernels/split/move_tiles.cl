@@ -1,8 +1,8 @@
 /* Split and concat. A work-item takes a tile of columns and rows, and moves each piece's share of
- * it in the best way that the strides allow. Expects: TURNS  1 to turn squares over in registers,
- * for pieces whose memory order is not the whole's
+ * it in the best way that the strides allow. TRANSPOSES is 1 to transpose squares in registers,
+ * for pieces whose memory order is not the whole's.
  *
- * Macros: ADDS, DTYPE, LANES, ON_CPU, TURNS, WIDE_OFFSETS, WIDE_VALUES. */
+ * Macros: ADDS, DTYPE, LANES, ON_CPU, TRANSPOSES, WIDE_OFFSETS, WIDE_VALUES. */
 #include "move.h"
 
 #define LONG_RUN_BYTES 2048 /* from here on, streaming pays for a ragged head and tail */
@@ -60,7 +60,7 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
 #endif
 
 /* Each round deals the lanes out by one more bit of their number. */
-#define DEFINE_TURN(name, type)                                                                    \
+#define DEFINE_TRANSPOSE(name, type)                                                               \
     INLINE void name(type v[LANES]) {                                                              \
         type dealt[LANES];                                                                         \
         UNROLL                                                                                     \
@@ -76,14 +76,14 @@ INLINE void move_runs(side to, side from, offset columns, offset rows, bool zero
         }                                                                                          \
     }
 
-DEFINE_TURN(turn, stored_lanes)
+DEFINE_TRANSPOSE(transpose, stored_lanes)
 
-INLINE void turn_square(side to, side from, offset column, offset row, bool streams) {
+INLINE void transpose_square(side to, side from, offset column, offset row, bool streams) {
     stored_lanes v[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++)
         v[i] = get_lanes(cell(from, column + i, row));
-    turn(v);
+    transpose(v);
     UNROLL
     for (int i = 0; i < LANES; i++)
         put_lanes(cell(to, column, row + i), v[i], streams);
@@ -91,11 +91,12 @@ INLINE void turn_square(side to, side from, offset column, offset row, bool stre
 
 #if CLANG_VECTORS && !ADDS && STORED_BYTES < 4 && defined(__ENDIAN_LITTLE__)
 #define PER_WORD (4 / STORED_BYTES)
-DEFINE_TURN(turn_words, uint16)
+DEFINE_TRANSPOSE(transpose_words, uint16)
 
-/* Narrow types are turned as words that hold neighbouring columns, in squares a line wide. Words
- * shuffle faster, and planes a power of two apart would evict lines that were only partly used. */
-INLINE void turn_lines(side to, side from, offset column, offset row, bool streams) {
+/* Narrow types are transposed as words that hold neighbouring columns, in squares a line wide.
+ * Words shuffle faster, and planes a power of two apart would evict lines that were only partly
+ * used. */
+INLINE void transpose_lines(side to, side from, offset column, offset row, bool streams) {
     const uint bits = 8 * STORED_BYTES, mask = (1 << bits) - 1;
     uint16 lines[LANES * PER_WORD], v[LANES];
     ROLLED
@@ -110,7 +111,7 @@ INLINE void turn_lines(side to, side from, offset column, offset row, bool strea
             for (uint k = 0; k < PER_WORD; k++)
                 v[i] |= (lines[i * PER_WORD + k] >> phase * bits & mask) << k * bits;
         }
-        turn_words(v);
+        transpose_words(v);
         UNROLL
         for (int i = 0; i < LANES; i++) {
             global stored *out = cell(to, column, row + i * PER_WORD + phase);
@@ -123,12 +124,12 @@ INLINE void turn_lines(side to, side from, offset column, offset row, bool strea
 }
 #else
 #define PER_WORD 1
-#define turn_lines turn_square
+#define transpose_lines transpose_square
 #endif
 
 /* A copy covers the edges with squares that overlap. A sum must take their cells one by one. */
-INLINE void turn_squares(side to, side from, offset columns, offset rows, bool by_lines,
-                         bool streams) {
+INLINE void transpose_squares(side to, side from, offset columns, offset rows, bool by_lines,
+                              bool streams) {
     offset right = ADDS ? columns / LANES * LANES : columns,
            bottom = ADDS ? rows / LANES * LANES : rows, step = by_lines ? PER_WORD * LANES : LANES;
     bool wide = right > bottom; /* the inner loop takes the longer side, to keep streams few */
@@ -140,9 +141,9 @@ INLINE void turn_squares(side to, side from, offset columns, offset rows, bool b
             for (int i = 0; streams && i < step; i++) /* too many streams for the hardware */
                 fetch(cell(from, column + i, row), ahead);
             if (by_lines)
-                turn_lines(to, from, column, row, streams);
+                transpose_lines(to, from, column, row, streams);
             else
-                turn_square(to, from, column, row, streams);
+                transpose_square(to, from, column, row, streams);
         }
     move_cells(to, from, right, columns, 0, bottom);
     move_cells(to, from, 0, columns, bottom, rows);
@@ -161,13 +162,13 @@ INLINE void move_block(side to, side from, offset columns, offset rows, bool may
             move_runs(to, from, columns, rows, true, true);
         else
             move_runs(to, from, columns, rows, !from.first, false);
-    } else if (TURNS && contiguous && from.row_step == 1 && rows >= LANES) {
+    } else if (TRANSPOSES && contiguous && from.row_step == 1 && rows >= LANES) {
         if (PER_WORD > 1 && MIN(columns, rows) < PER_WORD * LANES)
-            turn_squares(to, from, columns, rows, false, false);
+            transpose_squares(to, from, columns, rows, false, false);
         else if (!ADDS && may_stream && full_lines)
-            turn_squares(to, from, columns, rows, true, true);
+            transpose_squares(to, from, columns, rows, true, true);
         else
-            turn_squares(to, from, columns, rows, true, false);
+            transpose_squares(to, from, columns, rows, true, false);
     } else {
         move_cells(to, from, 0, columns, 0, rows);
     }

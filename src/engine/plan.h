@@ -42,7 +42,7 @@ typedef struct clp_kernel {
     const clp_kernel_source *source;
     char defines[640];
     int64_t work_items, group_size;
-    /* How many terms a work-item folds, for a kernel that can run long. Its launch may then be cut,
+    /* How many terms a work-item sums, for a kernel that can run long. Its launch may then be cut,
      * so it must find its work by get_global_id(), or allow for get_global_offset(). */
     int64_t terms;
     const char *aside; /* for one that only helps another, what to say of it in the profile */

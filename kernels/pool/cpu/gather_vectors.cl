@@ -1,8 +1,8 @@
 /* A block is LANES pooled elements. It decodes their indices at once, and copies the cells that
  * they name one by one. Expects planes that are runs, and 32-bit offsets.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED, SERIAL,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED, REDUCTION,
+ * SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../decode.h"
 #include "../walk.h"
 

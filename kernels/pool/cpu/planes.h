@@ -1,5 +1,5 @@
-/* A block is a band of rows in LANES planes, each of which is one run of memory. It is turned in
- * private memory so that lanes run across the planes: they are then all busy, however narrow the
+/* A block is a band of rows in LANES planes, each of which is one run of memory. It is transposed
+ * in private memory so that lanes run across the planes: they are then all busy, however narrow the
  * rows or uneven the windows. `tile_height` is the rows that a band makes. Expects
  *   ROOM          the cells, and the windows, that a band may have, a multiple of LANES
  *   MOST_WINDOWS  along rows, and down them
@@ -10,7 +10,7 @@
 #include "../grid.h"
 #include "../indices.h"
 
-#include "../../lib/turn.h"
+#include "../../lib/transpose.h"
 
 /* The same run of cells, or of windows, in each of some planes. */
 typedef struct {
@@ -63,7 +63,7 @@ INLINE band band_of(const call *k, place block, range rows, offset depth, offset
     return (band){COPY(first), MIN(k->channels - first.c, LANES), length, COPY(next)};
 }
 
-/* Prefetches the block after next while windows are folded, when memory would otherwise be idle.
+/* Prefetches the block after next while windows are reduced, when memory would otherwise be idle.
  * It goes straight on, and so is of use only for whole planes. */
 typedef struct {
     global const char *line;
@@ -91,7 +91,7 @@ INLINE call near_plane(const call *k, place p, bool input) {
 }
 
 /* Fills `stage` from the input, or with the indices' codes. Returns whether there may be NaN. */
-INLINE bool turn_in(const call *whole, band b, bool codes, values *stage) {
+INLINE bool transpose_in(const call *whole, band b, bool codes, values *stage) {
     const tensor *t = codes ? &whole->indices : &whole->in;
     offset bytes = codes ? index_bytes(whole->coding.type) : STORED_BYTES;
     long ahead = (locate(t, b.next) - locate(t, b.first)) * bytes;
@@ -111,7 +111,7 @@ INLINE bool turn_in(const call *whole, band b, bool codes, values *stage) {
                          : load(&k.in, p, lanes);
             p.c += i + 1 < b.planes;
         }
-        turn(v);
+        transpose(v);
         values sums[] = {v[0], v[1]};
         UNROLL
         for (int i = 0; i < LANES; i++) {
@@ -125,7 +125,7 @@ INLINE bool turn_in(const call *whole, band b, bool codes, values *stage) {
 }
 
 /* Stores `stage` in the output, or as indices. Its last square is filled up first. */
-INLINE void turn_out(const call *whole, band b, bool codes, values *stage) {
+INLINE void transpose_out(const call *whole, band b, bool codes, values *stage) {
     ROLLED
     for (offset at = b.length; at % LANES; at++)
         stage[at] = VALUES(0);
@@ -138,7 +138,7 @@ INLINE void turn_out(const call *whole, band b, bool codes, values *stage) {
         UNROLL
         for (int i = 0; i < LANES; i++)
             v[i] = stage[at + i];
-        turn(v);
+        transpose(v);
         place p = moved(b.first, 0, 0, b.first.w + at);
         call k = COPY(*whole);
         UNROLL

@@ -1,14 +1,14 @@
 /* A block is a band of outputs in LANES planes: see planes.h.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, MOST_WINDOWS, ON_CPU,
- * POWER, RAGGED, ROOM, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, MOST_WINDOWS, ON_CPU, POWER,
+ * RAGGED, REDUCTION, ROOM, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "planes.h"
 
 #include "../reduce.h"
 
 /* `cells` and `code` are those of the window's first real cell. */
-INLINE void fold_window(const call *k, fold *f, const values *cells, ints code, span d, span h,
-                        span w) {
+INLINE void reduce_window(const call *k, reduction *f, const values *cells, ints code, span d,
+                          span h, span w) {
     ROLLED
     for (int layer = 0; layer < d.count; layer++) {
         const values *row = cells + layer * k->d.dilation * k->h.input * k->w.input;
@@ -17,7 +17,7 @@ INLINE void fold_window(const call *k, fold *f, const values *cells, ints code, 
             const values *cell = row;
             ints tap = row_code;
             EACH_TAP (j, w) {
-                fold_cell(k, f, *cell, *cell, tap);
+                reduce_cell(k, f, *cell, *cell, tap);
                 cell += k->w.dilation, tap += INTS(k->w.code);
             }
             row += k->h.dilation * k->w.input, row_code += INTS(k->h.code);
@@ -41,17 +41,17 @@ INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, l
                 span w = COPY(staged->columns[column]);
                 look_on(&ahead);
                 bool empty = !d.count | !h.count | !w.count;
-                fold f = start_fold(k, INTS(NO_CODE));
+                reduction f = start_reduction(k, INTS(NO_CODE));
                 if (!RARELY(empty)) {
                     ints first = INTS(d.code + h.code + w.code);
-                    f = COPY(start_fold(k, first));
-                    if (FOLD == FOLD_PICK)
+                    f = COPY(start_reduction(k, first));
+                    if (REDUCTION == REDUCE_PICK)
                         f.code = AS_INTS(staged->codes[output]);
-                    fold_window(&comparing, &f, staged->cells + corner + w.first, first, d, h, w);
+                    reduce_window(&comparing, &f, staged->cells + corner + w.first, first, d, h, w);
                 }
                 staged->pooled[output] =
                     finish_value(k, f.value, INTS(d.counted * h.counted * w.counted));
-                if (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)
+                if (REDUCTION == REDUCE_MAX && INDEX_TYPE != TYPE_NONE)
                     staged->codes[output] = AS_VALUES(f.code);
             }
         }
@@ -68,17 +68,17 @@ INLINE void process_band(const call *k, place block, stages *staged) {
     bool ends = rows.end == k->h.output;
     band cells = band_of(k, block, held, k->d.input, k->h.input, k->w.input, ends);
     band pooled = band_of(k, block, rows, k->d.output, k->h.output, k->w.output, ends);
-    bool has_nan = turn_in(k, cells, false, staged->cells);
-    if (FOLD == FOLD_PICK)
-        turn_in(k, pooled, true, staged->codes);
-    if (FOLD == FOLD_MAX && RARELY(has_nan))
+    bool has_nan = transpose_in(k, cells, false, staged->cells);
+    if (REDUCTION == REDUCE_PICK)
+        transpose_in(k, pooled, true, staged->codes);
+    if (REDUCTION == REDUCE_MAX && RARELY(has_nan))
         reduce_band(k, staged, rows, held.first, look_past(&k->in, cells), true);
     else
         reduce_band(k, staged, rows, held.first, look_past(&k->in, cells), false);
     if (k->has_output)
-        turn_out(k, pooled, false, staged->pooled);
-    if (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)
-        turn_out(k, pooled, true, staged->codes);
+        transpose_out(k, pooled, false, staged->pooled);
+    if (REDUCTION == REDUCE_MAX && INDEX_TYPE != TYPE_NONE)
+        transpose_out(k, pooled, true, staged->codes);
 }
 
 PLANES_KERNEL(reduce_planes)

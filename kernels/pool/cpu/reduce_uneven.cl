@@ -1,8 +1,8 @@
 /* A block is LANES outputs of a row whose adaptive windows are narrow and unevenly spaced. Each
  * lane reads its own cells.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER,
- * RAGGED, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER, RAGGED,
+ * REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../reduce.h"
 #include "uneven.h"
 
@@ -16,7 +16,7 @@ INLINE void process(const call *k, place p) {
     /* Every lane's origin is at column 0, so its codes carry where its window starts. */
     place corner = moved(p, d.start, h.start, 0);
     ints first = k->coding.window_local ? INTS(0) : cells.first * INTS(k->w.code);
-    fold f = start_outputs(k, p, corner, first, first_lanes(count));
+    reduction f = start_outputs(k, p, corner, first, first_lanes(count));
     for (offset layer = 0; layer < d.length; layer++)
         for (offset row = 0; row < h.length; row++) {
             place start = moved(p, d.start + layer, h.start + row, 0);
@@ -25,8 +25,8 @@ INLINE void process(const call *k, place p) {
                 ints columns = cells.first + INTS(tap), held = columns < cells.end;
                 coverage picked = picked_lanes(held ? columns : cells.first);
                 values v = held ? load(&k->in, start, picked) : VALUES(NEUTRAL);
-                fold_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, start, picked) : v,
-                          first + INTS(code_of(k, layer, row, tap)));
+                reduce_cell(k, &f, v, COMPARES_WITH_Y ? load(&k->x, start, picked) : v,
+                            first + INTS(code_of(k, layer, row, tap)));
             }
         }
     finish_outputs(k, f, p, corner, (cells.end - cells.first) * INTS(d.length * h.length), count);

@@ -6,14 +6,14 @@
  * Expects the window compiled in, RING_LINES, a power of two that is at least SIZE_H + STRIDE_H,
  * and indices that are window-local or row-major.
  *
- * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES,
- * LINE, ON_CPU, RAGGED, RING_LINES, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, TWO_D,
+ * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, LINE,
+ * ON_CPU, RAGGED, REDUCTION, RING_LINES, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, TWO_D,
  * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "slide_tiles.h"
 
 #define TAP_BITS 16
 #define NO_TAP ((1 << TAP_BITS) - 1)
-#define TURNS 8
+#define PARTS 8
 #define COLUMN_VECTORS (3 * LINE_VECTORS)
 
 struct source_lines {
@@ -117,7 +117,7 @@ INLINE offset merge_row(const call *k, const tile *t, offset row, bool real, col
             ints key =
                 INTS(at + i) + LANE_NUMBERS + columns_on(t, i) * INTS((STRIDE_W - 1) * t->step);
             key = key << TAP_BITS | (real ? load_taps(k, t, start, i, lanes) : INTS(NO_TAP));
-            fetch_for_later(t, &k->in, along_run(start, i), STORED_BYTES, !BACKWARD);
+            fetch_for_later(t, &k->in, along_run(start, i), STORED_BYTES, !IS_BACKWARD);
             values sum = real ? load(&k->in, along_run(start, i), lanes) : VALUES(0);
             ints changed = key + STRIDE_H * SIZE_W != open->key[slot];
             length =
@@ -134,9 +134,9 @@ INLINE offset merge_row(const call *k, const tile *t, offset row, bool real, col
 INLINE void deliver(const tile *t, offset top, list *l, offset length, source_lines *ring) {
     const int nowhere = LINE_VECTORS * LANES - 1;
     WRITE_AT(LANE_INT, l->key, length, INTS(NO_TAP));
-    offset turn = (length + TURNS - 1) / TURNS;
+    offset part_length = (length + PARTS - 1) / PARTS;
     ROLLED
-    for (offset i = 0; i * LANES < turn * TURNS; i++) {
+    for (offset i = 0; i * LANES < part_length * PARTS; i++) {
         ints tap = l->key[i] & NO_TAP, row = quotient(tap, SIZE_W);
         ints cell = ((row + INTS(top)) & (RING_LINES - 1)) * (LINE_VECTORS * LANES) +
                     (l->key[i] >> TAP_BITS) + (tap - row * SIZE_W) * INTS(t->step);
@@ -144,10 +144,11 @@ INLINE void deliver(const tile *t, offset top, list *l, offset length, source_li
     }
     const LANE_INT *cells = (const LANE_INT *)l->key;
     ROLLED
-    for (offset i = 0; i < turn; i++) {
+    for (offset i = 0; i < part_length; i++) {
         UNROLL
-        for (int j = 0; j < TURNS; j++)
-            ((VALUE *)ring)[cells[j * turn + i]] += ((const VALUE *)l->sum)[j * turn + i];
+        for (int j = 0; j < PARTS; j++)
+            ((VALUE *)ring)[cells[j * part_length + i]] +=
+                ((const VALUE *)l->sum)[j * part_length + i];
     }
 }
 

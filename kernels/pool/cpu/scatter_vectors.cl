@@ -3,8 +3,8 @@
  * since neighbouring windows often add to one cell and each addition waits for the last.
  * Expects window-local indices of evenly spaced windows, or a flat format; and 32-bit offsets.
  *
- * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, PLANES,
- * RAGGED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, PLANES,
+ * RAGGED, REDUCTION, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../scatter.h"
 
 INLINE void open_as_far_as(const call *k, owner o, ints positions, offset *opened) {
@@ -20,7 +20,7 @@ INLINE void open_as_far_as(const call *k, owner o, ints positions, offset *opene
 INLINE void deliver_bits(global stored *planes, LANE_INT at, stored bits) {
     if (RARELY(at < 0))
         return;
-    if (FOLD == SPREAD_ADD)
+    if (REDUCTION == BACKWARD_ADD)
         planes[at] += bits;
     else
         planes[at] = bits;

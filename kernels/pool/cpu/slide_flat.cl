@@ -2,7 +2,7 @@
  * distance away in either layout, and every vector is full and aligned however narrow the rows or
  * few the channels. Lanes whose tap crosses an edge are masked.
  *
- * A work-item makes `share` elements of the output. It folds across the rows into a ring and down
+ * A work-item makes `share` elements of the output. It reduces across the rows into a ring and down
  * them out of it, in bursts that are short enough for loads and stores to overlap.
  *   - The gradient of a sum is the same sum over mirrored padding, of shares from another ring.
  *     A norm keeps its powers there.
@@ -13,13 +13,13 @@
  *   BURST    the elements in a burst, a multiple of LANES
  *   CENTRED  1 if the output has the input's size, and (size - 1) / 2 cells of padding before it
  *
- * Macros: ALONG_C, ALONG_W, BURST, CENTRED, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE,
- * INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER, RAGGED, RING, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
+ * Macros: ALONG_C, ALONG_W, BURST, CENTRED, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * LANES, NAN_RULE, ON_CPU, POWER, RAGGED, REDUCTION, RING, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
  * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "slide_parts.h"
 
-#define SHARES (FOLD == SPREAD_SUM || FOLD == FOLD_LP)
-#define RINGS (FOLD == SPREAD_ADD ? SIZE_H : 1)
+#define SHARES (REDUCTION == BACKWARD_SUM || REDUCTION == REDUCE_LP)
+#define RINGS (REDUCTION == BACKWARD_ADD ? SIZE_H : 1)
 #define RING_VECTORS (RING / LANES + 1) /* the last repeats the first */
 
 typedef struct {
@@ -28,15 +28,15 @@ typedef struct {
     values share[SHARES ? RING_VECTORS : 1];
 } rings;
 
-/* A fold along one axis. Its result is periods of `length` elements, which are rows or planes, each
- * made from `source_length` elements. */
+/* A reduction along one axis. Its result is periods of `length` elements, which are rows or planes,
+ * each made from `source_length` elements. */
 typedef struct {
     int size, pad, step; /* a tap is `step` elements from the last */
     int length, source_length;
     long at, source; /* lane 0 of the next vector, and the same position in the source */
     int position;    /* in the period */
     ints positions;
-    int turn;    /* LANES less whole periods */
+    int advance; /* LANES less whole periods */
     uint inside; /* how many places a vector has in a period where all its taps are real */
 } pass;
 
@@ -55,7 +55,7 @@ INLINE pass open_pass(const axis *a, int step, bool mirrored) {
     int input = a->input * step, output = CENTRED ? input : a->output * step;
     pass p = {a->size, mirrored ? a->size - 1 - pad : pad, step, mirrored ? input : output,
               mirrored ? output : input};
-    p.turn = LANES % p.length;
+    p.advance = LANES % p.length;
     p.inside = MAX(MIN(p.source_length - (p.size - 1) * step, p.length - p.pad * step) - LANES, 0);
     return p;
 }
@@ -89,8 +89,8 @@ INLINE long end_needed(const pass *p) {
     return source_of(p, p->at + BURST - 1) + distance_to(p, p->size - 1) + 1;
 }
 
-INLINE void turn_lanes(pass *p) {
-    ints on = p->positions + INTS(p->turn), wrapped = on - INTS(p->length);
+INLINE void advance_lanes(pass *p) {
+    ints on = p->positions + INTS(p->advance), wrapped = on - INTS(p->length);
     p->positions = AS_UNSIGNED(wrapped) < AS_UNSIGNED(on) ? wrapped : on;
 }
 
@@ -114,7 +114,7 @@ INLINE ints real_taps(pass *p) {
     UNROLL
     for (int tap = 0; tap < p->size; tap++)
         count = is_real(p, p->positions, tap) ? count + 1 : count;
-    turn_lanes(p);
+    advance_lanes(p);
     return count;
 }
 
@@ -155,52 +155,52 @@ typedef struct {
 } parts;
 
 INLINE void join_across(const call *k, const slider *s, const rings *r, ints real, int tap,
-                        bool careful, parts *folded, ints *unordered) {
+                        bool careful, parts *reduced, ints *unordered) {
     long at = s->across.source + distance_to(&s->across, tap);
     values v =
         SHARES ? READ_AT(VALUE, r->share, at & s->share_mask) : load_input(k, s, at, careful);
     if (MEETS_NAN && (!CENTRED || careful || tap == SIZE_W - 1))
         *unordered |= v != v;
-    if (FOLD == SPREAD_ADD) {
+    if (REDUCTION == BACKWARD_ADD) {
         taps named = load_taps(k, s, at, careful);
         UNROLL
         for (int row = 0; row < RINGS; row++) {
             ints hit = CONVERT(LANE_INT, named == TAPS((SIZE_H - row) * SIZE_W - 1 - tap));
-            folded->of[row] =
+            reduced->of[row] =
                 COPY(tap == SIZE_W - 1 ? part_of(real & hit ? v : VALUES(0))
-                                       : join(k, part_of(v), folded->of[row], real & hit, false));
+                                       : join(k, part_of(v), reduced->of[row], real & hit, false));
         }
     } else if (tap == SIZE_W - 1 && !careful) {
-        folded->of[0] = COPY(taps_on(part_of(real ? v : VALUES(NEUTRAL)), tap));
+        reduced->of[0] = COPY(taps_on(part_of(real ? v : VALUES(NEUTRAL)), tap));
     } else {
-        folded->of[0] = COPY(join(k, taps_on(part_of(v), tap), folded->of[0], real, careful));
+        reduced->of[0] = COPY(join(k, taps_on(part_of(v), tap), reduced->of[0], real, careful));
     }
 }
 
 INLINE void join_down(const call *k, const slider *s, const rings *r, ints real, int tap,
-                      bool careful, parts *folded, ints *unordered) {
+                      bool careful, parts *reduced, ints *unordered) {
     long at = (s->down.source + distance_to(&s->down, tap)) & s->ring_mask;
     part row = {READ_AT(VALUE, r->value[RINGS > 1 ? tap : 0], at),
                 KEEPS_CODES ? READ_AT(TAP, r->tap, at) + TAPS(tap * SIZE_W) : TAPS(0)};
     if (tap == SIZE_H - 1 && !careful) {
-        folded->of[0].value = real ? row.value : VALUES(NEUTRAL);
-        folded->of[0].tap = row.tap;
+        reduced->of[0].value = real ? row.value : VALUES(NEUTRAL);
+        reduced->of[0].tap = row.tap;
     } else {
-        folded->of[0] = COPY(join(k, row, folded->of[0], real, careful));
+        reduced->of[0] = COPY(join(k, row, reduced->of[0], real, careful));
     }
 }
 
-INLINE parts fold_taps(const call *k, const slider *s, const rings *r, bool down, ints positions,
-                       bool inside, bool careful, ints *unordered) {
-    parts folded;
+INLINE parts reduce_taps(const call *k, const slider *s, const rings *r, bool down, ints positions,
+                         bool inside, bool careful, ints *unordered) {
+    parts reduced;
     UNROLL
     for (int i = 0; i < RINGS; i++)
-        folded.of[i] = COPY(part_of(VALUES(NEUTRAL)));
+        reduced.of[i] = COPY(part_of(VALUES(NEUTRAL)));
 #define JOIN_EACH_TAP                                                                              \
     for (int tap = (down ? SIZE_H : SIZE_W) - 1; tap >= 0; tap--) {                                \
         ints real = inside ? INTS(-1) : is_real(down ? &s->down : &s->across, positions, tap);     \
-        down ? join_down(k, s, r, real, tap, careful, &folded, unordered)                          \
-             : join_across(k, s, r, real, tap, careful, &folded, unordered);                       \
+        down ? join_down(k, s, r, real, tap, careful, &reduced, unordered)                         \
+             : join_across(k, s, r, real, tap, careful, &reduced, unordered);                      \
     }
     if (careful) {
         ROLLED
@@ -209,14 +209,14 @@ INLINE parts fold_taps(const call *k, const slider *s, const rings *r, bool down
         UNROLL
         JOIN_EACH_TAP
     }
-    return folded;
+    return reduced;
 }
 
 /* Where periods differ in length from their sources, each one in the vector needs its own loads. */
-INLINE parts fold_at_edge(const call *k, slider *s, const rings *r, bool down, bool careful,
-                          ints *unordered) {
+INLINE parts reduce_at_edge(const call *k, slider *s, const rings *r, bool down, bool careful,
+                            ints *unordered) {
     pass *p = down ? &s->down : &s->across;
-    parts made = fold_taps(k, s, r, down, positions_of(p), false, careful, unordered);
+    parts made = reduce_taps(k, s, r, down, positions_of(p), false, careful, unordered);
     if (CENTRED) {
         p->position -= p->position + LANES >= p->length ? p->length : 0;
         return made;
@@ -227,7 +227,7 @@ INLINE parts fold_at_edge(const call *k, slider *s, const rings *r, bool down, b
         if (p->position == -LANES)
             break;
         ints positions = positions_of(p), later = positions >= 0;
-        parts more = fold_taps(k, s, r, down, positions, false, careful, unordered);
+        parts more = reduce_taps(k, s, r, down, positions, false, careful, unordered);
         UNROLL
         for (int i = 0; i < RINGS; i++) {
             made.of[i].value = later ? more.of[i].value : made.of[i].value;
@@ -242,15 +242,15 @@ INLINE parts next_vector(const call *k, slider *s, const rings *r, bool down, bo
     pass *p = down ? &s->down : &s->across;
     parts made;
     if (CENTRED && !down && ALONG_W) {
-        made = COPY(fold_taps(k, s, r, down, p->positions, false, careful, unordered));
-        turn_lanes(p);
+        made = COPY(reduce_taps(k, s, r, down, p->positions, false, careful, unordered));
+        advance_lanes(p);
         p->source += LANES;
         return made;
     }
     if (!careful && (uint)(p->position + distance_to(p, 0)) < p->inside)
-        made = COPY(fold_taps(k, s, r, down, INTS(0), true, false, unordered));
+        made = COPY(reduce_taps(k, s, r, down, INTS(0), true, false, unordered));
     else
-        made = COPY(fold_at_edge(k, s, r, down, careful, unordered));
+        made = COPY(reduce_at_edge(k, s, r, down, careful, unordered));
     p->position += LANES;
     p->source += LANES;
     return made;
@@ -262,7 +262,7 @@ INLINE void share_burst(const call *k, slider *s, rings *r, bool careful) {
     for (int i = 0; i < BURST / LANES; i++, s->shared += LANES) {
         fetch_ahead(&k->in, on_line(s->shared));
         values v = load_input(k, s, s->shared, careful);
-        to[i] = BACKWARD ? average(k, s, v) : term_of(k, v);
+        to[i] = IS_BACKWARD ? average(k, s, v) : term_of(k, v);
     }
     if (to == r->share)
         to[s->share_mask / LANES + 1] = to[0];
@@ -298,7 +298,7 @@ INLINE void step_across(const call *k, slider *s, rings *r, long slot, bool care
                         ints *unordered) {
     if (!SHARES)
         fetch_ahead(&k->in, on_line(s->across.source + distance_to(&s->across, SIZE_W - 1)));
-    if (FOLD == SPREAD_ADD)
+    if (REDUCTION == BACKWARD_ADD)
         fetch_indices_ahead(k, on_line(s->across.source));
     parts made = next_vector(k, s, r, false, careful, unordered);
     UNROLL
@@ -313,7 +313,7 @@ INLINE void step_down(const call *k, slider *s, const rings *r, bool careful) {
     part made = COPY(next_vector(k, s, r, true, careful, &unordered).of[0]);
     if (AVERAGES)
         made.value = result_of(k, average(k, s, made.value));
-    if (FOLD == SPREAD_ADD) /* sums start at +0 */
+    if (REDUCTION == BACKWARD_ADD) /* sums start at +0 */
         made.value += 0;
     store_outputs(k, s, s->down.at, made, careful);
     s->down.at += LANES;
@@ -390,12 +390,12 @@ POOL_KERNEL(slide_flat) {
     flatten(&k.indices, index_bytes(INDEX_TYPE));
     rings r;
     slider s;
-    s.across = COPY(open_pass(&k.w, k.tile.c, BACKWARD));
-    s.down = COPY(open_pass(&k.h, s.across.length, BACKWARD));
+    s.across = COPY(open_pass(&k.w, k.tile.c, IS_BACKWARD));
+    s.down = COPY(open_pass(&k.h, s.across.length, IS_BACKWARD));
     s.row = COPY(open_pass(&k.w, k.tile.c, false));
     s.plane = COPY(open_pass(&k.h, s.row.length, false));
     long planes = arguments.batch * k.channels / k.tile.c;
-    s.inputs = planes * (BACKWARD ? k.h.output : k.h.input) * s.across.source_length;
+    s.inputs = planes * (IS_BACKWARD ? k.h.output : k.h.input) * s.across.source_length;
     s.outputs = planes * s.down.length;
     s.ring_mask = k.tile.h - 1;
     s.share_mask = k.tile.w - 1;
@@ -411,7 +411,7 @@ POOL_KERNEL(slide_flat) {
     seek(&s.across, first_needed(&s.down));
     s.shared = first_needed(&s.across);
     s.begun = MAX(s.across.source, 0);
-    seek(&s.row, BACKWARD ? s.shared : first);
+    seek(&s.row, IS_BACKWARD ? s.shared : first);
     seek(&s.plane, s.row.at);
     while (s.down.at < end)
         advance(&k, &s, &r);

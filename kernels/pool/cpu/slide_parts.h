@@ -5,10 +5,10 @@
 #include "../grid.h"
 #include "../reduce.h"
 
-#define BACKWARD (FOLD >= SPREAD_SUM)
-#define AVERAGES (FOLD == FOLD_SUM || FOLD == FOLD_LP)
-#define KEEPS_CODES (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)
-#define MEETS_NAN (FOLD == FOLD_MAX && IS_FLOAT)
+#define IS_BACKWARD (REDUCTION >= BACKWARD_SUM)
+#define AVERAGES (REDUCTION == REDUCE_SUM || REDUCTION == REDUCE_LP)
+#define KEEPS_CODES (REDUCTION == REDUCE_MAX && INDEX_TYPE != TYPE_NONE)
+#define MEETS_NAN (REDUCTION == REDUCE_MAX && IS_FLOAT)
 
 /* A tap's number in its window, as narrow as can be: it is stored and loaded with every value. */
 #if SIZE_H * SIZE_W < 256
@@ -68,11 +68,11 @@ INLINE values larger(values early, values late) {
 #endif
 }
 
-/* Joins the lanes of `early` that are `real` to the part that follows it. Folding from the last tap
- * to the first lets a cell beat the padding even if it has the lowest value. Unless `nan`, there is
- * no NaN. */
+/* Joins the lanes of `early` that are `real` to the part that follows it. Reducing from the last
+ * tap to the first lets a cell beat the padding even if it has the lowest value. Unless `nan`,
+ * there is no NaN. */
 INLINE part join(const call *k, part early, part late, ints real, bool nan) {
-    if (FOLD != FOLD_MAX)
+    if (REDUCTION != REDUCE_MAX)
         return part_of(real ? late.value + early.value : late.value);
     ints wins = settled(real & (nan && k->nan_rule != NAN_SKIP
                                     ? !replaces(k, late.value, early.value, INTS(0))
@@ -99,7 +99,7 @@ INLINE values divide_evenly(const call *k, values sum) {
 #endif
 }
 
-#if FOLD == FOLD_LP
+#if REDUCTION == REDUCE_LP
 #define term_of(k, cell) lp_raise(k, cell)
 #define result_of(k, mean) lp_root(k, (mean) * (k)->lp_scale)
 #else

@@ -1,18 +1,18 @@
 /* Large windows, in time that hardly grows with the window. In each tile (see slide/tiles.h):
- *   - along the line, runs of RUN cells are folded, and then the runs of each window;
+ *   - along the line, runs of RUN cells are reduced, and then the runs of each window;
  *   - down the rows, a window is the end of one block of SIZE_H rows and the start of the next
  *     (van Herk, Gil and Werman). Nothing is subtracted, so an infinity stays in its windows.
  * Taps are numbered from the tile's top, and wrap round: only differences are used.
  * Expects the window compiled in, and RUN, which is SIZE_W or a multiple of PHASES.
  *
- * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES,
- * LINE, NAN_RULE, ON_CPU, POWER, RAGGED, RUN, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, TWO_D,
- * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, LINE,
+ * NAN_RULE, ON_CPU, POWER, RAGGED, REDUCTION, RUN, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
+ * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "shuffle.h"
 #include "slide_tiles.h"
 
 #define SKIPS_NAN(k) (MEETS_NAN && ((k)->nan_rule == NAN_SKIP || (k)->nan_rule == NAN_FIRST_CELL))
-#define ROW_STRIDE (BACKWARD ? 1 : STRIDE_H)
+#define ROW_STRIDE (IS_BACKWARD ? 1 : STRIDE_H)
 
 typedef struct {
     values value[LINE_VECTORS];
@@ -53,13 +53,13 @@ INLINE values average(const call *k, const tile *t, values sum, place start, off
 
 /* The vector `i` elements into a run, which may be outside it. */
 INLINE values load_cells(const call *k, const tile *t, place start, offset i, ints *unordered) {
-    fetch_for_later(t, &k->in, along_run(start, i), STORED_BYTES, !BACKWARD);
+    fetch_for_later(t, &k->in, along_run(start, i), STORED_BYTES, !IS_BACKWARD);
     values v = load_or(&k->in, along_run(start, i), lanes_in_row(i, t->in.length), NEUTRAL);
     if (MEETS_NAN)
         *unordered |= v != v;
     if (SKIPS_NAN(k))
         return v == v ? v : VALUES(NEUTRAL);
-    return BACKWARD ? average(k, t, v, start, i) : term_of(k, v);
+    return IS_BACKWARD ? average(k, t, v, start, i) : term_of(k, v);
 }
 
 /* Runs are written in order, so what one spills over its end the next overwrites. */
@@ -75,11 +75,11 @@ INLINE void stage_row(const call *k, const tile *t, offset row, cells *to, ints 
             UNROLL
             for (int j = 0; j < STRIDE_W; j++)
                 v[j] = j < PHASES ? load_cells(k, t, start, i + j * LANES, unordered) : VALUES(0);
-            BACKWARD ? collect(v, shuffled) : deal(v, shuffled);
+            IS_BACKWARD ? collect(v, shuffled) : deal(v, shuffled);
             UNROLL
             for (int j = 0; j < STRIDE_W; j++)
-                BACKWARD ? WRITE_AT(VALUE, to->phase[0], at + j * LANES, shuffled[j])
-                         : WRITE_AT(VALUE, to->phase[j], at, shuffled[j]);
+                IS_BACKWARD ? WRITE_AT(VALUE, to->phase[0], at + j * LANES, shuffled[j])
+                            : WRITE_AT(VALUE, to->phase[j], at, shuffled[j]);
         }
 #else
         offset at =
@@ -97,11 +97,11 @@ INLINE part cell_at(const tile *t, const cells *row, offset i, int tap) {
                    tap);
 }
 
-INLINE part run_at(const tile *t, const line *folded_runs, offset i, int tap) {
-    return taps_on(read_part(folded_runs, i + tap / PHASES * t->step), tap);
+INLINE part run_at(const tile *t, const line *reduced_runs, offset i, int tap) {
+    return taps_on(read_part(reduced_runs, i + tap / PHASES * t->step), tap);
 }
 
-INLINE part fold_run(const call *k, const tile *t, const cells *row, offset i, bool nan) {
+INLINE part reduce_run(const call *k, const tile *t, const cells *row, offset i, bool nan) {
     part p = cell_at(t, row, i, 0);
     UNROLL
     for (int tap = 1; tap < RUN; tap++)
@@ -112,18 +112,18 @@ INLINE part fold_run(const call *k, const tile *t, const cells *row, offset i, b
 /* For a maximum, the last run may overlap the one before. */
 #define WHOLE_RUNS_END (SIZE_W / RUN * RUN)
 #define LAST_RUN ((SIZE_W - RUN) / PHASES * PHASES)
-#define OVERLAPS (FOLD == FOLD_MAX && LAST_RUN + RUN > WHOLE_RUNS_END)
+#define OVERLAPS (REDUCTION == REDUCE_MAX && LAST_RUN + RUN > WHOLE_RUNS_END)
 
-INLINE part fold_window_row(const call *k, const tile *t, const cells *row, const line *folded_runs,
-                            offset i, bool nan) {
+INLINE part reduce_window_row(const call *k, const tile *t, const cells *row,
+                              const line *reduced_runs, offset i, bool nan) {
     if (RUN == SIZE_W)
-        return fold_run(k, t, row, i, nan);
-    part p = run_at(t, folded_runs, i, 0);
+        return reduce_run(k, t, row, i, nan);
+    part p = run_at(t, reduced_runs, i, 0);
     UNROLL
     for (int tap = RUN; tap < WHOLE_RUNS_END; tap += RUN)
-        p = COPY(then(k, p, run_at(t, folded_runs, i, tap), nan));
+        p = COPY(then(k, p, run_at(t, reduced_runs, i, tap), nan));
     if (OVERLAPS)
-        p = COPY(then(k, p, run_at(t, folded_runs, i, LAST_RUN), nan));
+        p = COPY(then(k, p, run_at(t, reduced_runs, i, LAST_RUN), nan));
     UNROLL
     for (int tap = OVERLAPS ? LAST_RUN + RUN : WHOLE_RUNS_END; tap < SIZE_W; tap++)
         p = COPY(then(k, p, cell_at(t, row, i, tap), nan));
@@ -168,7 +168,7 @@ INLINE void restore_first_cells(const call *k, const tile *t) {
         place p = moved(t->first, 0, t->first.h + i / columns % t->rows, t->first.w + i % columns);
         p.c += i / columns / t->rows;
         box b = box_at(k, p);
-        fold f = start_fold(k, first_code(k, &b));
+        reduction f = start_reduction(k, first_code(k, &b));
         f.value = load(&k->in, cell_of(k, p, &b, 0, b.h.real.first, b.w.real.first), one_element());
         if (f.value.s0 == f.value.s0)
             continue;
@@ -183,19 +183,19 @@ INLINE void restore_first_cells(const call *k, const tile *t) {
 
 typedef struct {
     cells row;
-    line folded_runs, neutral, prefix, suffixes[SIZE_H];
+    line reduced_runs, neutral, prefix, suffixes[SIZE_H];
 } workspace;
 
-/* Folds the staged row along its line, and adds it to the block of rows as its `slot`. */
+/* Reduces the staged row along its line, and adds it to the block of rows as its `slot`. */
 INLINE void add_row(const call *k, const tile *t, workspace *w, int slot, const line *before,
                     offset number, bool nan) {
     offset reach = t->vectors + ((SIZE_W - RUN) / PHASES * t->step + LANES - 1) / LANES;
     ROLLED
     for (offset i = 0; RUN < SIZE_W && i < reach; i++)
-        write_part(&w->folded_runs, i, fold_run(k, t, &w->row, i * LANES, nan));
+        write_part(&w->reduced_runs, i, reduce_run(k, t, &w->row, i * LANES, nan));
     ROLLED
     for (offset i = 0; i < t->vectors; i++) {
-        part p = taps_on(fold_window_row(k, t, &w->row, &w->folded_runs, i * LANES, nan),
+        part p = taps_on(reduce_window_row(k, t, &w->row, &w->reduced_runs, i * LANES, nan),
                          number * SIZE_W);
         if (SIZE_H > 1) {
             write_part(&w->suffixes[slot], i, p);
@@ -205,8 +205,9 @@ INLINE void add_row(const call *k, const tile *t, workspace *w, int slot, const 
     }
 }
 
-/* Turns the block's rows into folds from each to the block's end. */
-INLINE void fold_suffixes(const call *k, const tile *t, workspace *w, const line **rows, bool nan) {
+/* Turns the block's rows into reductions from each to the block's end. */
+INLINE void reduce_suffixes(const call *k, const tile *t, workspace *w, const line **rows,
+                            bool nan) {
     for (int slot = SIZE_H - 2; slot > 0; slot--) {
         const line *later = rows[slot + 1];
         if (rows[slot] == &w->neutral)
@@ -243,7 +244,7 @@ INLINE void process(const call *k, place block) {
     for (offset row = MAX(t.top, 0), slot = 0; row < end; row++) {
         rows[slot] = &w.neutral;
         if (is_source_row(k, row)) {
-            stage_row(k, &t, BACKWARD ? row / STRIDE_H : row, &w.row, &unordered);
+            stage_row(k, &t, IS_BACKWARD ? row / STRIDE_H : row, &w.row, &unordered);
             from.nan = MEETS_NAN && !SKIPS_NAN(k) && !all_of(!unordered, LANES);
             if (RARELY(from.nan))
                 add_row(k, &t, &w, slot, from.below, row - t.top, true);
@@ -259,9 +260,9 @@ INLINE void process(const call *k, place block) {
         if (slot < SIZE_H || row + 1 == end)
             continue;
         if (RARELY(from.nan))
-            fold_suffixes(k, &t, &w, rows, true);
+            reduce_suffixes(k, &t, &w, rows, true);
         else
-            fold_suffixes(k, &t, &w, rows, false);
+            reduce_suffixes(k, &t, &w, rows, false);
         from.below = &w.neutral;
         slot = 0;
     }

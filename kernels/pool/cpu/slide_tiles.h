@@ -14,8 +14,8 @@
 #define LINE_VECTORS (LINE / LANES + STRIDE_W + 2)
 
 /* Forward, the cells of a row are dealt out to a line for each phase of the stride. */
-#define PHASES (BACKWARD ? 1 : STRIDE_W)
-#define SPACING (BACKWARD ? STRIDE_W : 1)
+#define PHASES (IS_BACKWARD ? 1 : STRIDE_W)
+#define SPACING (IS_BACKWARD ? STRIDE_W : 1)
 
 /* From this length on, it pays to align a run's stores. */
 #define LONG_RUN (8 * LANES)
@@ -48,7 +48,7 @@ INLINE runs runs_of(const tile *t, range columns, offset in_line, bool flat) {
 }
 
 INLINE offset window_start(const axis *a, offset output) {
-    return BACKWARD ? output - (a->size - 1 - a->pad) : output * a->stride - a->pad;
+    return IS_BACKWARD ? output - (a->size - 1 - a->pad) : output * a->stride - a->pad;
 }
 
 INLINE tile tile_at(const call *k, place block) {
@@ -56,14 +56,14 @@ INLINE tile tile_at(const call *k, place block) {
     set_place(&t.first, moved(block, 0, block.h * k->tile.h, block.w * k->tile.w));
     t.first.c *= k->tile.c;
     t.channels = MIN(k->tile.c, k->channels - t.first.c);
-    t.rows = MIN(k->tile.h, (BACKWARD ? k->h.input : k->h.output) - t.first.h);
+    t.rows = MIN(k->tile.h, (IS_BACKWARD ? k->h.input : k->h.output) - t.first.h);
     t.top = window_start(&k->h, t.first.h);
     t.left = window_start(&k->w, t.first.w);
     t.step = ALONG_W ? 1 : t.channels;
-    offset columns = MIN(k->tile.w, (BACKWARD ? k->w.input : k->w.output) - t.first.w);
+    offset columns = MIN(k->tile.w, (IS_BACKWARD ? k->w.input : k->w.output) - t.first.w);
     range out = {t.first.w, t.first.w + columns};
     range cells = {MAX(t.left, 0), MIN(t.left + (columns - 1) * STRIDE_W + SIZE_W, k->w.input)};
-    range in = COPY(BACKWARD ? windows_over(&k->w, out.first, out.end - 1) : cells);
+    range in = COPY(IS_BACKWARD ? windows_over(&k->w, out.first, out.end - 1) : cells);
 
     /* Planes side by side share the padding between them. */
     offset first = (in.first * SPACING - t.left) / PHASES;
@@ -71,7 +71,7 @@ INLINE tile tile_at(const call *k, place block) {
     t.pitch = MAX(columns + MAX((SIZE_W - 1) / PHASES - first, 0), last + 1);
     bool flat = k->in.strides.w == t.channels && k->out.strides.w == t.channels &&
                 (INDEX_TYPE == TYPE_NONE || k->indices.strides.w == t.channels);
-    t.in = COPY(runs_of(&t, in, first, flat && (STRIDE_W == 1 || FOLD == SPREAD_ADD)));
+    t.in = COPY(runs_of(&t, in, first, flat && (STRIDE_W == 1 || REDUCTION == BACKWARD_ADD)));
     t.out = COPY(runs_of(&t, out, 0, flat));
     t.vectors =
         ((ALONG_W ? (t.channels - 1) * t.pitch + columns : columns * t.step) + LANES - 1) / LANES;
@@ -85,7 +85,7 @@ INLINE tile tile_at(const call *k, place block) {
 
 /* Whether a row of the source, as it is spaced out, holds anything. */
 INLINE bool is_source_row(const call *k, offset row) {
-    return BACKWARD ? row % STRIDE_H == 0 && row / STRIDE_H < k->h.output : row < k->h.input;
+    return IS_BACKWARD ? row % STRIDE_H == 0 && row / STRIDE_H < k->h.output : row < k->h.input;
 }
 
 INLINE place run_start(const tile *t, const runs *r, offset row, offset run) {
@@ -138,7 +138,7 @@ INLINE void store_part(const call *k, const tile *t, const source_lines *from, o
     if (streamed) {
         store_past_cache(k->out.data + locate(&k->out, along_run(start, i)), v);
     } else if (k->has_output) {
-        fetch_for_later(t, &k->out, along_run(start, i), STORED_BYTES, BACKWARD);
+        fetch_for_later(t, &k->out, along_run(start, i), STORED_BYTES, IS_BACKWARD);
         write_result(k, along_run(start, i), v, count);
     }
 }

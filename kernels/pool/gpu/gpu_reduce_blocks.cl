@@ -1,9 +1,9 @@
 /* A work-item makes ROWS x COLUMNS outputs in CHANNELS channels. It asks for all their cells before
- * it uses any, then folds along rows and down columns. Expects the window compiled in, and PAD_W.
+ * it uses any, then reduces along rows and down columns. Expects the window compiled in, and PAD_W.
  *
- * Macros: ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE,
- * IN_VECTOR, LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, POWER, RAGGED, ROWS, SIZE_H, SIZE_W,
- * STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * IN_VECTOR, LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, POWER, RAGGED, REDUCTION, ROWS, SIZE_H,
+ * SIZE_W, STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "blocks.h"
 #include "parts.h"
 
@@ -12,7 +12,7 @@
 #define SKIPPED (CEIL_DIV(PAD_W, IN_COLUMNS) * IN_COLUMNS - PAD_W) /* to read aligned packets */
 #define PACKETS CEIL_DIV(SKIPPED + BLOCK_W, IN_COLUMNS)
 #define OUT_PACKETS (COLUMNS / OUT_COLUMNS)
-#define SEPARABLE (FOLD == FOLD_MAX || FOLD == FOLD_SUM || FOLD == FOLD_LP)
+#define SEPARABLE (REDUCTION == REDUCE_MAX || REDUCTION == REDUCE_SUM || REDUCTION == REDUCE_LP)
 #ifdef TWO_D
 #define DEEP 0
 #else
@@ -40,25 +40,25 @@ INLINE void read_cells(const call *k, cells *read, const tensor *t, place p, off
 
 #if SEPARABLE
 
-DEFINE_WINDOW_FOLD(fold_row, COLUMNS, SIZE_W, STRIDE_W, DILATION_W)
-DEFINE_WINDOW_FOLD(fold_column, ROWS, SIZE_H, STRIDE_H, DILATION_H)
+DEFINE_WINDOW_REDUCTION(reduce_row, COLUMNS, SIZE_W, STRIDE_W, DILATION_W)
+DEFINE_WINDOW_REDUCTION(reduce_column, ROWS, SIZE_H, STRIDE_H, DILATION_H)
 
-INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
+INLINE void reduce_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
     cells in;
     read_cells(k, &in, &k->in, p, depth);
     UNROLLED (c, CHANNELS) {
-        part columns[COLUMNS][BLOCK_H], row[BLOCK_W], folded[MAX(ROWS, COLUMNS)];
+        part columns[COLUMNS][BLOCK_H], row[BLOCK_W], reduced[MAX(ROWS, COLUMNS)];
         UNROLLED (h, BLOCK_H) {
             UNROLLED (w, BLOCK_W)
                 set_part(&row[w], cell_part(k, value_in(IN_LINE(in.line[h], SKIPPED + w, c)), 0));
-            fold_row(k, folded, row, k->w.code);
+            reduce_row(k, reduced, row, k->w.code);
             UNROLLED (j, COLUMNS)
-                set_part(&columns[j][h], folded[j]);
+                set_part(&columns[j][h], reduced[j]);
         }
         UNROLLED (j, COLUMNS) {
-            fold_column(k, folded, columns[j], k->h.code);
+            reduce_column(k, reduced, columns[j], k->h.code);
             UNROLLED (i, ROWS)
-                append(k, &out->window[i][j * CHANNELS + c], recoded(folded[i], tap_d * k->d.code),
+                append(k, &out->window[i][j * CHANNELS + c], recoded(reduced[i], tap_d * k->d.code),
                        !DEEP);
         }
     }
@@ -66,8 +66,8 @@ INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offse
 
 #else
 
-/* These folds weigh each cell by something of the window's own, so windows share nothing. */
-INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
+/* These reductions weigh each cell by something of the window's own, so windows share nothing. */
+INLINE void reduce_layer(const call *k, outputs *out, place p, offset depth, offset tap_d) {
     cells in, x;
     read_cells(k, &in, &k->in, p, depth);
     read_cells(k, &x, COMPARES_WITH_Y ? &k->x : &k->in, p, depth);
@@ -81,7 +81,7 @@ INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offse
     }
     UNROLLED (o, ROWS * COLUMNS * CHANNELS) {
         int i = o / (COLUMNS * CHANNELS), e = o % (COLUMNS * CHANNELS);
-        fold f = start_fold(k, 0);
+        reduction f = start_reduction(k, 0);
         f.value = out->window[i][e].value;
         if (COMPARES_WITH_Y)
             f.y = comparable(k, value_in(&own[i][e / OUT_VECTOR], e % OUT_VECTOR));
@@ -90,8 +90,8 @@ INLINE void fold_layer(const call *k, outputs *out, place p, offset depth, offse
         UNROLLED (tap, SIZE_H * SIZE_W) {
             int h = i * STRIDE_H + tap / SIZE_W * DILATION_H;
             int w = SKIPPED + e / CHANNELS * STRIDE_W + tap % SIZE_W * DILATION_W;
-            fold_cell(k, &f, value_in(IN_LINE(in.line[h], w, e % CHANNELS)),
-                      value_in(IN_LINE(x.line[h], w, e % CHANNELS)), tap_d * k->d.code + tap);
+            reduce_cell(k, &f, value_in(IN_LINE(in.line[h], w, e % CHANNELS)),
+                        value_in(IN_LINE(x.line[h], w, e % CHANNELS)), tap_d * k->d.code + tap);
         }
         out->window[i][e].value = f.value;
     }
@@ -112,7 +112,7 @@ POOL_KERNEL(gpu_reduce_blocks) {
     window depth = window_at(&k.d, p.d);
     ROLLED
     for (offset tap = depth.real.first; tap < depth.real.end; tap++)
-        fold_layer(&k, &made, p, depth.start + tap * k.d.dilation, tap);
+        reduce_layer(&k, &made, p, depth.start + tap * k.d.dilation, tap);
 
     UNROLLED (i, ROWS) {
         UNROLLED (vector, OUT_PACKETS) {

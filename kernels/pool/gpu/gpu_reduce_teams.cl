@@ -1,13 +1,13 @@
 /* A team of `share` work-items makes one output, in CHANNELS channels. They take the packets of its
- * window in turn, TURNS at a time, and join their parts in local memory. The window is a run-time
- * value, with `tile_width` packets to a row at most. If MASKED, rows start or end inside packets.
- * ONE_ROW says that planes have no other.
+ * window in turn, UNROLL_COUNT at a time, and join their parts in local memory. The window is a
+ * run-time value, with `tile_width` packets to a row at most. If MASKED, rows start or end inside
+ * packets. ONE_ROW says that planes have no other.
  *
  * Where outputs are too few to fill the device, `bands` teams share each window and leave their
  * parts in scratch. A second launch, with one team to a window, joins those.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, MASKED,
- * NAN_RULE, ONE_ROW, ON_CPU, OUT_VECTOR, POWER, RAGGED, TILED, TURNS, TWO_D, WIDE_OFFSETS,
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, MASKED, NAN_RULE,
+ * ONE_ROW, ON_CPU, OUT_VECTOR, POWER, RAGGED, REDUCTION, TILED, TWO_D, UNROLL_COUNT, WIDE_OFFSETS,
  * WIDE_VALUES, WINDOW_LOCAL. */
 #include "blocks.h"
 #include "parts.h"
@@ -18,9 +18,9 @@ typedef struct {
 
 /* Parts of a window that are interleaved, so that only their codes say which came first. */
 INLINE void join_mixed(const call *k, part *sum, VALUE value, offset code) {
-    fold f = start_fold(k, 0);
+    reduction f = start_reduction(k, 0);
     f.value = sum->value, f.code = sum->code;
-    join_folds(k, &f, value, code);
+    join_reductions(k, &f, value, code);
     sum->value = f.value, sum->code = f.code;
 }
 
@@ -56,14 +56,14 @@ INLINE void read_cut_piece(const call *k, piece *p) {
 }
 
 INLINE VALUE weighted(const call *k, VALUE v, place cell, place output) {
-    fold f = start_fold(k, 0);
+    reduction f = start_reduction(k, 0);
     f.y = comparable(k, value_at(&k->y, output));
-    fold_cell(k, &f, v, value_at(&k->x, cell), 0);
+    reduce_cell(k, &f, v, value_at(&k->x, cell), 0);
     return f.value;
 }
 
-INLINE void fold_piece(const call *k, parts *sum, piece *read, place p, place corner, offset width,
-                       offset code) {
+INLINE void reduce_piece(const call *k, parts *sum, piece *read, place p, place corner,
+                         offset width, offset code) {
     if (MASKED && RARELY(read->at + IN_VECTOR > k->in.end))
         read_cut_piece(k, read);
     code += code_of(k, 0, read->row, read->skip);
@@ -82,22 +82,22 @@ INLINE void fold_piece(const call *k, parts *sum, piece *read, place p, place co
     }
 }
 
-INLINE void fold_share(const call *k, parts *sum, place p, offset first, offset step,
-                       clp_word per_row) {
+INLINE void reduce_share(const call *k, parts *sum, place p, offset first, offset step,
+                         clp_word per_row) {
     box b = box_at(k, p);
     offset height = b.h.real.end - b.h.real.first, width = b.w.real.end - b.w.real.first;
     offset pieces = width > 0 ? height * number_in(per_row) : 0;
     for (offset d = b.d.real.first; d < b.d.real.end; d++) {
         place corner = cell_of(k, p, &b, d, b.h.real.first, b.w.real.first);
         ROLLED
-        for (offset number = first; number < pieces; number += TURNS * step) {
-            piece read[TURNS];
-            UNROLLED (i, TURNS)
+        for (offset number = first; number < pieces; number += UNROLL_COUNT * step) {
+            piece read[UNROLL_COUNT];
+            UNROLLED (i, UNROLL_COUNT)
                 read_piece(k, &read[i], corner, height, width, number + i * step, per_row);
-            UNROLLED (i, TURNS)
+            UNROLLED (i, UNROLL_COUNT)
                 if (read[i].wanted)
-                    fold_piece(k, sum, &read[i], p, corner, width,
-                               code_of(k, d, b.h.real.first, b.w.real.first));
+                    reduce_piece(k, sum, &read[i], p, corner, width,
+                                 code_of(k, d, b.h.real.first, b.w.real.first));
         }
     }
 }
@@ -126,7 +126,7 @@ POOL_KERNEL(gpu_reduce_teams) {
     UNROLLED (c, CHANNELS)
         set_part(&sum.channel[c], empty_part());
     if (busy && (bands == 1 || leaves_parts)) {
-        fold_share(&k, &sum, p, band * size + member, bands * size, arguments.tile_width);
+        reduce_share(&k, &sum, p, band * size + member, bands * size, arguments.tile_width);
     } else if (busy) {
         ROLLED
         for (int i = member; i < bands; i += size) {
@@ -140,7 +140,7 @@ POOL_KERNEL(gpu_reduce_teams) {
         if (member >= rest && member < 2 * rest) {
             UNROLLED (c, CHANNELS) {
                 shared_values[c][item] = sum.channel[c].value;
-                if (FOLD == FOLD_MAX)
+                if (REDUCTION == REDUCE_MAX)
                     shared_codes[c][item] = sum.channel[c].code;
             }
         }
@@ -148,7 +148,7 @@ POOL_KERNEL(gpu_reduce_teams) {
         if (member < rest) {
             UNROLLED (c, CHANNELS)
                 join_mixed(&k, &sum.channel[c], shared_values[c][item + rest * apart],
-                           FOLD == FOLD_MAX ? shared_codes[c][item + rest * apart] : 0);
+                           REDUCTION == REDUCE_MAX ? shared_codes[c][item + rest * apart] : 0);
         }
     }
     if (busy && member == 0 && leaves_parts) {

@@ -9,14 +9,14 @@
  * group notices, and has each cell search its windows instead. Expects the window compiled in,
  * undilated.
  *
- * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, IN_VECTOR,
- * LANES, ON_CPU, OUT_VECTOR, RAGGED, SHEET_CELLS, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, TWO_D,
- * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR,
+ * LANES, ON_CPU, OUT_VECTOR, RAGGED, REDUCTION, SHEET_CELLS, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
+ * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../indices.h"
 #include "blocks.h"
 #include "packets.h"
 
-#define TURNS 8
+#define UNROLL_COUNT 8
 
 typedef struct {
     local VALUE *sums;
@@ -53,14 +53,14 @@ INLINE bool add_column(const call *k, const sheet *s, int column, int channel) {
     int own = (column * STRIDE_W + SIZE_W - 1) * s->column_step + channel * s->channel_step;
     bool agreed = true;
     ROLLED
-    for (offset top = s->rows.first; top < s->rows.end; top += TURNS) {
-        long named[TURNS];
-        VALUE gradients[TURNS];
-        UNROLLED (i, TURNS) {
+    for (offset top = s->rows.first; top < s->rows.end; top += UNROLL_COUNT) {
+        long named[UNROLL_COUNT];
+        VALUE gradients[UNROLL_COUNT];
+        UNROLLED (i, UNROLL_COUNT) {
             p.h = MIN(top + i, s->rows.end - 1);
             named[i] = index_at(k, p), gradients[i] = value_at(&k->in, p);
         }
-        UNROLLED (i, TURNS) {
+        UNROLLED (i, UNROLL_COUNT) {
             int tap_h, tap_w;
             p.h = top + i;
             bool found = find_named_tap(k, p, named[i], &tap_h, &tap_w) && p.h < s->rows.end;

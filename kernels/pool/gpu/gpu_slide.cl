@@ -1,23 +1,23 @@
 /* Large windows that overlap, in a time that hardly depends on their size. A work-group has SLOTS
  * runs of RUN output columns, in any planes, and walks down a band of `tile_height` rows in steps.
- * In a step, work-items first fold a run of a row each into local memory. Then each takes a column,
- * for which it keeps the suffixes of the last SIZE_H rows in registers: see parts.h.
+ * In a step, work-items first reduce a run of a row each into local memory. Then each takes a
+ * column, for which it keeps the suffixes of the last SIZE_H rows in registers: see parts.h.
  *
  * The gradient of a sum is itself a sum at stride 1, over shares that lie a stride apart.
  * Expects the window compiled in, undilated, and PAD_W.
  *
- * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, IN_VECTOR,
- * LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, PITCH, POWER, RAGGED, RUN, SIZE_H, SIZE_W,
+ * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR,
+ * LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, PITCH, POWER, RAGGED, REDUCTION, RUN, SIZE_H, SIZE_W,
  * STAGED_ROWS, STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "blocks.h"
 #include "parts.h"
 
-#define SPREADS (FOLD == SPREAD_SUM)
-#define STEP_H (SPREADS ? 1 : STRIDE_H)
-#define STEP_W (SPREADS ? 1 : STRIDE_W)
-#define SPACING_H (SPREADS ? STRIDE_H : 1)
-#define SPACING_W (SPREADS ? STRIDE_W : 1)
-#define LEAD_W (SPREADS ? SIZE_W - 1 - PAD_W : PAD_W)
+#define IS_BACKWARD (REDUCTION == BACKWARD_SUM)
+#define STEP_H (IS_BACKWARD ? 1 : STRIDE_H)
+#define STEP_W (IS_BACKWARD ? 1 : STRIDE_W)
+#define SPACING_H (IS_BACKWARD ? STRIDE_H : 1)
+#define SPACING_W (IS_BACKWARD ? STRIDE_W : 1)
+#define LEAD_W (IS_BACKWARD ? SIZE_W - 1 - PAD_W : PAD_W)
 
 #define SLOTS (GROUP_SIZE / RUN)
 #define RUN_CELLS ((RUN - 1) * STEP_W + SIZE_W)
@@ -29,7 +29,7 @@ typedef struct {
     local uchar *taps;
 } stage;
 
-DEFINE_WINDOW_FOLD(fold_run, RUN, SIZE_W, STEP_W, 1)
+DEFINE_WINDOW_REDUCTION(reduce_run, RUN, SIZE_W, STEP_W, 1)
 
 INLINE int staged_at(int row, int column, int slot) {
     return (row * RUN + column) * PITCH + slot;
@@ -51,7 +51,7 @@ INLINE void unpack_run(const call *k, part *cells, const packet *line, place fir
             continue;
         }
         set_part(&cells[i], cell_part(k, value_in(IN_LINE(line, column, 0)), 0));
-        if (SPREADS)
+        if (IS_BACKWARD)
             cells[i].value *= reciprocal_of(
                 divisor ? (VALUE)divisor
                         : row_divisor(k, first) *
@@ -65,7 +65,7 @@ INLINE void stage_run(const call *k, stage to, int row, int slot, place run) {
     UNROLLED (j, RUN)
         set_part(&windows[j], empty_part());
     if (run.h >= 0 && run.h % SPACING_H == 0 &&
-        run.h / SPACING_H < (SPREADS ? k->h.output : k->h.input)) {
+        run.h / SPACING_H < (IS_BACKWARD ? k->h.output : k->h.input)) {
         place first =
             moved(run, 0, run.h / SPACING_H, run.w * (RUN * STEP_W / SPACING_W) + FIRST_READ);
         /* This is 0. A compiler that knew would keep each column's offset, test and divisor in
@@ -74,12 +74,12 @@ INLINE void stage_run(const call *k, stage to, int row, int slot, place run) {
         first.w += nothing;
         packet line[PACKETS];
         part cells[RUN_CELLS];
-        read_run(line, k->in, first, SPREADS ? k->w.output : k->w.input, ALONG_C ? nothing : 0);
-        if (SPREADS && k->divisor)
+        read_run(line, k->in, first, IS_BACKWARD ? k->w.output : k->w.input, ALONG_C ? nothing : 0);
+        if (IS_BACKWARD && k->divisor)
             unpack_run(k, cells, line, first, k->divisor);
         else
             unpack_run(k, cells, line, first, 0);
-        fold_run(k, windows, cells, 1);
+        reduce_run(k, windows, cells, 1);
     }
     UNROLLED (j, RUN) {
         to.values[staged_at(row, j, slot)] = windows[j].value;
@@ -125,9 +125,10 @@ POOL_KERNEL(gpu_slide) {
     place p = block_numbered(&arguments, group * SLOTS + slot);
     p.h = band * k.tile.h, p.w = p.w * RUN + column;
     bool stages = run.n < (offset)arguments.batch;
-    bool slides = p.n < (offset)arguments.batch && p.w < (SPREADS ? k.w.input : k.w.output);
-    offset first = p.h * STEP_H - (SPREADS ? SIZE_H - 1 - k.h.pad : k.h.pad);
-    offset rows = (MIN(k.tile.h, (SPREADS ? k.h.input : k.h.output) - p.h) - 1) * STEP_H + SIZE_H;
+    bool slides = p.n < (offset)arguments.batch && p.w < (IS_BACKWARD ? k.w.input : k.w.output);
+    offset first = p.h * STEP_H - (IS_BACKWARD ? SIZE_H - 1 - k.h.pad : k.h.pad);
+    offset rows =
+        (MIN(k.tile.h, (IS_BACKWARD ? k.h.input : k.h.output) - p.h) - 1) * STEP_H + SIZE_H;
 
     part suffixes[SIZE_H];
     UNROLLED (i, SIZE_H)

@@ -10,9 +10,9 @@
 #define OUT_COLUMNS (ALONG_C ? 1 : OUT_VECTOR)
 #define INDEX_BYTES index_bytes(INDEX_TYPE)
 #define WIDEST_BYTES                                                                               \
-    (INDEX_TYPE == TYPE_INT64                                  ? 8                                 \
-     : INDEX_TYPE == TYPE_INT32 || FOLD == SPREAD_LP_CURVATURE ? MAX(STORED_BYTES, 4)              \
-                                                               : MAX(STORED_BYTES, 2))
+    (INDEX_TYPE == TYPE_INT64                                         ? 8                          \
+     : INDEX_TYPE == TYPE_INT32 || REDUCTION == BACKWARD_LP_CURVATURE ? MAX(STORED_BYTES, 4)       \
+                                                                      : MAX(STORED_BYTES, 2))
 #define PACKET_WORDS MAX(MAX(IN_VECTOR, OUT_VECTOR) * WIDEST_BYTES / 4, 4)
 #include "../../lib/packet.h"
 

@@ -1,5 +1,5 @@
-/* A part is the fold of some of a window's cells. Joining parts is associative, so windows that
- * overlap can share them. Padding counts as cells that hold NEUTRAL. */
+/* A part is the reduction of some of a window's cells. Joining parts is associative, so windows
+ * that overlap can share them. Padding counts as cells that hold NEUTRAL. */
 #ifndef CLP_KERNELS_GPU_PARTS_H
 #define CLP_KERNELS_GPU_PARTS_H
 
@@ -7,7 +7,7 @@
 #include "means.h"
 #include "packets.h"
 
-#define HAS_CODES (FOLD == FOLD_MAX && INDEX_TYPE != TYPE_NONE)
+#define HAS_CODES (REDUCTION == REDUCE_MAX && INDEX_TYPE != TYPE_NONE)
 
 typedef struct {
     VALUE value;
@@ -25,9 +25,9 @@ INLINE part empty_part(void) {
 INLINE part cell_part(const call *k, VALUE v, offset code) {
     KNOW_DEFINITIONS(k);
     part cell = {v, code};
-#if FOLD == FOLD_LP
+#if REDUCTION == REDUCE_LP
     cell.value = lp_raise(k, v);
-#elif FOLD == FOLD_MAX && IS_FLOAT
+#elif REDUCTION == REDUCE_MAX && IS_FLOAT
     if (k->nan_rule == NAN_SKIP || k->nan_rule == NAN_FIRST_CELL)
         cell.value = v == v ? v : LOWEST;
 #endif
@@ -36,7 +36,7 @@ INLINE part cell_part(const call *k, VALUE v, offset code) {
 
 /* Every cell of `later` comes after those of `earlier`. */
 INLINE part join(const call *k, part earlier, part later) {
-    if (FOLD != FOLD_MAX)
+    if (REDUCTION != REDUCE_MAX)
         return (part){earlier.value + later.value, earlier.code};
     KNOW_DEFINITIONS(k);
     bool wins = replaces(k, later.value, earlier.value, 0);
@@ -56,12 +56,12 @@ INLINE void prepend(const call *k, part *p, part more, bool first) {
     set_part(p, first ? recoded(more, 0) : join(k, more, *p));
 }
 
-/* Defines a function that folds `count` windows over `cells`, with `code` from tap to tap.
+/* Defines a function that reduces `count` windows over `cells`, with `code` from tap to tap.
  * Neighbours that overlap are each a suffix of the first of them and a prefix of what follows it,
  * which makes three joins a window however long it is (van Herk; Gil and Werman). The sizes are not
  * its arguments, as compilers would unroll the loops in part before they knew them, and keep the
  * arrays in memory. */
-#define DEFINE_WINDOW_FOLD(name, count, size, stride, dilation)                                    \
+#define DEFINE_WINDOW_REDUCTION(name, count, size, stride, dilation)                               \
     INLINE void name(const call *k, part *windows, const part *cells, offset code) {               \
         int together = (dilation) > 1 ? 1 : ((size) + (stride)-1) / (stride);                      \
         part prefix = empty_part();                                                                \
@@ -114,7 +114,7 @@ INLINE void store_codes(const call *k, place p, const part *windows) {
 
 /* Stores the OUT_VECTOR outputs at `p`. */
 INLINE void finish_vector(const call *k, place p, part *windows) {
-    bool unsettled = FOLD == FOLD_MAX && IS_FLOAT && k->nan_rule == NAN_FIRST_CELL;
+    bool unsettled = REDUCTION == REDUCE_MAX && IS_FLOAT && k->nan_rule == NAN_FIRST_CELL;
     UNROLLED (e, OUT_VECTOR)
         unsettled |= HAS_CODES && windows[e].value == LOWEST;
     if (RARELY(unsettled)) {
@@ -123,7 +123,7 @@ INLINE void finish_vector(const call *k, place p, part *windows) {
     }
     VALUE results[OUT_VECTOR];
     UNROLLED (e, OUT_VECTOR)
-        results[e] = FOLD == FOLD_SUM
+        results[e] = REDUCTION == REDUCE_SUM
                          ? mean_at(k, element_of(p, e), windows[e].value)
                          : finish_value(k, windows[e].value, counted_at(k, element_of(p, e)));
     if (!HAS_CODES || k->has_output)

@@ -3,8 +3,8 @@
  * delivers and the others try again, which keeps the serial order without atomics on the output.
  * The grid has divisors: `share`, then the width and height of the cells, and of the sources.
  *
- * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED,
+ * REDUCTION, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #define SHARES_OUTPUT
 #include "../scatter.h"
 #include "blocks.h"
@@ -57,11 +57,11 @@ POOL_KERNEL(scatter_groups) {
         if (pending)
             atomic_min(&claims[slot], item);
         barrier(CLK_LOCAL_MEM_FENCE);
-        bool turn = pending && claims[slot] == item;
-        if (pending && !turn)
+        bool has_claim = pending && claims[slot] == item;
+        if (pending && !has_claim)
             atomic_or(&waiting, 1);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (turn) {
+        if (has_claim) {
             deliver(&k, from, cell);
             claims[slot] = GROUP_SIZE;
             pending = false;

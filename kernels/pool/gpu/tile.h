@@ -16,9 +16,9 @@ INLINE void start_tile(const call *k, tile *t, place corner) {
         place row = moved(corner, corner.d, corner.h + h, corner.w);
         offset width = is_cell(&k->h, row.h) ? k->w.input : 0;
         packet x = filled_packet(0, 4), ggx = filled_packet(0, 4);
-        if (SPREADS_BY_VALUE)
+        if (BACKWARD_BY_VALUE)
             set_packet(&x, read_in_line(&k->x, STORED_BYTES, row, vector, OUT_VECTOR, width, 0));
-        if (FOLD == SPREAD_LP_CURVATURE)
+        if (REDUCTION == BACKWARD_LP_CURVATURE)
             set_packet(&ggx,
                        read_in_line(&k->ggx, STORED_BYTES, row, vector, OUT_VECTOR, width, 0));
         UNROLLED (e, OUT_VECTOR) {

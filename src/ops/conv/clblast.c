@@ -1,8 +1,8 @@
-/* The CLBlast route: unfold, multiply and fold, a group and a box of pixels at a time.
+/* The CLBlast route: im2col, multiply and col2im, a group and a box of pixels at a time.
  *
  * With w the group's packed weights, and a column for each pixel:
- *   forward          sums = w * windows of x, folded with a window of one cell
- *   input gradient   sums = w * gy, with a row for each tap too, folded by the window
+ *   forward          sums = w * windows of x, then col2im with a window of one cell
+ *   input gradient   sums = w * gy, with a row for each tap too, then col2im by the window
  *   weight gradient  w += gy * (windows of x) transposed
  * Boxes of the output do not overlap, so every result is rounded to its type once. */
 #include "core/arithmetic.h"
@@ -13,8 +13,8 @@
 
 enum {
     PACK,
-    UNFOLD,
-    FOLD
+    IM2COL,
+    COL2IM
 };
 
 /* The matrices for one box of the output. */
@@ -41,9 +41,9 @@ static void find_sources(const clp_conv_axis *axis, clp_word *first, clp_word *c
 /* The workspace has CLBlast's own scratch, the packed weights, and then these two matrices. */
 static product lay_out(const clp_problem *problem, clp_conv_box pixels, int64_t group) {
     const clp_conv_arguments *a = &problem->arguments;
-    bool folds_taps = problem->direction == CLP_CONV_INPUT;
-    int64_t in_rows = a->in_channels * (folds_taps ? 1 : clp_conv_taps(a));
-    int64_t out_rows = a->out_channels * (folds_taps ? clp_conv_taps(a) : 1);
+    bool has_tap_rows = problem->direction == CLP_CONV_INPUT;
+    int64_t in_rows = a->in_channels * (has_tap_rows ? 1 : clp_conv_taps(a));
+    int64_t out_rows = a->out_channels * (has_tap_rows ? clp_conv_taps(a) : 1);
     product p = {pixels,
                  {a->packing.start + group * out_rows * in_rows, out_rows, in_rows, false},
                  {a->columns.start, in_rows, volume(&pixels), a->channels_inner},
@@ -67,15 +67,15 @@ static void drop_window(clp_conv_arguments *a, int64_t height, int64_t width) {
     a->w = clp_conv_identity(width);
 }
 
-static clpool_status unfold_input(clp_running *run, const product *p, int64_t group) {
+static clpool_status im2col_input(clp_running *run, const product *p, int64_t group) {
     clp_conv_arguments a = run->problem->arguments;
     if (run->problem->direction == CLP_CONV_INPUT)
         drop_window(&a, a.h.input, a.w.input);
     aim(&a, p, &p->in, group);
-    return clp_launch_kernel(run, UNFOLD, &a, size_of(&p->in));
+    return clp_launch_kernel(run, IM2COL, &a, size_of(&p->in));
 }
 
-static clpool_status unfold_output(clp_running *run, const product *p, int64_t group) {
+static clpool_status im2col_output(clp_running *run, const product *p, int64_t group) {
     clp_conv_arguments a = run->problem->arguments;
     a.in = a.out;
     a.in_channels = a.out_channels;
@@ -83,18 +83,19 @@ static clpool_status unfold_output(clp_running *run, const product *p, int64_t g
     aim(&a, p, &p->out, group);
     cl_mem in = run->buffers[CLP_CONV_IN];
     run->buffers[CLP_CONV_IN] = run->buffers[CLP_CONV_OUT];
-    clpool_status status = clp_launch_kernel(run, UNFOLD, &a, size_of(&p->out));
+    clpool_status status = clp_launch_kernel(run, IM2COL, &a, size_of(&p->out));
     run->buffers[CLP_CONV_IN] = in;
     return status;
 }
 
-static clpool_status fold(clp_running *run, const product *p, clp_conv_box target, int64_t group) {
+static clpool_status col2im(clp_running *run, const product *p, clp_conv_box target,
+                            int64_t group) {
     clp_conv_arguments a = run->problem->arguments;
     if (run->problem->direction == CLP_CONV_FORWARD)
         drop_window(&a, a.h.output, a.w.output);
     aim(&a, p, &p->out, group);
     a.columns.target = target;
-    return clp_launch_kernel(run, FOLD, &a, volume(&target) * a.out_channels);
+    return clp_launch_kernel(run, COL2IM, &a, volume(&target) * a.out_channels);
 }
 
 static clpool_status run_box(clp_running *run, clp_conv_box target, int64_t group) {
@@ -107,13 +108,13 @@ static clpool_status run_box(clp_running *run, clp_conv_box target, int64_t grou
     }
     product p = lay_out(problem, pixels, group);
     if (volume(&pixels) > 0) {
-        CLP_TRY(unfold_input(run, &p, group));
+        CLP_TRY(im2col_input(run, &p, group));
         if (a->writes_weights)
-            CLP_TRY(unfold_output(run, &p, group));
+            CLP_TRY(im2col_output(run, &p, group));
         clp_gemm gemm = gemm_of(problem, &p, target.n == 0 && target.h == 0 && target.w == 0);
         CLP_TRY(clp_run_gemm(run->sequence, &gemm, &run->record));
     }
-    return a->writes_weights ? CLPOOL_OK : fold(run, &p, target, group);
+    return a->writes_weights ? CLPOOL_OK : col2im(run, &p, target, group);
 }
 
 static clpool_status run_group(clp_running *run, int64_t group) {
@@ -191,9 +192,9 @@ static void make_plan(const clp_problem *problem, const clpool_device *device, c
             return;
         *side = clp_ceil_div(*side, 2);
     }
-    clp_add_conv_kernel(plan, device, &clp_kernel_conv_unfold, CLP_CONV_COMPACT, 1);
+    clp_add_conv_kernel(plan, device, &clp_kernel_conv_im2col, CLP_CONV_COMPACT, 1);
     if (!problem->arguments.writes_weights)
-        clp_add_conv_kernel(plan, device, &clp_kernel_conv_fold, CLP_CONV_COMPACT, 1);
+        clp_add_conv_kernel(plan, device, &clp_kernel_conv_col2im, CLP_CONV_COMPACT, 1);
     plan->enqueue = enqueue;
     plan->bytes = 0; /* no one launch moves them all */
 }

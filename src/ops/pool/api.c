@@ -1,4 +1,4 @@
-/* The pooling operations, each as the folds that make it. */
+/* The pooling operations, each as the reductions that make it. */
 #include <clpool/pool.h>
 
 #include "core/arithmetic.h"
@@ -17,99 +17,100 @@
 /* A step's slots are in the order: in, out, indices, x, y, ggx, ggy. */
 #define STEP(list, what, ...)                                                                      \
     {                                                                                              \
-        .variants = clp_##list##_variants, .fold = (what), .slots = { __VA_ARGS__ }                \
+        .variants = clp_##list##_variants, .reduction = (what), .slots = { __VA_ARGS__ }           \
     }
 #define STEP_FOR(role, list, what, ...)                                                            \
     {                                                                                              \
-        .variants = clp_##list##_variants, .fold = (what), .slots = {__VA_ARGS__},                 \
+        .variants = clp_##list##_variants, .reduction = (what), .slots = {__VA_ARGS__},            \
         .only_for = (role)                                                                         \
     }
 #define OP(called, from, ...)                                                                      \
     .op = {.name = (called), .family = &clp_pool_family, .inputs = (from), .outputs = __VA_ARGS__}
 #define NONE CLP_NO_ROLE
 
-static const clp_pool_op max_pool = {OP("max_pool", X, Y | INDICES, .exact = true),
-                                     .optional = INDICES, .takes_integers = true,
-                                     .steps = {STEP(reduce, FOLD_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
+static const clp_pool_op max_pool = {
+    OP("max_pool", X, Y | INDICES, .exact = true), .optional = INDICES, .takes_integers = true,
+    .steps = {STEP(reduce, REDUCE_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
 
 static const clp_pool_op max_backward = {
     OP("max_pool_backward", GY | INDICES, GX, .read_back = GX), .accumulates = true,
-    .first_tie_only = true, .steps = {STEP(max_backward, SPREAD_ADD, CLP_GY, CLP_GX, CLP_INDICES)}};
+    .first_tie_only = true,
+    .steps = {STEP(max_backward, BACKWARD_ADD, CLP_GY, CLP_GX, CLP_INDICES)}};
 
 static const clp_pool_op max_double_backward = {
     OP("max_pool_double_backward", GGX | INDICES, GGY, .exact = true), .accumulates = true,
-    .first_tie_only = true, .steps = {STEP(gather, FOLD_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
+    .first_tie_only = true, .steps = {STEP(gather, REDUCE_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
 
 /* Finding the first maximum again once is cheaper than each cell searching each of its windows. */
 static const clp_pool_op first_tie_backward = {
     OP("max_pool_backward_from_values", X | Y | GY, GX, .read_back = GX), .accumulates = true,
-    .steps = {STEP(reduce, FOLD_MAX, CLP_X, NONE, CLP_SCRATCH),
-              STEP(max_backward, SPREAD_ADD, CLP_GY, CLP_GX, CLP_SCRATCH)}};
+    .steps = {STEP(reduce, REDUCE_MAX, CLP_X, NONE, CLP_SCRATCH),
+              STEP(max_backward, BACKWARD_ADD, CLP_GY, CLP_GX, CLP_SCRATCH)}};
 
 static const clp_pool_op first_tie_double_backward = {
     OP("max_pool_double_backward_from_values", X | Y | GGX, GGY, .exact = true),
     .accumulates = true,
-    .steps = {STEP(reduce, FOLD_MAX, CLP_X, NONE, CLP_SCRATCH),
-              STEP(gather, FOLD_PICK, CLP_GGX, CLP_GGY, CLP_SCRATCH)}};
+    .steps = {STEP(reduce, REDUCE_MAX, CLP_X, NONE, CLP_SCRATCH),
+              STEP(gather, REDUCE_PICK, CLP_GGX, CLP_GGY, CLP_SCRATCH)}};
 
 static const clp_pool_op all_ties_backward = {
     OP("max_pool_backward_from_values", X | Y | GY, GX), .accumulates = true,
-    .steps = {STEP(weighted_spread, SPREAD_TIES, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_backward, BACKWARD_TIES, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
 static const clp_pool_op all_ties_double_backward = {
     OP("max_pool_double_backward_from_values", X | Y | GGX, GGY), .accumulates = true,
-    .steps = {STEP(weighted_reduce, FOLD_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_reduce, REDUCE_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
 
 static const clp_pool_op avg_pool = {OP("avg_pool", X, Y), .takes_integers = true,
                                      .accumulates = true, .averages = true,
-                                     .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
+                                     .steps = {STEP(reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
 
 static const clp_pool_op avg_backward = {OP("avg_pool_backward", GY, GX), .accumulates = true,
                                          .averages = true,
-                                         .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
+                                         .steps = {STEP(backward, BACKWARD_SUM, CLP_GY, CLP_GX)}};
 
 static const clp_pool_op avg_double_backward = {
     OP("avg_pool_double_backward", GGX, GGY), .accumulates = true, .averages = true,
-    .steps = {STEP(reduce, FOLD_SUM, CLP_GGX, CLP_GGY)}};
+    .steps = {STEP(reduce, REDUCE_SUM, CLP_GGX, CLP_GGY)}};
 
 static const clp_pool_op sum_pool = {OP("sum_pool", X, Y), .takes_integers = true,
                                      .accumulates = true,
-                                     .steps = {STEP(reduce, FOLD_SUM, CLP_X, CLP_Y)}};
+                                     .steps = {STEP(reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
 
 static const clp_pool_op sum_backward = {OP("sum_pool_backward", GY, GX), .accumulates = true,
-                                         .steps = {STEP(spread, SPREAD_SUM, CLP_GY, CLP_GX)}};
+                                         .steps = {STEP(backward, BACKWARD_SUM, CLP_GY, CLP_GX)}};
 
 static const clp_pool_op sum_double_backward = {
     OP("sum_pool_double_backward", GGX, GGY), .accumulates = true,
-    .steps = {STEP(reduce, FOLD_SUM, CLP_GGX, CLP_GGY)}};
+    .steps = {STEP(reduce, REDUCE_SUM, CLP_GGX, CLP_GGY)}};
 
 static const clp_pool_op lp_pool = {OP("lp_pool", X, Y),
-                                    .steps = {STEP(reduce, FOLD_LP, CLP_X, CLP_Y)}};
+                                    .steps = {STEP(reduce, REDUCE_LP, CLP_X, CLP_Y)}};
 
 static const clp_pool_op lp_backward = {
     OP("lp_pool_backward", X | Y | GY, GX), .accumulates = true,
-    .steps = {STEP(weighted_spread, SPREAD_LP, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
+    .steps = {STEP(weighted_backward, BACKWARD_LP, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y)}};
 
 static const clp_pool_op lp_double_backward = {
     OP("lp_pool_double_backward", X | Y | GY | GGX, GGY | GX), .optional = GGY | GX,
     .accumulates = true,
     .steps = {
-        STEP_FOR(CLP_GGY, weighted_reduce, FOLD_LP_DOT, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y),
-        STEP_FOR(CLP_GX, weighted_reduce, FOLD_LP_DOT, CLP_GGX, CLP_SCRATCH, NONE, CLP_X, CLP_Y),
-        STEP_FOR(CLP_GX, weighted_spread, SPREAD_LP_CURVATURE, CLP_GY, CLP_GX, NONE, CLP_X, CLP_Y,
-                 CLP_GGX, CLP_SCRATCH)}};
+        STEP_FOR(CLP_GGY, weighted_reduce, REDUCE_LP_DOT, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y),
+        STEP_FOR(CLP_GX, weighted_reduce, REDUCE_LP_DOT, CLP_GGX, CLP_SCRATCH, NONE, CLP_X, CLP_Y),
+        STEP_FOR(CLP_GX, weighted_backward, BACKWARD_LP_CURVATURE, CLP_GY, CLP_GX, NONE, CLP_X,
+                 CLP_Y, CLP_GGX, CLP_SCRATCH)}};
 
 static const clp_pool_op unpool = {
     OP("max_unpool", Y | INDICES, X, .exact = true), .takes_integers = true, .unpools = true,
-    .steps = {STEP(unpool, SPREAD_ASSIGN, CLP_Y, CLP_X, CLP_INDICES)}};
+    .steps = {STEP(unpool, BACKWARD_ASSIGN, CLP_Y, CLP_X, CLP_INDICES)}};
 
 static const clp_pool_op unpool_backward = {
     OP("max_unpool_backward", GX | INDICES, GY, .exact = true), .accumulates = true,
-    .unpools = true, .steps = {STEP(gather, FOLD_PICK, CLP_GX, CLP_GY, CLP_INDICES)}};
+    .unpools = true, .steps = {STEP(gather, REDUCE_PICK, CLP_GX, CLP_GY, CLP_INDICES)}};
 
 static const clp_pool_op unpool_double_backward = {
     OP("max_unpool_double_backward", GGY | INDICES, GGX, .read_back = GGX), .accumulates = true,
-    .unpools = true, .steps = {STEP(unpool, SPREAD_ADD, CLP_GGY, CLP_GGX, CLP_INDICES)}};
+    .unpools = true, .steps = {STEP(unpool, BACKWARD_ADD, CLP_GGY, CLP_GGX, CLP_INDICES)}};
 
 static const clp_pool_op *const listed[] = {
     &max_pool,

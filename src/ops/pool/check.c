@@ -147,7 +147,7 @@ static clpool_status check_settings(const clp_call *call, bool accumulate) {
                         "the window's tie_rule is CLPOOL_TIE_ALL, which indices cannot express; "
                         "call clpool_%s_from_values",
                         call->op->name);
-    if (clp_is_lp(operation->steps[0].fold) &&
+    if (clp_is_lp(operation->steps[0].reduction) &&
         !(call->attrs->power > 0 && isfinite(call->attrs->power)))
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "the power is %g; it must be finite and above 0",
                         call->attrs->power);

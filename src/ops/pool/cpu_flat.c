@@ -10,11 +10,11 @@ enum {
     BURST = 512,
     MAX_RING_BYTES = 1 << 20, /* they live on the stack */
     RUNS_PER_CORE = 16,
-    HALOS_PER_RUN = 16, /* a run starts by folding rows that the last one has folded too */
+    HALOS_PER_RUN = 16, /* a run starts by reducing rows that the last one has reduced too */
 };
 
 static bool is_backward(const clp_problem *problem) {
-    return problem->fold >= SPREAD_SUM;
+    return problem->reduction >= BACKWARD_SUM;
 }
 
 /* Whether every tensor is dense, with `pixel` channels inside its rows and the rest outside. */
@@ -22,7 +22,7 @@ static bool is_dense(const clp_problem *problem, int64_t pixel) {
     const clp_pool_arguments *a = &problem->arguments;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         const clp_steps *s = &a->views[slot].steps;
-        bool full = clp_is_full_size(problem->fold, slot);
+        bool full = clp_is_full_size(problem->reduction, slot);
         int64_t height = full ? a->h.input : a->h.output, width = full ? a->w.input : a->w.output;
         if (a->views[slot].end &&
             ((width > 1 && s->w != pixel) || (height > 1 && s->h != width * pixel) ||
@@ -37,7 +37,7 @@ static int64_t pixel_elements(const clp_problem *problem) {
     return is_dense(problem, 1) ? 1 : problem->arguments.channels;
 }
 
-/* Of the output, and so of what is folded across. */
+/* Of the output, and so of what is reduced across. */
 static int64_t row_elements(const clp_problem *problem) {
     const clp_pool_axis *w = &problem->arguments.w;
     return (is_backward(problem) ? w->input : w->output) * pixel_elements(problem);
@@ -56,14 +56,15 @@ static int64_t ring_length(const clp_problem *problem, const clp_pool_axis *axis
 
 static int64_t longest_ring(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
-    bool shares = problem->fold == SPREAD_SUM || problem->fold == FOLD_LP;
+    bool shares = problem->reduction == BACKWARD_SUM || problem->reduction == REDUCE_LP;
     return clp_max(ring_length(problem, &a->h, row_elements(problem)),
                    shares ? ring_length(problem, &a->w, pixel_elements(problem)) : 0);
 }
 
 /* Of an element of every ring. */
 static int64_t ring_bytes(const clp_problem *problem) {
-    return (problem->fold == SPREAD_ADD ? problem->arguments.h.size : 2) * clp_value_bytes(problem);
+    return (problem->reduction == BACKWARD_ADD ? problem->arguments.h.size : 2) *
+           clp_value_bytes(problem);
 }
 
 static int64_t ring_room(const clp_problem *problem) {
@@ -80,8 +81,8 @@ static const char *unsupported(const clp_problem *problem) {
         return "windows are 3-D, strided, dilated or empty";
     if (clp_max(a->h.size, a->w.size) > MAX_SIZE)
         return "the window is large";
-    if (!a->coding.window_local || (problem->fold == FOLD_MAX && clp_is_float(problem->dtype) &&
-                                    a->nan_rule == NAN_FIRST_CELL))
+    if (!a->coding.window_local || (problem->reduction == REDUCE_MAX &&
+                                    clp_is_float(problem->dtype) && a->nan_rule == NAN_FIRST_CELL))
         return "it lacks the index format or the NaN rule";
     if (!is_dense(problem, pixel_elements(problem)))
         return "the tensors are not dense";
@@ -103,12 +104,12 @@ static bool is_centred(const clp_problem *problem) {
            (pixel_elements(problem) > 1 ? 1 : a->h.input) * row_elements(problem) >= CLP_CPU_LANES;
 }
 
-/* Measured against the separable variant, which stages more but folds less. */
+/* Measured against the separable variant, which stages more but reduces less. */
 static int64_t most_taps(const clp_problem *problem) {
     bool centred = is_centred(problem);
-    if (problem->fold == FOLD_MAX)
+    if (problem->reduction == REDUCE_MAX)
         return centred ? 49 : 25;
-    if (problem->fold == SPREAD_ADD)
+    if (problem->reduction == BACKWARD_ADD)
         return 16;
     return !centred ? 0 : is_backward(problem) ? 9 : 25;
 }

@@ -9,8 +9,8 @@ enum {
     MOST_WINDOWS = 256 /* along an axis */
 };
 
-static bool spreads(const clp_problem *problem) {
-    return clp_is_full_size(problem->fold, SLOT_OUT);
+static bool is_backward(const clp_problem *problem) {
+    return clp_is_full_size(problem->reduction, SLOT_OUT);
 }
 
 /* The most cells, or windows, that a band needs to make this many rows. */
@@ -18,7 +18,7 @@ static int64_t room_for(const clp_problem *problem, int64_t rows) {
     const clp_pool_arguments *a = &problem->arguments;
     const clp_pool_axis *h = &a->h;
     int64_t cell_rows = rows, window_rows = rows;
-    if (spreads(problem))
+    if (is_backward(problem))
         window_rows = h->stride ? (rows + clp_extent(h) - 2) / h->stride + 1
                                 : rows * h->output / h->input + 2;
     else
@@ -31,7 +31,7 @@ static int64_t room_for(const clp_problem *problem, int64_t rows) {
 }
 
 static int64_t rows_made(const clp_problem *problem) {
-    return spreads(problem) ? problem->arguments.h.input : problem->arguments.h.output;
+    return is_backward(problem) ? problem->arguments.h.input : problem->arguments.h.output;
 }
 
 static int64_t band_height(const clp_problem *problem) {
@@ -45,7 +45,7 @@ static bool planes_are_runs(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         const clp_steps *s = &a->views[slot].steps;
-        bool full = clp_is_full_size(problem->fold, slot);
+        bool full = clp_is_full_size(problem->reduction, slot);
         int64_t depth = full ? a->d.input : a->d.output, height = full ? a->h.input : a->h.output;
         int64_t width = full ? a->w.input : a->w.output;
         if (a->views[slot].end && ((width > 1 && s->w != 1) || (height > 1 && s->h != width) ||
@@ -84,7 +84,7 @@ static const char *not_preferred(const clp_problem *problem) {
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_pool_arguments *a = &plan->problem->arguments;
     clp_start_plan(plan, problem, device,
-                   spreads(problem) ? &clp_kernel_spread_planes : &clp_kernel_reduce_planes,
+                   is_backward(problem) ? &clp_kernel_backward_planes : &clp_kernel_reduce_planes,
                    CLP_ALONG_W, CLP_CPU_LANES, true);
     clp_define_conventions(plan, problem);
     clp_merge_samples(a);

@@ -18,7 +18,7 @@ enum {
 };
 
 static bool scatters(const clp_problem *problem) {
-    return problem->fold == SPREAD_ADD;
+    return problem->reduction == BACKWARD_ADD;
 }
 
 static clp_lane_axis lane_axis(const clp_problem *problem) {
@@ -26,7 +26,7 @@ static clp_lane_axis lane_axis(const clp_problem *problem) {
 }
 
 static int64_t phases(const clp_problem *problem) {
-    return problem->fold >= SPREAD_SUM ? 1 : problem->arguments.w.stride;
+    return problem->reduction >= BACKWARD_SUM ? 1 : problem->arguments.w.stride;
 }
 
 /* The columns that a line has besides those of its outputs. */
@@ -105,7 +105,7 @@ static int64_t run_length(const clp_problem *problem) {
     int64_t width = problem->arguments.w.size, step = phases(problem), best = width, fewest = width;
     for (int64_t run = step; run < width; run += step) {
         int64_t rest = width % run;
-        if (problem->fold == FOLD_MAX && rest >= step)
+        if (problem->reduction == REDUCE_MAX && rest >= step)
             rest = 1 + rest % step;
         int64_t loads = run + 2 + width / run + rest;
         if (loads < fewest) {
@@ -119,7 +119,7 @@ static int64_t run_length(const clp_problem *problem) {
 /* Of the lines that the kernels declare, with the taps or keys beside them. */
 static int64_t private_bytes(const clp_problem *problem, int64_t line) {
     const clp_pool_arguments *a = &problem->arguments;
-    int64_t value = clp_value_bytes(problem), tap = problem->fold == FOLD_MAX ? 2 : 0;
+    int64_t value = clp_value_bytes(problem), tap = problem->reduction == REDUCE_MAX ? 2 : 0;
     int64_t column = scatters(problem) ? (ring_lines(&a->h) + 8) * value
                                        : phases(problem) * value + (a->h.size + 3) * (value + tap);
     return (line + (a->w.stride + 2) * CLP_CPU_LANES) * column;
@@ -139,7 +139,7 @@ static void make_plan(const clp_problem *problem, const clpool_device *device, c
     else
         clp_define(plan, "RUN", run_length(problem));
 
-    clp_grid grid = clp_cell_grid(problem, problem->fold >= SPREAD_SUM, CLP_NO_LANES, 1);
+    clp_grid grid = clp_cell_grid(problem, problem->reduction >= BACKWARD_SUM, CLP_NO_LANES, 1);
     /* A scatter has room for only so many runs. */
     int64_t spare = halo(problem), narrowest = scatters(problem) ? CLP_CPU_LANES / 2 : 1;
     if (along == CLP_ALONG_W) {

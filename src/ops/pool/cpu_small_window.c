@@ -1,4 +1,5 @@
-/* The CPU variants for small windows, which are compiled in: see kernels/pool/cpu/patch.h. */
+/* The CPU variants for small windows, which are compiled in: see kernels/pool/cpu/small_window.h.
+ */
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
 #include "ops/pool/variants.h"
@@ -10,8 +11,8 @@ enum {
 };
 
 /* Cuts a grid of strips, or of tiles, into patches. */
-static void walk_patches(clp_plan *plan, const clpool_device *device, clp_lane_axis along,
-                         clp_grid grid) {
+static void walk_small_windows(clp_plan *plan, const clpool_device *device, clp_lane_axis along,
+                               clp_grid grid) {
     clp_pool_arguments *a = &plan->problem->arguments;
     int64_t all = a->batch * grid.c * grid.d * grid.h * grid.w;
     int64_t steps = clp_min(PATCH_STEPS, clp_ceil_div(all, (int64_t)4 * device->compute_units));
@@ -47,23 +48,24 @@ static int64_t strides_along(const clp_pool_axis *axis) {
     return clp_ceil_div(axis->input + axis->pad % axis->stride, axis->stride);
 }
 
-static void plan_patches(const clp_problem *problem, const clpool_device *device, clp_plan *plan,
-                         clp_lane_axis along, int64_t cell_lanes) {
+static void plan_small_window(const clp_problem *problem, const clpool_device *device,
+                              clp_plan *plan, clp_lane_axis along, int64_t cell_lanes) {
     const clp_pool_arguments *a = &problem->arguments;
-    bool spreads = clp_is_full_size(problem->fold, SLOT_OUT);
+    bool is_backward = clp_is_full_size(problem->reduction, SLOT_OUT);
     clp_start_plan(plan, problem, device,
-                   spreads ? &clp_kernel_spread_patches : &clp_kernel_reduce_patches, along,
-                   CLP_CPU_LANES, true);
+                   is_backward ? &clp_kernel_backward_small_window
+                               : &clp_kernel_reduce_small_window,
+                   along, CLP_CPU_LANES, true);
     clp_define_conventions(plan, problem);
-    int64_t strip = spreads ? tile_height(problem, along) : strip_height(problem, along);
+    int64_t strip = is_backward ? tile_height(problem, along) : strip_height(problem, along);
     strip = clp_knob_or(&problem->knobs, CLP_KNOB_STRIP, clp_is_unit_axis(&a->h) ? 1 : strip);
     clp_define_window(plan, along, strip);
     clp_define(plan, "CELL_LANES", cell_lanes);
 
-    clp_grid grid = clp_cell_grid(problem, spreads, along, (int)(CLP_CPU_LANES / cell_lanes));
+    clp_grid grid = clp_cell_grid(problem, is_backward, along, (int)(CLP_CPU_LANES / cell_lanes));
     grid.c /= cell_lanes;
     int64_t places = 2 * strip; /* loads need lines too */
-    if (spreads) {
+    if (is_backward) {
         grid.h = strides_along(&a->h);
         grid.w = along == CLP_ALONG_W ? clp_ceil_div(grid.w, a->w.stride) : strides_along(&a->w);
         places = strip * a->h.stride * (along == CLP_ALONG_C ? a->w.stride : 1);
@@ -71,19 +73,19 @@ static void plan_patches(const clp_problem *problem, const clpool_device *device
     grid.h = clp_ceil_div(grid.h, strip);
     if (cell_lanes == 1)
         clp_allow_streaming(plan, problem, device, along, places);
-    walk_patches(plan, device, along, grid);
+    walk_small_windows(plan, device, along, grid);
 }
 
 static void plan_rows(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    plan_patches(problem, device, plan, CLP_ALONG_W, 1);
+    plan_small_window(problem, device, plan, CLP_ALONG_W, 1);
 }
 
 static void plan_channels(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    plan_patches(problem, device, plan, CLP_ALONG_C, 1);
+    plan_small_window(problem, device, plan, CLP_ALONG_C, 1);
 }
 
 static void plan_pixels(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    plan_patches(problem, device, plan, CLP_ALONG_W, problem->arguments.channels);
+    plan_small_window(problem, device, plan, CLP_ALONG_W, problem->arguments.channels);
 }
 
 static const char *window_unsupported(const clp_problem *problem) {
@@ -115,7 +117,7 @@ static const char *pixels_unsupported(const clp_problem *problem) {
     if (reason || a->channels > MOST_CELL_LANES)
         return reason ? reason : "there are many channels";
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        int64_t width = clp_is_full_size(problem->fold, slot) ? a->w.input : a->w.output;
+        int64_t width = clp_is_full_size(problem->reduction, slot) ? a->w.input : a->w.output;
         if (a->views[slot].end && width > 1 && a->views[slot].steps.w != a->channels)
             return "pixels are not adjacent";
     }

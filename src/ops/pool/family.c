@@ -65,7 +65,7 @@ static clpool_status pose_step(const clp_call *call, const clp_pool_step *given,
              clp_shape_text(to->rank, to->shape).text);
 
     pooling.window = &window;
-    clp_problem problem = clp_pose_problem(&pooling, given->fold, tensors);
+    clp_problem problem = clp_pose_problem(&pooling, given->reduction, tensors);
     const clp_pool_arguments *a = &problem.arguments;
     problem.arguments.unrounded = given->slots[SLOT_OUT] == CLP_SCRATCH;
     problem.misaligned_buffer = setup.misaligned;

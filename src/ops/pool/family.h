@@ -24,7 +24,7 @@ enum {
 
 typedef struct clp_pool_step {
     const clp_variant *const *variants;
-    int fold;
+    int reduction;
     clp_role slots[SLOT_COUNT];
     clp_role only_for; /* the step is left out if this tensor is */
 } clp_pool_step;

@@ -19,14 +19,14 @@ static const char *joining_unsupported(const clp_problem *problem) {
     return a->coding.window_local || row_major ? NULL : "indices are column-major";
 }
 
-static const char *spans_unsupported(const clp_problem *problem) {
+static const char *wide_window_unsupported(const clp_problem *problem) {
     const char *reason = clp_rows_unsupported(problem);
     if (!reason && problem->arguments.w.dilation > 1)
         return "rows are dilated";
     return reason ? reason : joining_unsupported(problem);
 }
 
-static const char *cpu_spans_not_preferred(const clp_problem *problem) {
+static const char *wide_window_not_preferred(const clp_problem *problem) {
     return problem->arguments.w.size < 4 && !clp_windows_are_narrow_and_uneven(problem)
                ? "the window is narrow"
                : NULL;
@@ -42,15 +42,15 @@ static int64_t planes_in_block(const clp_problem *problem) {
                    CLP_CPU_LANES);
 }
 
-static void plan_cpu_spans(const clp_problem *problem, const clpool_device *device,
-                           clp_plan *plan) {
+static void plan_wide_window(const clp_problem *problem, const clpool_device *device,
+                             clp_plan *plan) {
     if (clp_windows_are_narrow_and_uneven(problem)) {
         clp_plan_cells(plan, problem, device, &clp_kernel_reduce_uneven, CLP_ALONG_W, CLP_CPU_LANES,
                        true);
         clp_define_conventions(plan, problem);
     } else {
-        clp_start_plan(plan, problem, device, &clp_kernel_reduce_spans, CLP_ALONG_W, CLP_CPU_LANES,
-                       true);
+        clp_start_plan(plan, problem, device, &clp_kernel_reduce_wide_window, CLP_ALONG_W,
+                       CLP_CPU_LANES, true);
         clp_walk_windows(plan, problem, device, planes_in_block(problem));
     }
     clp_define_nan_rule(plan, problem);
@@ -72,6 +72,6 @@ static void plan_general(const clp_problem *problem, const clpool_device *device
     plan->kernels->terms = real_taps(&a->d) * real_taps(&a->h) * real_taps(&a->w);
 }
 
-const clp_variant clp_cpu_reduce_spans = {"cpu_spans", CLP_FOR_CPU, spans_unsupported,
-                                          cpu_spans_not_preferred, plan_cpu_spans};
+const clp_variant clp_cpu_reduce_wide_window = {"cpu_spans", CLP_FOR_CPU, wide_window_unsupported,
+                                                wide_window_not_preferred, plan_wide_window};
 const clp_variant clp_general_reduce = {"general", CLP_FOR_ANY, NULL, NULL, plan_general};

@@ -25,8 +25,8 @@ static bool overlaps(const clp_pool_arguments *a) {
 
 /* How many cells, or windows, a block reads along an axis. */
 static int64_t reach(const clp_problem *problem, const clp_pool_axis *axis, int64_t windows) {
-    return clp_spreads(problem) ? windows + (clp_extent(axis) - 1) / axis->stride
-                                : (windows - 1) * axis->stride + clp_extent(axis);
+    return clp_is_backward(problem) ? windows + (clp_extent(axis) - 1) / axis->stride
+                                    : (windows - 1) * axis->stride + clp_extent(axis);
 }
 
 static int64_t pooled_vector(const clp_problem *problem, clp_lane_axis along, block b) {
@@ -38,19 +38,20 @@ static double cost_of(const clp_problem *problem, clp_lane_axis along, block b, 
     const clp_pool_arguments *a = &problem->arguments;
     int64_t channels = along == CLP_ALONG_C ? b.vector : 1, windows = b.rows * b.columns * channels;
     int64_t cells = windows * a->h.stride * a->w.stride;
-    int64_t vector = clp_spreads(problem) ? pooled_vector(problem, along, b) : b.vector;
+    int64_t vector = clp_is_backward(problem) ? pooled_vector(problem, along, b) : b.vector;
     int64_t rows = reach(problem, &a->h, b.rows), row = reach(problem, &a->w, b.columns) * channels;
     int64_t packets = rows * clp_ceil_div(row, vector),
             size = (int64_t)clpool_dtype_size(problem->dtype);
     int64_t bytes = size * (1 + (a->views[SLOT_X].end != 0));
-    if (clp_spreads(problem) && a->coding.type != TYPE_NONE)
+    if (clp_is_backward(problem) && a->coding.type != TYPE_NONE)
         bytes += (int64_t)clpool_dtype_size((clpool_dtype)a->coding.type);
-    int64_t results = (clp_spreads(problem) ? cells : windows) * clp_gpu_value_bytes(problem) / 4;
+    int64_t results =
+        (clp_is_backward(problem) ? cells : windows) * clp_gpu_value_bytes(problem) / 4;
     if (clp_max(rows * row * bytes / 4, packets) > MAX_WORDS ||
         results > MAX_RESULTS * (overlaps(a) ? 1 : 2) ||
         (!overlaps(a) && !smallest && cells * size > ENOUGH_BYTES))
         return 0;
-    int64_t full_packets = clp_spreads(problem) ? cells / b.vector : 0;
+    int64_t full_packets = clp_is_backward(problem) ? cells / b.vector : 0;
     return (double)(BLOCK_COST + (packets + full_packets) * PACKET_COST +
                     rows * row * ELEMENT_COST) /
            (double)windows;
@@ -100,19 +101,21 @@ static void make_plan(const clp_problem *given, const clpool_device *device, clp
     block b = choose_block(&problem, along);
     int64_t pooled = pooled_vector(&problem, along, b);
     int64_t group = clp_gpu_group(&problem, device, CLP_GPU_GROUP / 2);
-    bool spreads = clp_spreads(&problem);
+    bool is_backward = clp_is_backward(&problem);
     clp_start_gpu_plan(
         plan, &problem, device,
-        spreads ? (clp_gpu_shape){&clp_kernel_gpu_spread_blocks, along, group, pooled, b.vector}
-                : (clp_gpu_shape){&clp_kernel_gpu_reduce_blocks, along, group, b.vector, pooled});
+        is_backward
+            ? (clp_gpu_shape){&clp_kernel_gpu_backward_blocks, along, group, pooled, b.vector}
+            : (clp_gpu_shape){&clp_kernel_gpu_reduce_blocks, along, group, b.vector, pooled});
     clp_define_gpu_window(plan);
     clp_define(plan, "ROWS", b.rows);
     clp_define(plan, "COLUMNS", b.columns);
-    /* A spread's tiles lie on the rows of windows, which padding shifts against the cells. */
+    /* A backward pass's tiles lie on the rows of windows, which padding shifts against the cells.
+     */
     clp_grid grid = {
-        a->channels / (along == CLP_ALONG_C ? b.vector : 1), spreads ? a->d.input : a->d.output,
-        spreads ? clp_ceil_div(a->h.input + a->h.pad % a->h.stride, a->h.stride) : a->h.output,
-        spreads ? clp_ceil_div(a->w.input, a->w.stride) : a->w.output};
+        a->channels / (along == CLP_ALONG_C ? b.vector : 1), is_backward ? a->d.input : a->d.output,
+        is_backward ? clp_ceil_div(a->h.input + a->h.pad % a->h.stride, a->h.stride) : a->h.output,
+        is_backward ? clp_ceil_div(a->w.input, a->w.stride) : a->w.output};
     grid.h = clp_ceil_div(grid.h, b.rows);
     grid.w = clp_ceil_div(grid.w, b.columns);
     clp_set_gpu_grid(plan, &problem, grid, along == CLP_ALONG_C ? inner_channels(a, grid.c) : 1,

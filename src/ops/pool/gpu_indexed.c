@@ -3,7 +3,7 @@
 #include "ops/pool/variants.h"
 
 enum {
-    TURNS = 4,
+    UNROLL_COUNT = 4,
     MAX_BANDS = 16,
     GROUPS_PER_UNIT = 4
 };
@@ -30,14 +30,14 @@ static void plan_gather(const clp_problem *problem, const clpool_device *device,
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP);
     clp_start_gpu_plan(plan, problem, device,
                        (clp_gpu_shape){&clp_kernel_gpu_gather, CLP_NO_LANES, group, 1, 1});
-    clp_define(plan, "TURNS", TURNS);
+    clp_define(plan, "UNROLL_COUNT", UNROLL_COUNT);
     clp_grid grid = clp_cell_grid(problem, false, CLP_NO_LANES, 1);
     clp_set_gpu_grid(plan, problem, grid, clp_has_channels_inner(problem, SLOT_OUT) ? grid.c : 1,
-                     TURNS * group);
+                     UNROLL_COUNT * group);
 }
 
 static void plan_cells(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_plan_cells(plan, problem, device, &clp_kernel_spread_cells, CLP_NO_LANES, 1, false);
+    clp_plan_cells(plan, problem, device, &clp_kernel_backward_cells, CLP_NO_LANES, 1, false);
 }
 
 const clp_variant clp_gpu_gather = {"gpu_gather", CLP_FOR_GPU, NULL, NULL, plan_gather};

@@ -26,7 +26,7 @@ const char *clp_gpu_order_unsupported(const clp_problem *problem) {
     return a->coding.window_local || clp_plane_is_one_run(a, s) ? NULL : "indices are column-major";
 }
 
-/* Wider strides would have a spread's neighbouring work-items store too far apart. */
+/* Wider strides would have a backward pass's neighbouring work-items store too far apart. */
 const char *clp_gpu_block_unsupported(const clp_problem *problem) {
     const clp_pool_axis *h = &problem->arguments.h, *w = &problem->arguments.w;
     if (!h->stride || !w->stride)
@@ -34,8 +34,8 @@ const char *clp_gpu_block_unsupported(const clp_problem *problem) {
     if (h->size * w->size > MAX_BLOCK_TAPS ||
         clp_max(clp_max(clp_extent(h), clp_extent(w)), w->pad) > MAX_BLOCK_EXTENT)
         return "the window is large";
-    return clp_max(h->stride, w->stride) > (clp_spreads(problem) ? 4 : 7) ? "the stride is wide"
-                                                                          : NULL;
+    return clp_max(h->stride, w->stride) > (clp_is_backward(problem) ? 4 : 7) ? "the stride is wide"
+                                                                              : NULL;
 }
 
 int64_t clp_gpu_widest_vector(const clp_problem *problem) {
@@ -88,7 +88,7 @@ int64_t clp_gpu_local_bytes(const clpool_device *device) {
 }
 
 int64_t clp_gpu_value_bytes(const clp_problem *problem) {
-    bool integer_sums = problem->fold == FOLD_SUM && !clp_is_float(problem->dtype);
+    bool integer_sums = problem->reduction == REDUCE_SUM && !clp_is_float(problem->dtype);
     return integer_sums || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
 }
 

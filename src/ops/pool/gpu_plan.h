@@ -11,8 +11,8 @@ enum {
     CLP_GPU_SECTOR_BYTES = 32 /* the least that a GPU's caches move */
 };
 
-static inline bool clp_spreads(const clp_problem *problem) {
-    return problem->fold >= SPREAD_SUM;
+static inline bool clp_is_backward(const clp_problem *problem) {
+    return problem->reduction >= BACKWARD_SUM;
 }
 
 static inline int64_t clp_power_of_two_from(int64_t least) {

@@ -29,10 +29,11 @@ static const char *not_preferred(const clp_problem *problem) {
     return h->size * w->size <= most * h->stride * w->stride ? "windows overlap little" : NULL;
 }
 
-/* A spread's runs start on the windows' grid. A reduction's read about as much at any stride. */
+/* A backward pass's runs start on the windows' grid. A reduction's read about as much at any
+ * stride. */
 static int64_t run_length(const clp_problem *problem) {
     int64_t stride = problem->arguments.w.stride;
-    if (clp_spreads(problem))
+    if (clp_is_backward(problem))
         return RUN / stride * stride;
     return stride <= 2 ? RUN : stride <= 4 ? RUN / 2 : RUN / 4;
 }
@@ -47,11 +48,12 @@ static void plan_slide(const clp_problem *given, const clpool_device *device, cl
     clp_lane_axis along = clp_gpu_axis(given);
     clp_problem problem = clp_gpu_stack_rows(given, along);
     const clp_pool_axis *h = &problem.arguments.h, *w = &problem.arguments.w;
-    bool spreads = clp_spreads(&problem), codes = problem.arguments.coding.type != TYPE_NONE;
+    bool is_backward = clp_is_backward(&problem),
+         codes = problem.arguments.coding.type != TYPE_NONE;
     int64_t run = run_length(&problem), vector = 1, gap = 0;
     if (along == CLP_ALONG_W) {
-        vector =
-            clp_gpu_vector(&problem, along, !spreads, spreads ? run / w->stride : run * w->stride);
+        vector = clp_gpu_vector(&problem, along, !is_backward,
+                                is_backward ? run / w->stride : run * w->stride);
         gap = 32 / run; /* so that a run's columns are in different banks */
     }
     int64_t staged = clp_is_unit_axis(h) ? 1 : clp_round_up(run, h->size);
@@ -69,11 +71,11 @@ static void plan_slide(const clp_problem *given, const clpool_device *device, cl
     clp_define(plan, "STAGED_ROWS", staged);
 
     clp_grid grid = {problem.arguments.channels, 1, 1,
-                     clp_ceil_div(spreads ? w->input : w->output, run)};
+                     clp_ceil_div(is_backward ? w->input : w->output, run)};
     clp_set_gpu_grid(plan, &problem, grid, along == CLP_ALONG_C ? grid.c : 1, slots);
-    int64_t rows = spreads ? h->input : h->output;
+    int64_t rows = is_backward ? h->input : h->output;
     int64_t height = band_height(device, plan->kernels->work_items, rows,
-                                 clp_max(h->size, run) / (spreads ? 1 : h->stride));
+                                 clp_max(h->size, run) / (is_backward ? 1 : h->stride));
     int64_t bands = clp_ceil_div(rows, height);
     plan->problem->arguments.tile_height = height;
     plan->problem->arguments.bands = clp_gpu_divisor(&problem, bands);
@@ -110,9 +112,9 @@ static void plan_scatter(const clp_problem *problem, const clpool_device *device
     columns = clp_min((a->tile_width + w->size - 2) / w->stride + 1, w->output);
     a->share = (columns - 1) * w->stride + w->size;
     int64_t least_rows = clp_min(a->h.input, clp_max(2 * a->h.size, 16));
-    int64_t turns = clp_max(16 / a->h.input, 1); /* of work-items, where planes are low */
+    int64_t passes = clp_max(16 / a->h.input, 1); /* of work-items, where planes are low */
     a->tile_channels =
-        evenly(a->channels, clp_min(turns * group / columns, (cells / least_rows - 1) / a->share));
+        evenly(a->channels, clp_min(passes * group / columns, (cells / least_rows - 1) / a->share));
     a->tile_height = evenly(a->h.input, cells / (a->share * a->tile_channels + 1));
     clp_grid grid = {clp_ceil_div(a->channels, a->tile_channels), 1,
                      clp_ceil_div(a->h.input, a->tile_height),

@@ -5,12 +5,12 @@
 #include "ops/pool/variants.h"
 
 enum {
-    PLANES_IN_TURN = 4,
+    INTERLEAVED_PLANES = 4,
     MOST_GATHERED = 4 /* windows over a cell, on average */
 };
 
 static bool sums_in_scratch(const clp_problem *problem) {
-    return problem->fold == SPREAD_ADD && clpool_dtype_size(problem->dtype) == 2;
+    return problem->reduction == BACKWARD_ADD && clpool_dtype_size(problem->dtype) == 2;
 }
 
 /* Returns how many owners there are, when each has `share` channels of a sample. */
@@ -41,7 +41,7 @@ static const char *cpu_scatter_unsupported(const clp_problem *problem) {
 const char *clp_gathering_not_preferred(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     double taps = (double)a->d.size * (double)a->h.size * (double)a->w.size;
-    bool by_index = problem->fold == SPREAD_ADD || problem->fold == SPREAD_ASSIGN;
+    bool by_index = problem->reduction == BACKWARD_ADD || problem->reduction == BACKWARD_ASSIGN;
     bool overlaps =
         taps * (double)clp_pooled_elements(a) > MOST_GATHERED * (double)clp_full_elements(a);
     return by_index && overlaps && !cpu_scatter_unsupported(problem) ? "scattering is faster"
@@ -69,7 +69,7 @@ static void plan_cpu_scatter(const clp_problem *problem, const clpool_device *de
     if (decodes_in_lanes(problem, &a->views[SLOT_OUT].steps, along)) {
         clp_start_plan(plan, problem, device, &clp_kernel_scatter_vectors, along, CLP_CPU_LANES,
                        true);
-        share = along == CLP_ALONG_W && problem->fold == SPREAD_ADD ? PLANES_IN_TURN : 1;
+        share = along == CLP_ALONG_W && problem->reduction == BACKWARD_ADD ? INTERLEAVED_PLANES : 1;
         clp_define(plan, "PLANES", share);
     } else {
         clp_start_plan(plan, problem, device, &clp_kernel_scatter_serial, CLP_NO_LANES, 1, true);

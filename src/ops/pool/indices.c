@@ -95,15 +95,16 @@ static const clp_pool_op conversion = {
     .shape_only = CLP_ARG(CLP_X),
     .unpools = true,
     .steps = {{.variants = conversion_variants,
-               .fold = FOLD_PICK,
+               .reduction = REDUCE_PICK,
                .slots = {[SLOT_OUT] = CLP_CONVERTED, [SLOT_INDICES] = CLP_INDICES}}}};
 
 static const clp_pool_op check = {
     .op = {.name = "check_indices", .family = &clp_pool_family, .inputs = CLP_ARG(CLP_INDICES)},
     .shape_only = CLP_ARG(CLP_X),
     .unpools = true,
-    .steps = {
-        {.variants = check_variants, .fold = FOLD_PICK, .slots = {[SLOT_INDICES] = CLP_INDICES}}}};
+    .steps = {{.variants = check_variants,
+               .reduction = REDUCE_PICK,
+               .slots = {[SLOT_INDICES] = CLP_INDICES}}}};
 
 clpool_status clpool_convert_indices(clpool_runtime *runtime, const clpool_window *window,
                                      const clpool_tensor *x, const clpool_tensor *indices,

@@ -21,7 +21,7 @@ static int64_t length_along(const clp_problem *problem, int slot, clp_lane_axis 
     const clp_pool_arguments *a = &problem->arguments;
     if (along == CLP_ALONG_C)
         return a->channels;
-    return clp_is_full_size(problem->fold, slot) ? a->w.input : a->w.output;
+    return clp_is_full_size(problem->reduction, slot) ? a->w.input : a->w.output;
 }
 
 static const char *lanes_unsupported(const clp_problem *problem, clp_lane_axis along) {
@@ -48,8 +48,9 @@ const char *clp_window_local_unsupported(const clp_problem *problem) {
 }
 
 const char *clp_stray_index_unsupported(const clp_problem *problem) {
-    return problem->unpools || problem->fold == FOLD_PICK ? clp_window_local_unsupported(problem)
-                                                          : NULL;
+    return problem->unpools || problem->reduction == REDUCE_PICK
+               ? clp_window_local_unsupported(problem)
+               : NULL;
 }
 
 const char *clp_unrolling_unsupported(const clp_problem *problem) {
@@ -75,7 +76,7 @@ bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t ful
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if (problem->arguments.views[slot].end &&
             !slot_is_aligned(problem, slot, along,
-                             clp_is_full_size(problem->fold, slot) ? full_size : pooled))
+                             clp_is_full_size(problem->reduction, slot) ? full_size : pooled))
             return false;
     return true;
 }
@@ -99,13 +100,13 @@ void clp_add_second_level(clp_plan *plan, int64_t work_items) {
 }
 
 int64_t clp_value_bytes(const clp_problem *problem) {
-    bool integer_sum = !clp_is_float(problem->dtype) && problem->fold == FOLD_SUM;
+    bool integer_sum = !clp_is_float(problem->dtype) && problem->reduction == REDUCE_SUM;
     return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
 }
 
 static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
     const clp_pool_arguments *a = &problem->arguments;
-    if (problem->fold != FOLD_SUM || clp_is_float(problem->dtype))
+    if (problem->reduction != REDUCE_SUM || clp_is_float(problem->dtype))
         return false;
     int64_t bits = 8 * (int64_t)clpool_dtype_size(problem->dtype);
     return lanes == 1 || bits >= 32 || a->d.size * a->h.size * a->w.size > INT32_MAX >> bits ||
@@ -119,7 +120,7 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_add_kernel(plan, source)->group_size =
         serial ? 1
                : clp_fit_group(device, clp_knob_or(&problem->knobs, CLP_KNOB_GROUP, GROUP_SIZE));
-    clp_define(plan, "FOLD", problem->fold);
+    clp_define(plan, "REDUCTION", problem->reduction);
     clp_define(plan, "DTYPE", problem->dtype);
     clp_define(plan, "LANES", lanes);
     clp_define(plan, "ALONG_W", along == CLP_ALONG_W);
@@ -133,7 +134,7 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_define(plan, "ON_CPU", clp_suits_cpu_kernels(device));
     clp_define(plan, "SERIAL", serial);
     clp_define(plan, "GROUP_SIZE", plan->kernels->group_size);
-    if (clp_is_lp(problem->fold))
+    if (clp_is_lp(problem->reduction))
         clp_define(plan, "POWER", problem->power_class);
 }
 
@@ -147,7 +148,7 @@ void clp_define_conventions(clp_plan *plan, const clp_problem *problem) {
 }
 
 void clp_define_nan_rule(clp_plan *plan, const clp_problem *problem) {
-    if (problem->fold == FOLD_MAX && clp_is_float(problem->dtype))
+    if (problem->reduction == REDUCE_MAX && clp_is_float(problem->dtype))
         clp_define(plan, "NAN_RULE", problem->arguments.nan_rule);
 }
 
@@ -185,7 +186,7 @@ void clp_allow_streaming(clp_plan *plan, const clp_problem *problem, const clpoo
                          clp_lane_axis along, int64_t places) {
     clp_pool_arguments *a = &plan->problem->arguments;
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
-    int64_t piece = STREAM_PIECE_OF(problem->fold, size);
+    int64_t piece = STREAM_PIECE_OF(problem->reduction, size);
     if (!clp_should_stream(problem, device))
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
@@ -240,10 +241,10 @@ void clp_plan_cells(clp_plan *plan, const clp_problem *problem, const clpool_dev
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial) {
     clp_start_plan(plan, problem, device, source, along, lanes, serial);
     int slot = problem->arguments.views[SLOT_OUT].end ? SLOT_OUT : SLOT_INDICES;
-    clp_walk_grid(plan, device,
-                  clp_cell_grid(problem, clp_is_full_size(problem->fold, SLOT_OUT), along, lanes),
-                  along == CLP_NO_LANES ? clp_has_channels_inner(problem, slot)
-                                        : along == CLP_ALONG_C);
+    clp_walk_grid(
+        plan, device,
+        clp_cell_grid(problem, clp_is_full_size(problem->reduction, SLOT_OUT), along, lanes),
+        along == CLP_NO_LANES ? clp_has_channels_inner(problem, slot) : along == CLP_ALONG_C);
 }
 
 /* Planes that are too few to keep the cores busy are cut up, if each is one long row. The scratch

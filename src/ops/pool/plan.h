@@ -30,7 +30,7 @@ const char *clp_channels_unsupported(const clp_problem *problem);
 /* Why not to look for an index's cell only in its own window. */
 const char *clp_window_local_unsupported(const clp_problem *problem);
 
-/* Likewise, for the folds whose indices are a caller's and may name any cell of the plane. */
+/* Likewise, for the reductions whose indices are a caller's and may name any cell of the plane. */
 const char *clp_stray_index_unsupported(const clp_problem *problem);
 
 /* Why not to compile the window in and unroll it. */

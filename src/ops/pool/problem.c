@@ -41,9 +41,9 @@ typedef struct spatial_axes {
     int count;
 } spatial_axes;
 
-bool clp_is_full_size(int fold, int slot) {
+bool clp_is_full_size(int reduction, int slot) {
     if (slot == SLOT_IN || slot == SLOT_OUT)
-        return (fold >= SPREAD_SUM) == (slot == SLOT_OUT);
+        return (reduction >= BACKWARD_SUM) == (slot == SLOT_OUT);
     return slot == SLOT_X || slot == SLOT_GGX;
 }
 
@@ -173,7 +173,7 @@ static bool counts_whole_windows(const clp_pool_axis *axis) {
            (axis->output - 1) * axis->stride - axis->pad + clp_extent(axis) <= axis->counted_end;
 }
 
-static void set_divisor(const clp_pooling *pooling, int fold, clp_pool_arguments *a) {
+static void set_divisor(const clp_pooling *pooling, int reduction, clp_pool_arguments *a) {
     const clpool_window *window = pooling->window;
     int64_t cells = clp_window_cells(window->rank, pooling->axes);
     bool uniform =
@@ -182,7 +182,7 @@ static void set_divisor(const clp_pooling *pooling, int fold, clp_pool_arguments
     if (pooling->averages)
         a->divisor = window->divisor ? window->divisor : uniform * cells;
     /* Adaptive windows are always whole, so their mean times their size is their sum. */
-    if (clp_is_lp(fold) && window->lp_rule == CLPOOL_LP_SCALED_MEAN &&
+    if (clp_is_lp(reduction) && window->lp_rule == CLPOOL_LP_SCALED_MEAN &&
         window->placement == CLPOOL_SLIDING && !uniform) {
         a->divisor = 0;
         a->lp_scale = cells;
@@ -224,7 +224,8 @@ bool clp_plane_is_one_run(const clp_pool_arguments *a, const clp_steps *s) {
 
 static bool is_flat(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
-    const clp_view *full = &a->views[clp_is_full_size(problem->fold, SLOT_IN) ? SLOT_IN : SLOT_OUT];
+    const clp_view *full =
+        &a->views[clp_is_full_size(problem->reduction, SLOT_IN) ? SLOT_IN : SLOT_OUT];
     return !a->coding.window_local && a->coding.steps.w == 1 && a->new_coding.type == TYPE_NONE &&
            clp_plane_is_one_run(a, &a->coding.steps) && clp_plane_is_one_run(a, &full->steps);
 }
@@ -262,10 +263,10 @@ static void measure(clp_problem *problem) {
         problem->small_offsets &= padded_reach(a, &a->views[slot]) < 1.9 * SMALL;
 }
 
-clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,
+clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
                              const clpool_tensor *const *tensors) {
     const clpool_window *window = pooling->window;
-    clp_problem problem = {.fold = fold,
+    clp_problem problem = {.reduction = reduction,
                            .dtype = tensors[SLOT_IN] ? tensors[SLOT_IN]->dtype : CLPOOL_FLOAT32};
     clp_pool_arguments *a = &problem.arguments;
     spatial_axes axes = {.count = window->rank};
@@ -285,8 +286,8 @@ clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,
     a->accumulate = pooling->accumulate;
     problem.unpools = pooling->unpools;
     a->flat = is_flat(&problem);
-    set_divisor(pooling, fold, a);
-    if (clp_is_lp(fold))
+    set_divisor(pooling, reduction, a);
+    if (clp_is_lp(reduction))
         set_power(pooling, &problem);
     measure(&problem);
     return problem;

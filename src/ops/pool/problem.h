@@ -19,7 +19,7 @@ typedef struct clp_geometry {
 } clp_pooling;
 
 struct clp_problem {
-    int fold;
+    int reduction;
     clpool_dtype dtype;
     clp_pool_arguments arguments; /* but for the members that a variant sets */
     int power_class;              /* 1, 2, or 0 for any other */
@@ -31,11 +31,11 @@ struct clp_problem {
 };
 
 /* `tensors` has an entry per slot, NULL where there is none. */
-clp_problem clp_pose_problem(const clp_pooling *pooling, int fold,
+clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
                              const clpool_tensor *const *tensors);
 
 /* Whether the slot's tensor has x's shape, and not y's. */
-bool clp_is_full_size(int fold, int slot);
+bool clp_is_full_size(int reduction, int slot);
 
 int64_t clp_full_elements(const clp_pool_arguments *a);
 int64_t clp_pooled_elements(const clp_pool_arguments *a);
@@ -54,9 +54,9 @@ static inline bool clp_is_unit_axis(const clp_pool_axis *axis) {
     return axis->input == 1 && axis->output == 1 && axis->size == 1 && axis->pad == 0;
 }
 
-static inline bool clp_is_lp(int fold) {
-    return fold == FOLD_LP || fold == FOLD_LP_DOT || fold == SPREAD_LP ||
-           fold == SPREAD_LP_CURVATURE;
+static inline bool clp_is_lp(int reduction) {
+    return reduction == REDUCE_LP || reduction == REDUCE_LP_DOT || reduction == BACKWARD_LP ||
+           reduction == BACKWARD_LP_CURVATURE;
 }
 
 #endif

@@ -97,7 +97,7 @@ bool clp_draw_pooling(const clp_call *call, const clp_pooling *pooling, size_t r
     const clpool_tensor *tensor = call->tensors[role];
     if (role == CLP_INDICES) {
         clp_problem problem = clp_pose_problem(
-            pooling, FOLD_PICK, (const clpool_tensor *[SLOT_COUNT]){[SLOT_INDICES] = tensor});
+            pooling, REDUCE_PICK, (const clpool_tensor *[SLOT_COUNT]){[SLOT_INDICES] = tensor});
         draw_indices(&problem.arguments, values);
         return true;
     }
@@ -149,27 +149,27 @@ static double weigh(int window, const double *weights, double power) {
 static double known_output(const clp_call *call, const clp_pool_step *step, int window, int cell) {
     double p = call->attrs->power, divisor = clp_pool_op_of(call)->averages ? 4 : 1;
     double y = maxima[window], ratio = x[cell] / y;
-    switch (step->fold) {
-    case FOLD_MAX:
+    switch (step->reduction) {
+    case REDUCE_MAX:
         return y;
-    case FOLD_SUM:
+    case REDUCE_SUM:
         return (step->slots[SLOT_IN] == CLP_X ? x_sums : ggx_sums)[window] / divisor;
-    case FOLD_PICK:
-    case FOLD_TIED_SUM:
+    case REDUCE_PICK:
+    case REDUCE_TIED_SUM:
         return ggx[top_cells[window]];
-    case FOLD_LP:
+    case REDUCE_LP:
         return y * pow(weigh(window, x, p - 1) / y, 1 / p);
-    case FOLD_LP_DOT:
+    case REDUCE_LP_DOT:
         return weigh(window, ggx, p - 1);
-    case SPREAD_SUM:
+    case BACKWARD_SUM:
         return gy[window] / divisor;
-    case SPREAD_LP:
+    case BACKWARD_LP:
         return gy[window] * pow(ratio, p - 1);
-    case SPREAD_LP_CURVATURE:
+    case BACKWARD_LP_CURVATURE:
         return gy[window] * (p - 1) / y * pow(ratio, p - 2) *
                (ggx[cell] - ratio * weigh(window, ggx, p - 1));
     default:
-        return cell != top_cells[window] ? 0 : step->fold == SPREAD_ASSIGN ? y : gy[window];
+        return cell != top_cells[window] ? 0 : step->reduction == BACKWARD_ASSIGN ? y : gy[window];
     }
 }
 

@@ -5,23 +5,24 @@
 #include "ops/pool/plan.h"
 
 extern const clp_variant *const clp_reduce_variants[];
-extern const clp_variant *const clp_spread_variants[];
+extern const clp_variant *const clp_backward_variants[];
 #define clp_weighted_reduce_variants (clp_reduce_variants + 4) /* all but the staging ones */
-#define clp_weighted_spread_variants (clp_spread_variants + 4)
+#define clp_weighted_backward_variants (clp_backward_variants + 4)
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];
 
-extern const clp_variant clp_general_reduce, clp_general_spread, clp_general_scatter,
+extern const clp_variant clp_general_reduce, clp_general_backward, clp_general_scatter,
     clp_general_gather;
 
 extern const clp_variant clp_cpu_rows, clp_cpu_channels, clp_cpu_pixels, clp_cpu_planes;
-extern const clp_variant clp_cpu_boxes, clp_cpu_flat, clp_cpu_separable, clp_cpu_scatter,
+extern const clp_variant clp_cpu_any_window, clp_cpu_flat, clp_cpu_separable, clp_cpu_scatter,
     clp_cpu_gather;
-extern const clp_variant clp_cpu_reduce_spans, clp_cpu_spread_spans;
+extern const clp_variant clp_cpu_reduce_wide_window, clp_cpu_backward_wide_window;
 
-extern const clp_variant clp_gpu_channels, clp_gpu_rows, clp_gpu_reduce_spans, clp_gpu_spread_spans;
-extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_local_spans;
+extern const clp_variant clp_gpu_channels, clp_gpu_rows, clp_gpu_reduce_wide_window,
+    clp_gpu_backward_wide_window;
+extern const clp_variant clp_gpu_local_channels, clp_gpu_local_rows, clp_gpu_local_wide_window;
 extern const clp_variant clp_gpu_separable, clp_gpu_separable_scatter;
 extern const clp_variant clp_gpu_cells, clp_gpu_scatter, clp_gpu_gather;
 

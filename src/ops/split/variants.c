@@ -8,20 +8,20 @@
 enum {
     CPU_LANES = 16,
     GPU_VECTOR_BYTES = 16,
-    GPU_TURNS = 8, /* accesses that a work-item has in flight */
+    GPU_UNROLL = 8, /* accesses that a work-item has in flight */
     GPU_TILE_SIDE = 64,
     GPU_GROUP = 256,
     LINE_BYTES = 64,
     TILE_BYTES = 64 << 10,
     STREAMED_TILE_BYTES = 256 << 10, /* each ends by waiting for its stores */
-    TURNED_TILE_BYTES = 512 << 10,
-    TURNED_COLUMNS = 2048,
-    MAX_WOVEN_CHANNELS = 8,       /* shuffles, and the time to compile them, grow with the square */
-    LEAST_WOVEN_BYTES = 32 << 10, /* less is not worth a program of its own */
-    LARGEST_CACHE = 32 << 20,     /* any more is shared with other cores' work */
+    TRANSPOSED_TILE_BYTES = 512 << 10,
+    TRANSPOSED_COLUMNS = 2048,
+    MAX_INTERLEAVED_CHANNELS = 8, /* shuffles, and the time to compile them, grow with the square */
+    LEAST_INTERLEAVED_BYTES = 32 << 10, /* less is not worth a program of its own */
+    LARGEST_CACHE = 32 << 20,           /* any more is shared with other cores' work */
 };
 
-_Static_assert(MAX_WOVEN_CHANNELS <= CLP_SPLIT_PIECES, "one launch weaves whole rows");
+_Static_assert(MAX_INTERLEAVED_CHANNELS <= CLP_SPLIT_PIECES, "one launch interleaves whole rows");
 
 static int64_t element_size(const clp_problem *p) {
     return (int64_t)clpool_dtype_size(p->dtype);
@@ -78,7 +78,7 @@ static void cover(clp_plan *plan, const clp_problem *p, const clp_kernel_source 
     clp_define(plan, "WIDE_OFFSETS", plan->kernels->group_size == 1 || !p->small_offsets);
 }
 
-/* Woven: a few channels, each tensor's either interleaved or planar. */
+/* Interleaved: a few channels, each tensor's either interleaved or planar. */
 
 static int rows_axis(const clp_split_arguments *a) {
     return a->axis == 0;
@@ -92,9 +92,9 @@ static bool is_interleaved(const clp_split_arguments *a, const clp_word *strides
     return strides[a->axis] == 1 && (strides[rows_axis(a)] == width || a->shape[rows_axis(a)] == 1);
 }
 
-static const char *weaving_unsupported(const clp_problem *p) {
+static const char *interleaving_unsupported(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
-    if (p->length > MAX_WOVEN_CHANNELS)
+    if (p->length > MAX_INTERLEAVED_CHANNELS)
         return "the runs are long";
     bool regular = is_planar(a, a->whole_strides) || is_interleaved(a, a->whole_strides, p->length);
     for (int k = 0; k < a->count; k++)
@@ -104,9 +104,9 @@ static const char *weaving_unsupported(const clp_problem *p) {
 }
 
 /* The sizes are compiled in, which a batch's must not be. */
-static const char *weaving_not_preferred(const clp_problem *p) {
+static const char *interleaving_not_preferred(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
-    if (p->bytes < LEAST_WOVEN_BYTES)
+    if (p->bytes < LEAST_INTERLEAVED_BYTES)
         return "the tensor is small";
     if (p->cuts_batch && (a->axis != 0 || a->shape[1] < GPU_GROUP))
         return "the axis is the batch";
@@ -140,8 +140,8 @@ static void define_channels(clp_plan *plan, const clp_problem *p) {
     clp_define(plan, "PLANAR", (int64_t)planar);
 }
 
-static void weave(clp_plan *plan, const clp_problem *p, const clp_kernel_source *source,
-                  int64_t lanes, int64_t rows) {
+static void interleave(clp_plan *plan, const clp_problem *p, const clp_kernel_source *source,
+                       int64_t lanes, int64_t rows) {
     clp_split_arguments *a = &plan->problem->arguments;
     define_channels(plan, p);
     a->pieces[0].whole_offset -= p->positions[0] * a->whole_strides[a->axis];
@@ -149,24 +149,26 @@ static void weave(clp_plan *plan, const clp_problem *p, const clp_kernel_source 
         clp_swap_split_axes(a, a->axis, 1);
         clp_swap_split_axes(a, 1, 0);
     }
-    cover(plan, p, source, lanes, MAX_WOVEN_CHANNELS, rows);
+    cover(plan, p, source, lanes, MAX_INTERLEAVED_CHANNELS, rows);
 }
 
-static void plan_cpu_woven(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+static void plan_cpu_interleaved(const clp_problem *p, const clpool_device *device,
+                                 clp_plan *plan) {
     start(p, device, plan, true);
-    weave(plan, p, &clp_kernel_move_woven, CPU_LANES,
-          clp_round_up(tile_elements(plan, p) / p->length, 4 * CPU_LANES));
+    interleave(plan, p, &clp_kernel_move_interleaved_lanes, CPU_LANES,
+               clp_round_up(tile_elements(plan, p) / p->length, 4 * CPU_LANES));
 }
 
-static void plan_gpu_woven(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
+static void plan_gpu_interleaved(const clp_problem *p, const clpool_device *device,
+                                 clp_plan *plan) {
     start(p, device, plan, false);
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
     clp_define(plan, "VECTOR", vector);
-    weave(plan, p, &clp_kernel_move_strands, 1, vector);
+    interleave(plan, p, &clp_kernel_move_interleaved_packets, 1, vector);
 }
 
 /* Transposed: some part is contiguous along another axis than the whole. Returns it, or 0. */
-static int turned_axis(const clp_problem *p) {
+static int transposed_axis(const clp_problem *p) {
     const clp_split_arguments *a = &p->arguments;
     for (const clp_piece *piece = a->pieces; piece < a->pieces + a->count; piece++)
         for (int d = 1; d < a->rank && piece->strides[0] != 1; d++)
@@ -175,24 +177,24 @@ static int turned_axis(const clp_problem *p) {
     return 0;
 }
 
-static const char *turning_unsupported(const clp_problem *p) {
-    return turned_axis(p) ? NULL : "the memory orders agree";
+static const char *transposing_unsupported(const clp_problem *p) {
+    return transposed_axis(p) ? NULL : "the memory orders agree";
 }
 
 static void plan_cpu_transposed(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
     start(p, device, plan, true);
-    clp_swap_split_axes(&plan->problem->arguments, 1, turned_axis(p));
-    clp_define(plan, "TURNS", 1);
-    int64_t columns = clp_min(plan->problem->arguments.shape[0], TURNED_COLUMNS);
+    clp_swap_split_axes(&plan->problem->arguments, 1, transposed_axis(p));
+    clp_define(plan, "TRANSPOSES", 1);
+    int64_t columns = clp_min(plan->problem->arguments.shape[0], TRANSPOSED_COLUMNS);
     cover(plan, p, &clp_kernel_move_tiles, CPU_LANES, columns,
-          clp_round_up(TURNED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
+          clp_round_up(TRANSPOSED_TILE_BYTES / element_size(p) / columns, 4 * CPU_LANES));
 }
 
 /* A tile is no larger than 16 elements or 32 bytes a work-item, and narrower where a piece is. */
 static void plan_gpu_transposed(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
     start(p, device, plan, false);
     clp_split_arguments *a = &plan->problem->arguments;
-    clp_swap_split_axes(a, 1, turned_axis(p));
+    clp_swap_split_axes(a, 1, transposed_axis(p));
     int64_t group = plan->kernels->group_size, sides[2];
     for (int d = 0; d < 2; d++) {
         int64_t length = a->shape[d] / (d == a->axis ? a->count : 1);
@@ -214,7 +216,7 @@ static void plan_cpu_runs(const clp_problem *p, const clpool_device *device, clp
     start(p, device, plan, true);
     int64_t tile = tile_elements(plan, p),
             columns = clp_min(plan->problem->arguments.shape[0], tile);
-    clp_define(plan, "TURNS", 0);
+    clp_define(plan, "TRANSPOSES", 0);
     cover(plan, p, &clp_kernel_move_tiles, CPU_LANES, columns, tile / columns);
 }
 
@@ -278,12 +280,12 @@ static void plan_gpu_runs(const clp_problem *p, const clpool_device *device, clp
     clp_split_arguments *a = &plan->problem->arguments;
     int64_t vector = GPU_VECTOR_BYTES / element_size(p);
     vector = runs_are_aligned(a, vector) ? vector : 1;
-    int64_t turns = vector > 1 ? GPU_TURNS / 2 : GPU_TURNS, row = CLP_RUN_TEAM * turns * vector;
-    bool along_row = a->shape[0] / (a->axis == 0 ? a->count : 1) >= 4 * row || a->shape[1] < turns;
-    int64_t sides[] = {along_row ? row : vector, along_row ? 1 : turns};
+    int64_t unroll = vector > 1 ? GPU_UNROLL / 2 : GPU_UNROLL, row = CLP_RUN_TEAM * unroll * vector;
+    bool along_row = a->shape[0] / (a->axis == 0 ? a->count : 1) >= 4 * row || a->shape[1] < unroll;
+    int64_t sides[] = {along_row ? row : vector, along_row ? 1 : unroll};
     line_up(a, a->axis < 2 ? sides[a->axis] : 1);
     clp_define(plan, "VECTOR", vector);
-    clp_define(plan, "TURNS", turns);
+    clp_define(plan, "UNROLL_COUNT", unroll);
     cover(plan, p, &clp_kernel_move_runs, 1, sides[0], sides[1]);
     plan->path = along_row;
     if (along_row)
@@ -297,16 +299,16 @@ static void plan_general(const clp_problem *p, const clpool_device *device, clp_
 }
 
 static const clp_variant *const variants[] = {
-    &(const clp_variant){"cpu_woven", CLP_FOR_CPU, weaving_unsupported, weaving_not_preferred,
-                         plan_cpu_woven},
-    &(const clp_variant){"cpu_transposed", CLP_FOR_CPU, turning_unsupported, NULL,
+    &(const clp_variant){"cpu_woven", CLP_FOR_CPU, interleaving_unsupported,
+                         interleaving_not_preferred, plan_cpu_interleaved},
+    &(const clp_variant){"cpu_transposed", CLP_FOR_CPU, transposing_unsupported, NULL,
                          plan_cpu_transposed},
     &(const clp_variant){"cpu_staged", CLP_FOR_CPU, staging_unsupported, staging_not_preferred,
                          plan_cpu_staged},
     &(const clp_variant){"cpu_runs", CLP_FOR_CPU, NULL, NULL, plan_cpu_runs},
-    &(const clp_variant){"gpu_woven", CLP_FOR_GPU, weaving_unsupported, weaving_not_preferred,
-                         plan_gpu_woven},
-    &(const clp_variant){"gpu_transposed", CLP_FOR_GPU, turning_unsupported, NULL,
+    &(const clp_variant){"gpu_woven", CLP_FOR_GPU, interleaving_unsupported,
+                         interleaving_not_preferred, plan_gpu_interleaved},
+    &(const clp_variant){"gpu_transposed", CLP_FOR_GPU, transposing_unsupported, NULL,
                          plan_gpu_transposed},
     &(const clp_variant){"gpu_runs", CLP_FOR_GPU, runs_unsupported, NULL, plan_gpu_runs},
     &(const clp_variant){"general", CLP_FOR_ANY, NULL, NULL, plan_general},

@@ -2,12 +2,12 @@
  * is STRIP strides high and one stride wide. Which tap of which window each cell is, is then known
  * at compile time, so the tile gathers in registers and loads each window once.
  *
- * Macros: ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE,
- * INDEX_TYPE, LANES, ON_CPU, PAD_W, POWER, RAGGED, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, STRIP,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "patch.h"
+ * Macros: ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * LANES, ON_CPU, PAD_W, POWER, RAGGED, REDUCTION, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, STRIP, TWO_D,
+ * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+#include "small_window.h"
 
-#include "../spread.h"
+#include "../backward.h"
 
 #define TILE_H (STRIP * STRIDE_H)
 
@@ -50,15 +50,15 @@ INLINE void load_phases(const call *k, const tile *t, const tensor *from, int h,
 
 INLINE void start_row(const call *k, tile *t, int h) {
     values x[STRIDE_W], ggx[STRIDE_W];
-    if (SPREADS_BY_VALUE)
+    if (BACKWARD_BY_VALUE)
         load_phases(k, t, &k->x, h, x);
-    if (FOLD == SPREAD_LP_CURVATURE)
+    if (REDUCTION == BACKWARD_LP_CURVATURE)
         load_phases(k, t, &k->ggx, h, ggx);
     UNROLL
     for (int w = 0; w < STRIDE_W; w++) {
         t->cell[h][w].total = VALUES(0);
-        t->cell[h][w].x = SPREADS_BY_VALUE ? x[w] : VALUES(0);
-        t->cell[h][w].ggx = FOLD == SPREAD_LP_CURVATURE ? ggx[w] : VALUES(0);
+        t->cell[h][w].x = BACKWARD_BY_VALUE ? x[w] : VALUES(0);
+        t->cell[h][w].ggx = REDUCTION == BACKWARD_LP_CURVATURE ? ggx[w] : VALUES(0);
     }
 }
 
@@ -140,7 +140,7 @@ INLINE void receive_layer(const call *whole, tile *t, place own, window depth, o
     }
 }
 
-INLINE void spread_tile(const call *k, place own, range layers) {
+INLINE void backward_tile(const call *k, place own, range layers) {
     tile t;
     set_place(&t.corner, corner_of(k, own));
     UNROLL
@@ -179,10 +179,10 @@ INLINE void process_patch(const call *whole, place block) {
             call in_cell = near(&in_row, moved(area.first, p.d, p.h, p.w));
             EACH_CHANNEL (p.c, area) {
                 call here = COPY(ALONG_C ? near(&in_cell, p) : in_cell);
-                spread_tile(&here, p, layers);
+                backward_tile(&here, p, layers);
             }
         }
     }
 }
 
-PATCH_KERNEL(spread_patches)
+PATCH_KERNEL(backward_small_window)

@@ -1,9 +1,9 @@
 /* A block is LANES cells of a row whose adaptive windows are narrow and unevenly spaced. Each lane
  * reads its own windows.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED,
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, REDUCTION,
  * SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "../spread.h"
+#include "../backward.h"
 #include "uneven.h"
 
 #include "../walk.h"
@@ -35,4 +35,4 @@ INLINE void process(const call *k, place p) {
     store_result(k, p, t.total, count);
 }
 
-WALKING_KERNEL(spread_uneven)
+WALKING_KERNEL(backward_uneven)

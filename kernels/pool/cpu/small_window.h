@@ -2,8 +2,8 @@
  * made in memory order, a vector of lanes wide and STRIP windows high at a time. Expects the window
  * compiled in, STRIP, and if lanes run along rows, PAD_W and CELL_LANES. The including file defines
  * process_patch(). */
-#ifndef CLP_KERNELS_PATCH_H
-#define CLP_KERNELS_PATCH_H
+#ifndef CLP_KERNELS_SMALL_WINDOW_H
+#define CLP_KERNELS_SMALL_WINDOW_H
 
 #include "../access.h"
 #include "../grid.h"

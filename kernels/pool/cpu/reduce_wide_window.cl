@@ -1,30 +1,31 @@
 /* A block is one output. Lanes run along the rows of its window, a run-time value without dilation
  * along them, and are joined at the end. For wide, adaptive and global windows on CPUs.
  * If GLOBAL, a block is `tile_channels` adjacent outputs, LANES at most, which share the joins.
- * Or it is one of a long plane's `bands`, whose folds a second launch joins from scratch memory.
+ * Or it is one of a long plane's `bands`, whose reductions a second launch joins from scratch
+ * memory.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU,
- * POWER, RAGGED, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER,
+ * RAGGED, REDUCTION, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../../lib/pick.h"
 #include "../reduce.h"
 #include "../walk.h"
 
 /* `total` is NaN if any cell was. */
-INLINE void fold_vector(const call *k, fold *f, place cell, coverage lanes, ints codes,
-                        values *total) {
+INLINE void reduce_vector(const call *k, reduction *f, place cell, coverage lanes, ints codes,
+                          values *total) {
     fetch_ahead(&k->in, cell);
     bool whole = lanes.kind != WANTED_LANES;
     values v = whole ? load(&k->in, cell, lanes) : load_or(&k->in, cell, lanes.wanted, NEUTRAL),
            x = v;
     if (COMPARES_WITH_Y)
         x = whole ? load(&k->x, cell, lanes) : load_or(&k->x, cell, lanes.wanted, 0);
-    fold_cell(k, f, v, x, codes);
+    reduce_cell(k, f, v, x, codes);
     *total += v;
 }
 
-INLINE fold fold_window(const call *whole, const call *comparing, place p, const box *b,
-                        range columns, values *total) {
-    fold f = start_fold(whole, first_code(whole, b));
+INLINE reduction reduce_window(const call *whole, const call *comparing, place p, const box *b,
+                               range columns, values *total) {
+    reduction f = start_reduction(whole, first_code(whole, b));
     if (COMPARES_WITH_Y)
         f.y = comparable(whole, load(&whole->y, p, one_element()));
     carries carried = no_carries();
@@ -40,11 +41,11 @@ INLINE fold fold_window(const call *whole, const call *comparing, place p, const
             ints codes = INTS(code_of(k, d, h, columns.first)) + LANE_NUMBERS * INTS(k->w.code);
             ROLLED
             for (offset left = width; left > LANES; left -= LANES, cell.w += LANES) {
-                fold_vector(k, &f, cell, all_lanes(), codes, total);
+                reduce_vector(k, &f, cell, all_lanes(), codes, total);
                 codes += INTS(LANES * k->w.code);
                 count_term(&f, &carried);
             }
-            fold_vector(k, &f, cell, tail, codes, total);
+            reduce_vector(k, &f, cell, tail, codes, total);
             count_term(&f, &carried);
         }
     }
@@ -53,10 +54,10 @@ INLINE fold fold_window(const call *whole, const call *comparing, place p, const
 }
 
 /* Joins neighbouring lanes: a's make the first half of the result, and b's the second. */
-INLINE fold join_lanes(const call *k, fold a, fold b) {
+INLINE reduction join_lanes(const call *k, reduction a, reduction b) {
     ints even = 2 * LANE_NUMBERS;
-    fold f = {pick(a.value, b.value, even), a.y, pick_codes(a.code, b.code, even), a.first};
-    join_folds(k, &f, pick(a.value, b.value, even + 1), pick_codes(a.code, b.code, even + 1));
+    reduction f = {pick(a.value, b.value, even), a.y, pick_codes(a.code, b.code, even), a.first};
+    join_reductions(k, &f, pick(a.value, b.value, even + 1), pick_codes(a.code, b.code, even + 1));
     return f;
 }
 
@@ -68,15 +69,15 @@ INLINE fold join_lanes(const call *k, fold a, fold b) {
 
 /* Lane i of the result is output i's. Returns whether there may have been NaN. */
 INLINE bool reduce_block(const call *k, const call *comparing, place p, const box *b, range columns,
-                         int count, fold *joined) {
-    fold folds[OUTPUTS];
+                         int count, reduction *joined) {
+    reduction reductions[OUTPUTS];
     values total = VALUES(0);
     ROLLED
     for (int i = 0; i < OUTPUTS; i++, p.c++) {
         values own = VALUES(0);
-        fold f =
-            i < count ? fold_window(k, comparing, p, b, columns, &own) : start_fold(k, INTS(0));
-        folds[i].value = f.value, folds[i].code = f.code;
+        reduction f = i < count ? reduce_window(k, comparing, p, b, columns, &own)
+                                : start_reduction(k, INTS(0));
+        reductions[i].value = f.value, reductions[i].code = f.code;
         total += own;
     }
     UNROLL
@@ -84,11 +85,11 @@ INLINE bool reduce_block(const call *k, const call *comparing, place p, const bo
         UNROLL
         for (int i = 0; i < LANES / 2; i++)
             if (i < MIN(parts, OUTPUTS))
-                folds[i] = COPY(
-                    join_lanes(comparing, folds[2 * i % OUTPUTS], folds[(2 * i + 1) % OUTPUTS]));
+                reductions[i] = COPY(join_lanes(comparing, reductions[2 * i % OUTPUTS],
+                                                reductions[(2 * i + 1) % OUTPUTS]));
     }
-    *joined = COPY(folds[0]);
-    return FOLD == FOLD_MAX && IS_FLOAT && !all_of(total == total, LANES);
+    *joined = COPY(reductions[0]);
+    return REDUCTION == REDUCE_MAX && IS_FLOAT && !all_of(total == total, LANES);
 }
 
 INLINE global long *band_in_scratch(const call *k, place p, offset band) {
@@ -97,7 +98,7 @@ INLINE global long *band_in_scratch(const call *k, place p, offset band) {
 
 INLINE void join_bands(const call *k, place p) {
     box b = box_at(k, p);
-    fold f = start_fold(k, INTS(0));
+    reduction f = start_reduction(k, INTS(0));
     ROLLED
     for (offset band = 0; band < k->bands; band++) {
         global long *part = band_in_scratch(k, p, band);
@@ -105,7 +106,7 @@ INLINE void join_bands(const call *k, place p) {
         if (band == 0)
             f.value = value, f.code = INTS(part[1]);
         else
-            join_folds(k, &f, value, INTS(part[1]));
+            join_reductions(k, &f, value, INTS(part[1]));
     }
     finish_box(k, f, p, &b, 1);
 }
@@ -119,7 +120,7 @@ INLINE void process(const call *k, place p) {
     box b = box_at(k, p);
     range columns = COPY(banded ? band_of_row(k, band) : b.w.real);
     call plainly = comparing_plainly(k);
-    fold f;
+    reduction f;
     if (RARELY(reduce_block(k, &plainly, p, &b, columns, count, &f)))
         reduce_block(k, k, p, &b, columns, count, &f);
     if (banded) {
@@ -133,7 +134,7 @@ INLINE void process(const call *k, place p) {
     finish_box(&storing, f, p, &b, count);
 }
 
-POOL_KERNEL(reduce_spans) {
+POOL_KERNEL(reduce_wide_window) {
     call k = OPEN_CALL();
     if (OUTPUTS == 1 || k.bands == 1 || get_global_size(0) > 1) {
         walk(&k, &arguments);

@@ -1,11 +1,11 @@
-/* A block is one cell in a run of channels (see boxes.h), which gathers in private memory
+/* A block is one cell in a run of channels (see any_window.h), which gathers in private memory
  * from each window that holds it. If TILED, a block is one window, and stores all of its cells.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, RUN,
- * SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "boxes.h"
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, REDUCTION,
+ * RUN, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+#include "any_window.h"
 
-#include "../holders.h"
+#include "../covering.h"
 
 INLINE void store_run(const call *k, place p, const source *sources, const values *totals,
                       ints code) {
@@ -21,7 +21,7 @@ struct gatherer {
     values totals[RUN];
 };
 
-INLINE void receive_window(const call *whole, gatherer *g, place p, const holder *from) {
+INLINE void receive_window(const call *whole, gatherer *g, place p, const covering_window *from) {
     offset tap = tap_of(&whole->w, from->along, p.w);
     if (tap < 0)
         return;
@@ -73,4 +73,4 @@ INLINE void process(const call *k, place p) {
 
 #endif
 
-WALKING_KERNEL(spread_boxes)
+WALKING_KERNEL(backward_any_window)

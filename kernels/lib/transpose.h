@@ -1,6 +1,6 @@
-/* Turns a square of 16 vectors over: swaps the vectors' numbers with their lanes'. */
-#ifndef CLP_KERNELS_TURN_H
-#define CLP_KERNELS_TURN_H
+/* Transposes a square of 16 vectors: swaps the vectors' numbers with their lanes'. */
+#ifndef CLP_KERNELS_TRANSPOSE_H
+#define CLP_KERNELS_TRANSPOSE_H
 
 #include "pick.h"
 
@@ -9,7 +9,7 @@
 typedef JOIN(VALUE, 8) half_values;
 
 /* Only the last round moves lanes between the halves of a register, which costs more. */
-INLINE void turn_quarter(half_values *v) {
+INLINE void transpose_quarter(half_values *v) {
     half_values pairs[8], fours[8];
     UNROLL
     for (int i = 0; i < 8; i += 2) {
@@ -29,12 +29,13 @@ INLINE void turn_quarter(half_values *v) {
     }
 }
 
-INLINE void turn(values *v) {
+INLINE void transpose(values *v) {
     half_values left[16], right[16];
     UNROLL
     for (int i = 0; i < 16; i++)
         left[i] = v[i].lo, right[i] = v[i].hi;
-    turn_quarter(left), turn_quarter(left + 8), turn_quarter(right), turn_quarter(right + 8);
+    transpose_quarter(left), transpose_quarter(left + 8), transpose_quarter(right),
+        transpose_quarter(right + 8);
     UNROLL
     for (int i = 0; i < 8; i++)
         v[i] = (values)(left[i], left[i + 8]), v[i + 8] = (values)(right[i], right[i + 8]);
@@ -43,7 +44,7 @@ INLINE void turn(values *v) {
 #else
 
 /* Each round is one instruction per vector on AVX-512. */
-INLINE void turn(values *v) {
+INLINE void transpose(values *v) {
     UNROLL
     for (int round = 0; round < 4; round++) {
         values zipped[LANES];

@@ -1,9 +1,9 @@
 /* Finds the windows that hold some cells of a row, in row-major order, when the window is a
  * run-time value. The including file defines `gatherer` and receive_window(). */
-#ifndef CLP_KERNELS_HOLDERS_H
-#define CLP_KERNELS_HOLDERS_H
+#ifndef CLP_KERNELS_COVERING_H
+#define CLP_KERNELS_COVERING_H
 
-#include "spread.h"
+#include "backward.h"
 
 /* A window that has the cells' row, and whose extent along it meets them. */
 typedef struct {
@@ -11,10 +11,10 @@ typedef struct {
     window along;
     offset counted;
     offset row_code; /* of its first tap in that row */
-} holder;
+} covering_window;
 
 typedef struct gatherer gatherer;
-INLINE void receive_window(const call *k, gatherer *g, place p, const holder *from);
+INLINE void receive_window(const call *k, gatherer *g, place p, const covering_window *from);
 
 /* For `count` cells from `p` on. */
 INLINE void receive_windows(const call *k, gatherer *g, place p, offset count) {
@@ -32,7 +32,7 @@ INLINE void receive_windows(const call *k, gatherer *g, place p, offset count) {
             for (offset l = columns.first; l < columns.end && tap_h >= 0; l++) {
                 offset ow = candidate_window(&k->w, l, p.w);
                 window w = window_at(&k->w, ow);
-                holder from = {
+                covering_window from = {
                     moved(p, od, oh, ow), moved(p, d.start, h.start, w.start), window_at(&k->w, ow),
                     counted_taps(&k->d, d) * counted_taps(&k->h, h) * counted_taps(&k->w, w),
                     code_of(k, tap_d, tap_h, 0)};

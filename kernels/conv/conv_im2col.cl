@@ -4,7 +4,7 @@
  * Macros: DTYPE, LANES, ON_CPU, WIDE_OFFSETS. */
 #include "elements.h"
 
-kernel void conv_unfold(CONV_PARAMETERS) {
+kernel void conv_im2col(CONV_PARAMETERS) {
     const clp_conv_columns *m = &a.columns;
     offset number = get_global_id(0), pixels = m->box.images * m->box.rows * m->box.columns;
     if (number >= pixels * m->rows)

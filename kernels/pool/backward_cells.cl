@@ -1,17 +1,17 @@
 /* A block is LANES cells of a row. It gathers from each window that
  * holds it. The window is a run-time value, and with one lane so are all strides: this is the
- * general spread. Along rows it suits wide windows, and needs them undilated there.
+ * general backward pass. Along rows it suits wide windows, and needs them undilated there.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED,
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, REDUCTION,
  * SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "holders.h"
+#include "covering.h"
 #include "walk.h"
 
 struct gatherer {
     target cells;
 };
 
-INLINE void receive_window(const call *k, gatherer *g, place p, const holder *from) {
+INLINE void receive_window(const call *k, gatherer *g, place p, const covering_window *from) {
     offset tap = ALONG_W ? p.w - from->along.start : tap_of(&k->w, from->along, p.w);
     if (!ALONG_W && tap < 0)
         return;
@@ -33,4 +33,4 @@ INLINE void process(const call *k, place p) {
     store_result(k, p, g.cells.total, count);
 }
 
-WALKING_KERNEL(spread_cells)
+WALKING_KERNEL(backward_cells)

@@ -1,8 +1,9 @@
-/* The gradient of global pooling where the output is one run of planes. A work-item stores TURNS
- * aligned vectors wherever planes start; none is shorter than a vector, so each meets two at most.
+/* The gradient of global pooling where the output is one run of planes. A work-item stores
+ * UNROLL_COUNT aligned vectors wherever planes start; none is shorter than a vector, so each meets
+ * two at most.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, ON_CPU,
- * OUT_VECTOR, POWER, RAGGED, TILED, TURNS, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, ON_CPU, OUT_VECTOR,
+ * POWER, RAGGED, REDUCTION, TILED, TWO_D, UNROLL_COUNT, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "blocks.h"
 #include "sources.h"
 
@@ -19,15 +20,15 @@ INLINE source source_of(const call *k, place cell) {
     return source_in(k, &read, moved(cell, 0, 0, 0), 0);
 }
 
-POOL_KERNEL(gpu_spread_planes) {
+POOL_KERNEL(gpu_backward_planes) {
     call k = OPEN_CALL();
     offset cells = (offset)arguments.batch * k.channels * k.w.input;
-    offset start =
-        ((offset)get_group_id(0) * TURNS * GROUP_SIZE + (offset)get_local_id(0)) * OUT_VECTOR -
-        (k.out.start & (OUT_VECTOR - 1));
-    VALUE totals[TURNS][OUT_VECTOR];
-    UNROLLED (turn, TURNS) {
-        offset number = start + turn * GROUP_SIZE * OUT_VECTOR;
+    offset start = ((offset)get_group_id(0) * UNROLL_COUNT * GROUP_SIZE + (offset)get_local_id(0)) *
+                       OUT_VECTOR -
+                   (k.out.start & (OUT_VECTOR - 1));
+    VALUE totals[UNROLL_COUNT][OUT_VECTOR];
+    UNROLLED (i, UNROLL_COUNT) {
+        offset number = start + i * GROUP_SIZE * OUT_VECTOR;
         offset inside = MIN(MAX(number, 0), cells - 1);
         place first = cell_numbered(&arguments, inside);
         bool wraps = first.c + 1 == k.channels;
@@ -38,20 +39,20 @@ POOL_KERNEL(gpu_spread_planes) {
         UNROLLED (e, OUT_VECTOR) {
             source s = {e < left ? early.share : late.share, late.y, late.ggy,
                         e < left ? early.code : late.code};
-            target t = {FOLD == SPREAD_SUM ? -0.0f : 0, 0, 0};
+            target t = {REDUCTION == BACKWARD_SUM ? -0.0f : 0, 0, 0};
             receive(&k, &t, &s, (e < left ? tap + e : e - left) * k.w.code);
-            totals[turn][e] = t.total;
+            totals[i][e] = t.total;
         }
     }
-    UNROLLED (turn, TURNS) {
-        offset number = start + turn * GROUP_SIZE * OUT_VECTOR;
+    UNROLLED (i, UNROLL_COUNT) {
+        offset number = start + i * GROUP_SIZE * OUT_VECTOR;
         global stored *to = k.out.data + (k.out.start + number);
         if (!RARELY(number < 0 || number + OUT_VECTOR > cells)) {
-            write_results(&k, to, totals[turn], OUT_VECTOR);
+            write_results(&k, to, totals[i], OUT_VECTOR);
             continue;
         }
         UNROLLED (e, OUT_VECTOR)
             if (number + e >= 0 && number + e < cells)
-                write_results(&k, to + e, &totals[turn][e], 1);
+                write_results(&k, to + e, &totals[i][e], 1);
     }
 }

@@ -2,9 +2,9 @@
  * of which window each cell is, is then known at compile time. Tiles start where a row of windows
  * does, and at column 0. Expects the window compiled in, and PAD_W.
  *
- * Macros: ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE,
- * IN_VECTOR, LANES, ON_CPU, OUT_VECTOR, PAD_W, POWER, RAGGED, ROWS, SIZE_H, SIZE_W, STRIDE_H,
- * STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * IN_VECTOR, LANES, ON_CPU, OUT_VECTOR, PAD_W, POWER, RAGGED, REDUCTION, ROWS, SIZE_H, SIZE_W,
+ * STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #define TILE_H (ROWS * STRIDE_H)
 #define TILE_W (COLUMNS * STRIDE_W)
 #include "blocks.h"
@@ -19,7 +19,7 @@
 #define PACKETS MAX(CEIL_DIV(LAST_COLUMN + 1 - FIRST_COLUMN, IN_COLUMNS), 1)
 
 /* Where shares are added up anyway, each need not be divided on its own and exactly. */
-#define WEIGHS_ROWS (FOLD == SPREAD_SUM && (SIZE_H > STRIDE_H || SIZE_W > STRIDE_W))
+#define WEIGHS_ROWS (REDUCTION == BACKWARD_SUM && (SIZE_H > STRIDE_H || SIZE_W > STRIDE_W))
 
 /* A row of windows gives to one row of cells, which is their tap `tap_h`. */
 INLINE void receive_row(const call *k, target *cells, const source *sources, offset tap_d,
@@ -31,14 +31,14 @@ INLINE void receive_row(const call *k, target *cells, const source *sources, off
             if (start % STRIDE_W)
                 continue;
             const source *s = &sources[(start / STRIDE_W - FIRST_COLUMN) * CHANNELS + e % CHANNELS];
-            if (FOLD == SPREAD_SUM)
+            if (REDUCTION == BACKWARD_SUM)
                 sum += s->share;
             else
                 receive(k, &cells[e], s, code_of(k, tap_d, tap_h, tap_w));
         }
 #if WEIGHS_ROWS && FAST_FMA
         cells[e].total = fma(sum, weight, cells[e].total);
-#elif FOLD == SPREAD_SUM
+#elif REDUCTION == BACKWARD_SUM
         cells[e].total += WEIGHS_ROWS ? sum * weight : sum;
 #endif
     }
@@ -77,7 +77,7 @@ INLINE void receive_layer(const call *k, tile *t, place p, offset tap_d) {
     }
 }
 
-POOL_KERNEL(gpu_spread_blocks) {
+POOL_KERNEL(gpu_backward_blocks) {
     call k = OPEN_CALL();
     place p = block_numbered(&arguments, get_global_id(0));
     if (p.n >= (offset)arguments.batch)

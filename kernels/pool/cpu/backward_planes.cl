@@ -1,15 +1,15 @@
 /* A block is a band of cells in LANES planes: see planes.h. It starts as zeros, and the
  * windows give to it in order.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, LANES, MOST_WINDOWS, ON_CPU,
- * POWER, RAGGED, ROOM, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, MOST_WINDOWS, ON_CPU, POWER,
+ * RAGGED, REDUCTION, ROOM, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "planes.h"
 
-#include "../spread.h"
+#include "../backward.h"
 
 /* `cells` and `code` are those of the window's first cell in the band. */
-INLINE void spread_window(const call *k, const source *s, values *cells, ints code, span d, span h,
-                          span w) {
+INLINE void backward_window(const call *k, const source *s, values *cells, ints code, span d,
+                            span h, span w) {
     ROLLED
     for (int layer = 0; layer < d.count; layer++) {
         values *row = cells + layer * k->d.dilation * k->h.input * k->w.input;
@@ -35,7 +35,7 @@ INLINE span clipped(const axis *a, span s, range cells) {
                   s.code + skipped * a->code, s.counted};
 }
 
-INLINE void spread_band(const call *k, stages *staged, range rows, range held, lookahead ahead) {
+INLINE void backward_band(const call *k, stages *staged, range rows, range held, lookahead ahead) {
     offset input = 0;
     for (offset layer = 0; layer < k->d.output; layer++) {
         span d = span_at(k, &k->d, layer);
@@ -51,10 +51,10 @@ INLINE void spread_band(const call *k, stages *staged, range rows, range held, l
                     continue;
                 source s = {
                     share_of(k, staged->pooled[input], INTS(d.counted * h.counted * w.counted))};
-                if (SPREADS_BY_INDEX)
+                if (BACKWARD_BY_INDEX)
                     s.code = AS_INTS(staged->codes[input]);
-                spread_window(k, &s, staged->cells + corner + w.first,
-                              INTS(d.code + h.code + w.code), d, h, w);
+                backward_window(k, &s, staged->cells + corner + w.first,
+                                INTS(d.code + h.code + w.code), d, h, w);
             }
         }
     }
@@ -68,13 +68,13 @@ INLINE void process_band(const call *k, place block, stages *staged) {
     bool ends = held.end == k->h.input;
     band cells = band_of(k, block, held, k->d.input, k->h.input, k->w.input, ends);
     band pooled = band_of(k, block, rows, k->d.output, k->h.output, k->w.output, ends);
-    turn_in(k, pooled, false, staged->pooled);
-    if (SPREADS_BY_INDEX)
-        turn_in(k, pooled, true, staged->codes);
+    transpose_in(k, pooled, false, staged->pooled);
+    if (BACKWARD_BY_INDEX)
+        transpose_in(k, pooled, true, staged->codes);
     for (offset i = 0; i < cells.length; i++)
         staged->cells[i] = VALUES(0);
-    spread_band(k, staged, rows, held, look_past(&k->out, cells));
-    turn_out(k, cells, false, staged->cells);
+    backward_band(k, staged, rows, held, look_past(&k->out, cells));
+    transpose_out(k, cells, false, staged->cells);
 }
 
-PLANES_KERNEL(spread_planes)
+PLANES_KERNEL(backward_planes)

@@ -1,8 +1,8 @@
 /* A work-item makes a tile of TILE_H x TILE_W cells in CHANNELS channels, from each window that
  * meets it. The window is a run-time value, and undilated. For wide windows that overlap little.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, ON_CPU,
- * OUT_VECTOR, POWER, RAGGED, TILED, TILE_H, TILE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, ON_CPU, OUT_VECTOR,
+ * POWER, RAGGED, REDUCTION, TILED, TILE_H, TILE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
  * WINDOW_LOCAL. */
 #include "blocks.h"
 #include "tile.h"
@@ -33,7 +33,7 @@ INLINE range windows_from(const axis *a, offset first, int cells) {
     return whole ? (range){0, 1} : windows_over(a, first, MIN(first + cells, a->input) - 1);
 }
 
-POOL_KERNEL(gpu_spread_windows) {
+POOL_KERNEL(gpu_backward_windows) {
     call k = OPEN_CALL();
     k.d.dilation = k.h.dilation = k.w.dilation = 1;
     place p = block_numbered(&arguments, get_global_id(0));

@@ -5,9 +5,9 @@
  * WHOLE_PLANAR, WIDE_OFFSETS, WIDE_VALUES. */
 #define PACKET_WORDS 4
 #include "../lib/packet.h"
-#include "weave.h"
+#include "interleave.h"
 
-SPLIT_KERNEL move_strands(SPLIT_PARAMETERS) {
+SPLIT_KERNEL move_interleaved_packets(SPLIT_PARAMETERS) {
     if (get_global_id(0) >= a.work_items)
         return;
     LIST_PARTS(parts);

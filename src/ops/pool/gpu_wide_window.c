@@ -3,10 +3,10 @@
 #include "ops/pool/variants.h"
 
 enum {
-    TURNS = 4,          /* packets that a work-item has in flight */
+    UNROLL_COUNT = 4,   /* packets that a work-item has in flight */
     MAX_TERMS = 512,    /* in its sum, beyond which that would lose the later ones */
     PART_FLOATS = 4,    /* the largest part of kernels/pool/gpu/parts.h */
-    TILE_ELEMENTS = 32, /* of a spread */
+    TILE_ELEMENTS = 32, /* of a backward pass */
     MAX_TILE_SIDE = 8
 };
 
@@ -48,8 +48,8 @@ static packets choose_packets(const clp_problem *problem, clp_lane_axis along) {
 static int64_t least_team(clp_lane_axis along, int64_t pieces) {
     if (along == CLP_ALONG_C)
         return 1;
-    int64_t turns = pieces > 8 * TURNS ? 2 * TURNS : TURNS;
-    return clp_min(clp_power_of_two_from(clp_ceil_div(pieces, turns)), 32);
+    int64_t loads = pieces > 8 * UNROLL_COUNT ? 2 * UNROLL_COUNT : UNROLL_COUNT;
+    return clp_min(clp_power_of_two_from(clp_ceil_div(pieces, loads)), 32);
 }
 
 static void plan_teams(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
@@ -65,19 +65,20 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
     clp_define_tiling(plan, problem);
     clp_define(plan, "ONE_ROW", clp_is_unit_axis(&problem->arguments.h));
     clp_define(plan, "MASKED", read.masked);
-    clp_define(plan, "TURNS", TURNS);
+    clp_define(plan, "UNROLL_COUNT", UNROLL_COUNT);
 
     clp_pool_arguments *a = &plan->problem->arguments;
     clp_grid grid = {a->channels / channels, a->d.output, a->h.output, a->w.output};
     int64_t inner = along == CLP_ALONG_C ? grid.c : 1, pieces = a->h.size * read.per_row;
     int64_t outputs = clp_pooled_elements(a) / channels;
-    int64_t wanted = clp_max(clp_min(clp_gpu_fill(device) / outputs, pieces / TURNS),
+    int64_t wanted = clp_max(clp_min(clp_gpu_fill(device) / outputs, pieces / UNROLL_COUNT),
                              clp_ceil_div(pieces * read.vector / channels, MAX_TERMS));
     int64_t team = clp_power_of_two_from(clp_max(wanted, least_team(along, pieces)));
     team = clp_min(team, clp_max(group / clp_min(clp_power_of_two_from(inner), 8), 1));
     int64_t groups = clp_set_gpu_grid(plan, problem, grid, inner, group / team);
     /* The other steps have a use for the scratch slot. A second launch must be worth its while. */
-    bool may_split = a->views[SLOT_OUT].end && !a->views[SLOT_X].end && pieces > 16 * TURNS * team;
+    bool may_split =
+        a->views[SLOT_OUT].end && !a->views[SLOT_X].end && pieces > 16 * UNROLL_COUNT * team;
     a->share = team;
     a->bands = may_split ? clp_ceil_div(wanted, team) : 1;
     a->tile_width = clp_gpu_divisor(problem, read.per_row);
@@ -100,7 +101,7 @@ static const char *local_windows_unsupported(const clp_problem *problem) {
     return reason ? reason : windows_unsupported(problem);
 }
 
-static bool spreads_over_a_run_of_planes(const clp_problem *problem) {
+static bool writes_a_run_of_planes(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     const clp_steps *s = &a->views[SLOT_OUT].steps;
     return clp_windows_tile(problem) && clp_is_unit_axis(&a->h) && a->w.output == 1 &&
@@ -115,16 +116,16 @@ static void plan_planes(const clp_problem *problem, const clpool_device *device,
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP);
     clp_start_gpu_plan(
         plan, problem, device,
-        (clp_gpu_shape){&clp_kernel_gpu_spread_planes, CLP_ALONG_W, group, 1, vector});
+        (clp_gpu_shape){&clp_kernel_gpu_backward_planes, CLP_ALONG_W, group, 1, vector});
     clp_define_tiling(plan, problem);
-    clp_define(plan, "TURNS", TURNS);
+    clp_define(plan, "UNROLL_COUNT", UNROLL_COUNT);
     clp_set_gpu_grid(plan, problem, (clp_grid){a->channels, 1, 1, a->w.input}, 1, 1);
     int64_t cells = a->views[SLOT_OUT].steps.offset % vector + clp_full_elements(a);
-    plan->kernels->work_items = clp_round_up(clp_ceil_div(cells, TURNS * vector), group);
+    plan->kernels->work_items = clp_round_up(clp_ceil_div(cells, UNROLL_COUNT * vector), group);
 }
 
 static void plan_windows(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    if (spreads_over_a_run_of_planes(problem)) {
+    if (writes_a_run_of_planes(problem)) {
         plan_planes(problem, device, plan);
         return;
     }
@@ -138,7 +139,7 @@ static void plan_windows(const clp_problem *problem, const clpool_device *device
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP);
     clp_start_gpu_plan(
         plan, problem, device,
-        (clp_gpu_shape){&clp_kernel_gpu_spread_windows, along, group, channels, vector});
+        (clp_gpu_shape){&clp_kernel_gpu_backward_windows, along, group, channels, vector});
     clp_define_tiling(plan, problem);
     clp_define(plan, "TILE_H", height);
     clp_define(plan, "TILE_W", width);
@@ -147,9 +148,9 @@ static void plan_windows(const clp_problem *problem, const clpool_device *device
     clp_set_gpu_grid(plan, problem, grid, along == CLP_ALONG_C ? grid.c : 1, group);
 }
 
-const clp_variant clp_gpu_reduce_spans = {"gpu_spans", CLP_FOR_GPU, teams_unsupported, NULL,
-                                          plan_teams};
-const clp_variant clp_gpu_spread_spans = {"gpu_spans", CLP_FOR_GPU, windows_unsupported, NULL,
-                                          plan_windows};
-const clp_variant clp_gpu_local_spans = {"gpu_spans", CLP_FOR_GPU, local_windows_unsupported, NULL,
-                                         plan_windows};
+const clp_variant clp_gpu_reduce_wide_window = {"gpu_spans", CLP_FOR_GPU, teams_unsupported, NULL,
+                                                plan_teams};
+const clp_variant clp_gpu_backward_wide_window = {"gpu_spans", CLP_FOR_GPU, windows_unsupported,
+                                                  NULL, plan_windows};
+const clp_variant clp_gpu_local_wide_window = {"gpu_spans", CLP_FOR_GPU, local_windows_unsupported,
+                                               NULL, plan_windows};

@@ -1,8 +1,8 @@
 /* For windows known only at run time, with lanes along channels. A block takes a run of up to RUN
  * vectors of channels, so that what a window's place costs to work out is shared among them, and
  * memory is met in order. `tile_channels` is the run's length in vectors. */
-#ifndef CLP_KERNELS_BOXES_H
-#define CLP_KERNELS_BOXES_H
+#ifndef CLP_KERNELS_ANY_WINDOW_H
+#define CLP_KERNELS_ANY_WINDOW_H
 
 #include "../walk.h"
 

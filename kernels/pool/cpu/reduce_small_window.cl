@@ -2,16 +2,16 @@
  *
  * Sums and maxima reduce each input row once, for all the windows of a strip that hold it. Maxima
  * do that with plain comparisons, and a patch that turns out to have NaN, or a window with nothing
- * above -inf, is done again a cell at a time by the full rules, as the other folds always are.
+ * above -inf, is done again a cell at a time by the full rules, as the other reductions always are.
  *
- * Macros: ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, FOLD, GROUP_SIZE,
- * INDEX_TYPE, LANES, ON_CPU, PAD_W, POWER, RAGGED, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, STRIP,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "patch.h"
+ * Macros: ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * LANES, ON_CPU, PAD_W, POWER, RAGGED, REDUCTION, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, STRIP, TWO_D,
+ * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+#include "small_window.h"
 
 #include "../reduce.h"
 
-#define BY_ROWS (FOLD == FOLD_MAX || FOLD == FOLD_SUM || FOLD == FOLD_LP)
+#define BY_ROWS (REDUCTION == REDUCE_MAX || REDUCTION == REDUCE_SUM || REDUCTION == REDUCE_LP)
 #define STRIP_ROWS ((STRIP - 1) * STRIDE_H + EXTENT_H)
 
 /* Along rows, whole strides are loaded, and a vector either side for the windows that reach it. */
@@ -82,18 +82,18 @@ INLINE bool has_output(const call *k, const strip *s, offset i) {
     return i == 0 || !RARELY(i >= k->h.output - s->first.h);
 }
 
-INLINE void finish_output(const call *k, const strip *s, offset i, fold f) {
+INLINE void finish_output(const call *k, const strip *s, offset i, reduction f) {
     place p = output_of(s, i);
     offset counted = counted_taps(&k->d, s->depth) * counted_taps(&k->h, window_at(&k->h, p.h));
     finish_outputs(k, f, p, row_of(k, s, 0, i * STRIDE_H),
                    counted_taps_in_lanes(&k->w, s->starts) * INTS(counted), s->count);
 }
 
-INLINE void finish_strip(const call *k, const strip *s, const fold *folds) {
+INLINE void finish_strip(const call *k, const strip *s, const reduction *reductions) {
     UNROLL
     for (int i = 0; i < STRIP; i++)
         if (has_output(k, s, i))
-            finish_output(k, s, i, folds[i]);
+            finish_output(k, s, i, reductions[i]);
 }
 
 /* The code of each lane's first real cell. */
@@ -107,8 +107,8 @@ INLINE ints first_codes(const call *k, const strip *s, offset i) {
                 : INTS(NO_CODE);
 }
 
-/* The other folds come here too seldom to be worth the time to compile them unrolled. */
-#if FOLD == FOLD_PICK
+/* The other reductions come here too seldom to be worth the time to compile them unrolled. */
+#if REDUCTION == REDUCE_PICK
 #define EACH_ROW UNROLL
 #else
 #define EACH_ROW ROLLED
@@ -119,8 +119,8 @@ INLINE void reduce_by_cells(const call *k, const strip *s) {
     for (int i = 0; i < STRIP; i++) {
         if (!has_output(k, s, i))
             break;
-        fold f = start_outputs(k, output_of(s, i), row_of(k, s, 0, i * STRIDE_H),
-                               first_codes(k, s, i), first_lanes(s->count));
+        reduction f = start_outputs(k, output_of(s, i), row_of(k, s, 0, i * STRIDE_H),
+                                    first_codes(k, s, i), first_lanes(s->count));
         for (offset d = s->depth.real.first; d < s->depth.real.end; d++) {
             EACH_ROW
             for (int h = 0; h < SIZE_H; h++) {
@@ -136,27 +136,27 @@ INLINE void reduce_by_cells(const call *k, const strip *s) {
                     load_taps(s, &k->x, row, 0, xs);
                 UNROLL
                 for (int w = 0; w < SIZE_W; w++)
-                    fold_cell(k, &f, taps[w], COMPARES_WITH_Y ? xs[w] : taps[w],
-                              INTS(code_of(k, d, h, w)));
+                    reduce_cell(k, &f, taps[w], COMPARES_WITH_Y ? xs[w] : taps[w],
+                                INTS(code_of(k, d, h, w)));
             }
         }
         finish_output(k, s, i, f);
     }
 }
 
-INLINE fold empty_fold(void) {
-    return (fold){VALUES(NEUTRAL), VALUES(0), INTS(0), INTS(0)};
+INLINE reduction empty_reduction(void) {
+    return (reduction){VALUES(NEUTRAL), VALUES(0), INTS(0), INTS(0)};
 }
 
-INLINE fold fold_row(const call *k, const strip *s, const tensor *in, place row, bool is_new,
-                     evidence *seen) {
+INLINE reduction reduce_row(const call *k, const strip *s, const tensor *in, place row, bool is_new,
+                            evidence *seen) {
     if (RARELY(!is_cell(&k->h, row.h) || is_empty(s->depth.real)))
-        return empty_fold();
+        return empty_reduction();
     values taps[SIZE_W];
     if (is_new)
         fetch_vectors_ahead(k, in, row, STRIDE_W);
     load_taps(s, in, row, NEUTRAL, taps);
-    fold f = start_part(k, taps[0]);
+    reduction f = start_part(k, taps[0]);
     values sum = taps[0];
     UNROLL
     for (int w = 1; w < SIZE_W; w++) {
@@ -167,56 +167,58 @@ INLINE fold fold_row(const call *k, const strip *s, const tensor *in, place row,
     return f;
 }
 
-/* Folds one layer of each of the strip's windows. */
-INLINE void fold_layer(const call *k, const strip *s, offset tap_d, fold *folds, evidence *seen) {
+/* Reduces one layer of each of the strip's windows. */
+INLINE void reduce_layer(const call *k, const strip *s, offset tap_d, reduction *reductions,
+                         evidence *seen) {
     tensor in = COPY(k->in);
     UNROLL
     for (int number = 0; number < STRIP_ROWS; number++) {
         place row = row_of(k, s, tap_d, number);
         anchor(&in, row, STORED_BYTES);
-        fold part = fold_row(k, s, &in, row, number >= EXTENT_H - STRIDE_H, seen);
+        reduction part = reduce_row(k, s, &in, row, number >= EXTENT_H - STRIDE_H, seen);
         UNROLL
         for (int i = 0; i < STRIP; i++) {
             int tap_h = tap_at(number - i * STRIDE_H, SIZE_H, DILATION_H);
             if (tap_h == 0)
-                folds[i] = COPY(part);
+                reductions[i] = COPY(part);
             else if (tap_h > 0)
-                add_part(k, &folds[i], part, code_of(k, 0, tap_h, 0));
+                add_part(k, &reductions[i], part, code_of(k, 0, tap_h, 0));
         }
     }
 }
 
 INLINE void reduce_by_rows(const call *k, const strip *s, evidence *seen) {
-    fold folds[STRIP], layer[STRIP];
+    reduction reductions[STRIP], layer[STRIP];
     offset d = s->depth.real.first;
     UNROLL
     for (int i = 0; i < STRIP; i++)
-        folds[i] = COPY(empty_fold());
+        reductions[i] = COPY(empty_reduction());
     do {
-        fold_layer(k, s, d, layer, seen);
+        reduce_layer(k, s, d, layer, seen);
         UNROLL
         for (int i = 0; i < STRIP; i++)
 #ifdef TWO_D
-            folds[i] = COPY(layer[i]);
+            reductions[i] = COPY(layer[i]);
 #else
-            add_part(k, &folds[i], layer[i], code_of(k, d, 0, 0));
+            add_part(k, &reductions[i], layer[i], code_of(k, d, 0, 0));
 #endif
     } while (++d < s->depth.real.end);
 
-    values least = folds[0].value;
+    values least = reductions[0].value;
     UNROLL
     for (int i = 0; i < STRIP; i++) {
         if (i > 0 && has_output(k, s, i))
-            least = least < folds[i].value ? least : folds[i].value;
+            least = least < reductions[i].value ? least : reductions[i].value;
         /* If nothing beat the padding, the first real cell is the maximum. */
         ints first = IS_FLOAT ? INTS(0) : first_codes(k, s, i);
-        folds[i].code = AS_UNSIGNED(folds[i].code) < AS_UNSIGNED(first) ? first : folds[i].code;
+        reductions[i].code =
+            AS_UNSIGNED(reductions[i].code) < AS_UNSIGNED(first) ? first : reductions[i].code;
     }
     least = seen->least < least ? seen->least : least;
     seen->least = RAGGED ? first_lanes(s->count).wanted ? least : seen->least : least;
 
     call decided = COPY(*k);
-    WITH_STORES_DECIDED(decided, finish_strip(&decided, s, folds))
+    WITH_STORES_DECIDED(decided, finish_strip(&decided, s, reductions))
 }
 
 INLINE call near(const call *k, place p) {
@@ -242,7 +244,7 @@ INLINE bool reduce_patch(const call *k, patch area, bool by_rows) {
             }
         }
     }
-    return FOLD != FOLD_MAX || !IS_FLOAT ||
+    return REDUCTION != REDUCE_MAX || !IS_FLOAT ||
            all_of((seen.total == seen.total) & (seen.least > VALUES(LOWEST)), LANES);
 }
 
@@ -258,4 +260,4 @@ INLINE void process_patch(const call *whole, place block) {
         reduce_patch(&k, area, false);
 }
 
-PATCH_KERNEL(reduce_patches)
+PATCH_KERNEL(reduce_small_window)

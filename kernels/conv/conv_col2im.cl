@@ -4,7 +4,7 @@
  * Macros: DTYPE, LANES, ON_CPU, WIDE_OFFSETS. */
 #include "elements.h"
 
-kernel void conv_fold(CONV_PARAMETERS) {
+kernel void conv_col2im(CONV_PARAMETERS) {
     const clp_conv_columns *m = &a.columns;
     const clp_conv_box *box = &m->box;
     cell to = cell_in_box(get_global_id(0), a.out_channels, &m->target, a.channels_inner);

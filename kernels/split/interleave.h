@@ -10,8 +10,8 @@
  *                 a hexadecimal digit a channel: its piece or CLP_NO_PIECE, that piece's first and
  *                 last channel, and 1 if it is planar
  * The first piece's whole_offset is that of channel 0. */
-#ifndef CLP_KERNELS_SPLIT_WEAVE_H
-#define CLP_KERNELS_SPLIT_WEAVE_H
+#ifndef CLP_KERNELS_SPLIT_INTERLEAVE_H
+#define CLP_KERNELS_SPLIT_INTERLEAVE_H
 
 #include "move.h"
 

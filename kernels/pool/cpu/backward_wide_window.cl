@@ -1,9 +1,9 @@
 /* A block is one window, which alone holds its cells and so just stores them, with lanes along its
  * rows. For wide and global windows on CPUs. Expects TILED. If GLOBAL, it is a band of one.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, FOLD, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER,
- * RAGGED, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
-#include "../spread.h"
+ * Macros: ALONG_C, ALONG_W, DTYPE, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED,
+ * REDUCTION, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+#include "../backward.h"
 #include "../walk.h"
 
 INLINE void process(const call *whole, place p) {
@@ -33,4 +33,4 @@ INLINE void process(const call *whole, place p) {
     }
 }
 
-WALKING_KERNEL(spread_spans)
+WALKING_KERNEL(backward_wide_window)

@@ -4,7 +4,7 @@
  * Macros: ADDS, CHANNELS, DTYPE, FIRSTS, JOINS, LANES, LASTS, ON_CPU, PIECES, PLANAR, WHOLE_PLANAR,
  * WIDE_OFFSETS, WIDE_VALUES. */
 #define VECTOR LANES
-#include "weave.h"
+#include "interleave.h"
 
 typedef union {
     stored_lanes all;
@@ -13,7 +13,7 @@ typedef union {
 
 /* Compilers find one instruction for two inputs but not for more, so pairs are shuffled on their
  * own and then blended. */
-INLINE stored_lanes woven(const stored_lanes *in, int vector) {
+INLINE stored_lanes interleaved(const stored_lanes *in, int vector) {
     stored_lanes result = 0;
     UNROLL
     for (int pair = 0; pair < CHANNELS; pair += 2) {
@@ -49,7 +49,7 @@ INLINE void move_vectors(global stored *const *to, global stored *const *from, o
                 has_memory(FROM, c) ? get_lanes(vector_at(from, FROM, c, row)) : (stored_lanes)0;
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            stored_lanes out = woven(in, c);
+            stored_lanes out = interleaved(in, c);
             if (has_memory(TO, c) && ADDS)
                 add_kept(vector_at(to, TO, c, row), out, c);
             else if (has_memory(TO, c))
@@ -58,7 +58,7 @@ INLINE void move_vectors(global stored *const *to, global stored *const *from, o
     }
 }
 
-SPLIT_KERNEL move_woven(SPLIT_PARAMETERS) {
+SPLIT_KERNEL move_interleaved_lanes(SPLIT_PARAMETERS) {
     if (get_global_id(0) >= a.work_items)
         return;
     LIST_PARTS(parts);
