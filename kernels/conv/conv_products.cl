@@ -62,7 +62,7 @@ INLINE void store_to_local(const loader *l, local VALUE *cells, local VALUE *wei
 PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     local four_values cells[DEPTH * WIDE_PITCH], factors[DEPTH * NARROW_PITCH];
     int item = get_local_id(0);
-    offset tile = get_group_id(0) + get_global_offset(0) / GROUP;
+    offset tile = GROUP_NUMBER(GROUP);
     offset block = take(&tile, a.packing.blocks), group = take(&tile, a.groups);
     offset steps = a.packing.chunks * a.h.size * a.w.size;
     clp_conv_box all = {0, 0, 0, a.batch, a.h.output, a.w.output};

@@ -44,7 +44,7 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
     int own_pixel = CHANNELS_INNER ? item / SHARERS : item % DEPTH;
     int sharer = CHANNELS_INNER ? item % SHARERS : item / DEPTH;
     offset terms = a.h.size * a.w.size * a.in_channels, outputs = a.out_channels;
-    offset part = get_group_id(0);
+    offset part = GROUP_NUMBER(GROUP);
     offset first_term = take(&part, (terms + WIDE - 1) / WIDE) * WIDE;
     offset first_output = take(&part, (outputs + NARROW - 1) / NARROW) * NARROW;
     offset group = take(&part, a.groups);

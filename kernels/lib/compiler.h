@@ -57,6 +57,9 @@
 #define RARELY(condition) (condition)
 #endif
 
+/* A work-group's number in a launch that may have been cut: see `terms` in src/engine/plan.h. */
+#define GROUP_NUMBER(size) (get_group_id(0) + get_global_offset(0) / (size))
+
 /* Mesa 25.0 does not count copying a struct as reading it. After `s.a = 1; t = s; s.a = 2;` it has
  * dropped the first store, and likewise in an unrolled loop that assigns what a function returns.
  * So every struct that is assigned, or that initialises another, goes through COPY(), whose store

@@ -16,8 +16,6 @@
 enum {
     GPU_GROUP_BYTES = 3 << 19, /* a CPU keeps the private memory of a whole group on one stack */
     LEAST_GPU_GROUP = 32,
-    /* By a count of instructions, under half a second of the weakest GPU's compute unit. */
-    TERMS_PER_UNIT = 1 << 26,
 };
 
 /* An attempt to give a step a variant. */
@@ -124,7 +122,7 @@ static int64_t slice_of(const clp_planner *planner, const clp_kernel *kernel) {
     if (!kernel->terms || device->kind == CLPOOL_DEVICE_CPU)
         return 0;
     int64_t groups =
-        clp_max(TERMS_PER_UNIT / kernel->terms / kernel->group_size, 1) * device->compute_units;
+        clp_max(CLP_TERMS_PER_UNIT / kernel->terms / kernel->group_size, 1) * device->compute_units;
     if (planner->schedule->hidden)
         groups = clp_min(groups, clp_ceil_div(kernel->work_items, 2 * kernel->group_size));
     return groups * kernel->group_size < kernel->work_items ? groups * kernel->group_size : 0;
@@ -135,6 +133,7 @@ static void record(attempt *a) {
     task->variant = a->choice.variant->name;
     task->launch_count = a->plan.kernel_count;
     for (size_t i = 0; i < task->launch_count; i++) {
+        task->launches[i].first = a->plan.kernels[i].first;
         task->launches[i].work_items = a->plan.kernels[i].work_items;
         task->launches[i].group_size = a->plan.kernels[i].group_size;
         task->launches[i].slice = slice_of(a->planner, &a->plan.kernels[i]);

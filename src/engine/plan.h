@@ -18,6 +18,8 @@ enum {
     CLP_PROBLEM_BYTES = 1280,
     CLP_MAX_KERNELS = 3,
     CLP_MAX_BUFFERS = 9,
+    /* By a count of instructions, under half a second of the weakest GPU's compute unit. */
+    CLP_TERMS_PER_UNIT = 1 << 26,
     /* A kernel's buffer is a tensor's, by its number in the call, or one of these. */
     CLP_NO_BUFFER = -1,
     CLP_SCRATCH_BUFFER = -2,
@@ -41,9 +43,9 @@ typedef struct clp_setup {
 typedef struct clp_kernel {
     const clp_kernel_source *source;
     char defines[640];
-    int64_t work_items, group_size;
+    int64_t first, work_items, group_size; /* `first` is the global offset */
     /* How many terms a work-item sums, for a kernel that can run long. Its launch may then be cut,
-     * so it must find its work by get_global_id(), or allow for get_global_offset(). */
+     * so it must find its work by get_global_id() or GROUP_NUMBER(). */
     int64_t terms;
     const char *aside; /* for one that only helps another, what to say of it in the profile */
 } clp_kernel;

@@ -67,6 +67,7 @@ static clp_dispatch dispatch_of(clp_running *running, size_t kernel, const void 
     const char *aside = task->launches[kernel].aside;
     int64_t group = task->launches[kernel].group_size;
     dispatch.program = task->launches[kernel].program;
+    dispatch.first = (size_t)task->launches[kernel].first;
     dispatch.work_items =
         (size_t)clp_round_up(work_items ? work_items : task->launches[kernel].work_items, group);
     dispatch.group_size = (size_t)group;
@@ -81,13 +82,14 @@ static clp_dispatch dispatch_of(clp_running *running, size_t kernel, const void 
 clpool_status clp_launch_kernel(clp_running *running, size_t kernel, const void *arguments,
                                 int64_t work_items) {
     clp_dispatch dispatch = dispatch_of(running, kernel, arguments, work_items);
-    size_t all = dispatch.work_items, slice = (size_t)running->task->launches[kernel].slice;
+    size_t end = dispatch.first + dispatch.work_items,
+           slice = (size_t)running->task->launches[kernel].slice;
     if (!slice || running->sequence->next.compile_only)
         return clp_run_step(running->sequence, &dispatch);
-    double bytes_each = (double)dispatch.bytes / (double)all;
-    for (; dispatch.first < all;
+    double bytes_each = (double)dispatch.bytes / (double)dispatch.work_items;
+    for (; dispatch.first < end;
          dispatch.first += slice, dispatch.build_cost = (clp_build_cost){0}) {
-        dispatch.work_items = all - dispatch.first < slice ? all - dispatch.first : slice;
+        dispatch.work_items = end - dispatch.first < slice ? end - dispatch.first : slice;
         dispatch.bytes = (int64_t)(bytes_each * (double)dispatch.work_items);
         CLP_TRY(clp_run_step(running->sequence, &dispatch));
     }

@@ -18,7 +18,7 @@ typedef struct clp_task {
     size_t launch_count;
     struct {
         clp_program *program;
-        int64_t work_items, group_size;
+        int64_t first, work_items, group_size;
         int64_t slice; /* the most work-items in one launch; 0 for any number */
         const char *aside;
         clp_build_cost cost;

@@ -351,6 +351,29 @@ START_TEST(a_long_launch_is_cut_into_several) {
 }
 END_TEST
 
+/* Overlapping windows of 255 x 255 over 2^21 cells are 1e11 terms too. */
+START_TEST(wide_windows_and_weight_gradients_are_cut_too) {
+    clpool_window wide = {.rank = 2, .size = {255, 255}, .stride = {1, 1}};
+    clpool_tensor x = _i < 2 ? FLOATS(1, 2, 1278, 1278) : FLOATS(8, 512, 64, 64);
+    clpool_tensor y = _i < 2 ? FLOATS(1, 2, 1024, 1024) : FLOATS(8, 512, 56, 56);
+    clpool_tensor w = FLOATS(512, 512, 9, 9);
+    clpool_launch forced = {.variant = _i < 2 ? "gpu_spans" : "gpu_split"};
+    restart((clpool_options){.never_prove = true});
+    runs_nothing = true;
+    ck_assert(!clpool_allocate(runtime, &x) && !clpool_allocate(runtime, &w) &&
+              !clpool_allocate(runtime, &y));
+    ck_assert_ok(_i == 0   ? clpool_avg_pool(runtime, &wide, &x, &y, &forced)
+                 : _i == 1 ? clpool_avg_pool_backward(runtime, &wide, &y, &x, &forced)
+                           : clpool_conv_weights_backward(runtime, &(clpool_window){.rank = 2}, 1,
+                                                          &x, &y, &w, &forced));
+    ck_assert_int_ge(launches, 4);
+    ck_assert_int_le(launches, 32);
+    clpool_release(&x);
+    clpool_release(&w);
+    clpool_release(&y);
+}
+END_TEST
+
 START_TEST(a_driver_that_gets_cut_launches_wrong_is_caught) {
     ignores_offsets = true;
     ck_assert_refused(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "general"),
@@ -401,6 +424,7 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, an_input_that_overlaps_itself_is_proved);
     tcase_add_loop_test(tests, a_call_too_large_for_any_device_has_a_small_sample, 0, 2);
     tcase_add_test(tests, a_long_launch_is_cut_into_several);
+    tcase_add_loop_test(tests, wide_windows_and_weight_gradients_are_cut_too, 0, 3);
     tcase_add_test(tests, a_driver_that_gets_cut_launches_wrong_is_caught);
     tcase_add_test(tests, it_keeps_no_memory);
     tcase_add_loop_test(tests, an_option_overrules_the_variable, 0, 4);

@@ -114,9 +114,9 @@ POOL_KERNEL(gpu_reduce_teams) {
     int shift = 31 - clz(size), teams = GROUP_SIZE >> shift;
     int member = ALONG_W ? item & (size - 1) : (item << shift) / GROUP_SIZE;
     int team = ALONG_W ? item >> shift : item & (teams - 1), apart = ALONG_W ? 1 : teams;
-    offset band = get_group_id(0), groups = number_in(arguments.tile_height);
+    offset band = GROUP_NUMBER(GROUP_SIZE);
     offset number = take_digit(&band, arguments.tile_height) * teams + team;
-    bool leaves_parts = (offset)get_num_groups(0) > groups;
+    bool leaves_parts = bands > 1 && band < bands; /* the second level comes after all bands */
     global part *left = (global part *)ggx + number * bands * CHANNELS;
     place p = block_numbered(&arguments, number);
     p.c *= CHANNELS, p.h = ONE_ROW ? 0 : p.h;

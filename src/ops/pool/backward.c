@@ -26,16 +26,10 @@ static void plan_wide_window(const clp_problem *problem, const clpool_device *de
     clp_define_conventions(plan, problem);
 }
 
-static int64_t covering_windows(const clp_pool_axis *axis) {
-    return clp_min(clp_ceil_div(clp_extent(axis), clp_max(axis->stride, 1)), axis->output);
-}
-
 static void plan_general(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_plan_cells(plan, problem, device, &clp_kernel_backward_cells, CLP_NO_LANES, 1,
                    clp_suits_cpu_kernels(device));
-    const clp_pool_arguments *a = &problem->arguments;
-    plan->kernels->terms =
-        covering_windows(&a->d) * covering_windows(&a->h) * covering_windows(&a->w);
+    plan->kernels->terms = clp_covering_windows(problem);
 }
 
 /* By indices, a scatter does one step per window and a gather one per tap. */

@@ -38,6 +38,7 @@ static void plan_gather(const clp_problem *problem, const clpool_device *device,
 
 static void plan_cells(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_plan_cells(plan, problem, device, &clp_kernel_backward_cells, CLP_NO_LANES, 1, false);
+    plan->kernels->terms = clp_covering_windows(problem);
 }
 
 const clp_variant clp_gpu_gather = {"gpu_gather", CLP_FOR_GPU, NULL, NULL, plan_gather};

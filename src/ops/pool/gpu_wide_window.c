@@ -86,8 +86,9 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
     if (a->bands > 1) {
         clp_use_scratch(plan, outputs * channels * a->bands * PART_FLOATS);
         clp_add_second_level(plan, plan->kernels->work_items);
-        plan->kernels->work_items *= a->bands;
+        plan->kernels[1].first = plan->kernels->work_items *= a->bands;
     }
+    plan->kernels->terms = a->d.size * clp_ceil_div(pieces, team * a->bands) * read.vector;
 }
 
 static const char *windows_unsupported(const clp_problem *problem) {
@@ -146,6 +147,7 @@ static void plan_windows(const clp_problem *problem, const clpool_device *device
     clp_grid grid = {a->channels / channels, a->d.input, clp_ceil_div(a->h.input, height),
                      clp_ceil_div(a->w.input, width)};
     clp_set_gpu_grid(plan, problem, grid, along == CLP_ALONG_C ? grid.c : 1, group);
+    plan->kernels->terms = clp_covering_windows(problem) * height * width * channels;
 }
 
 const clp_variant clp_gpu_reduce_wide_window = {"gpu_spans", CLP_FOR_GPU, teams_unsupported, NULL,

@@ -99,6 +99,15 @@ void clp_add_second_level(clp_plan *plan, int64_t work_items) {
     second->aside = "second level";
 }
 
+static int64_t covering_windows(const clp_pool_axis *axis) {
+    return clp_min(clp_ceil_div(clp_extent(axis), clp_max(axis->stride, 1)), axis->output);
+}
+
+int64_t clp_covering_windows(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    return covering_windows(&a->d) * covering_windows(&a->h) * covering_windows(&a->w);
+}
+
 int64_t clp_value_bytes(const clp_problem *problem) {
     bool integer_sum = !clp_is_float(problem->dtype) && problem->reduction == REDUCE_SUM;
     return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;

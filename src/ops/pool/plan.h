@@ -53,6 +53,9 @@ void clp_use_scratch(clp_plan *plan, int64_t floats);
 /* Launches the finished kernel again, to join its partial results; for one-step operations. */
 void clp_add_second_level(clp_plan *plan, int64_t work_items);
 
+/* The most that lie over one cell. */
+int64_t clp_covering_windows(const clp_problem *problem);
+
 /* Whether the windows cover the input exactly once, as global ones do. */
 bool clp_windows_tile(const clp_problem *problem);
 
