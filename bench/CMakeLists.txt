@@ -1,15 +1,8 @@
-add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reference reference)
-
-# The benchmark carries its texts with it, so that it runs from anywhere.
-set(embedded)
-foreach(file workloads.tsv probes.cl)
-  string(MAKE_C_IDENTIFIER ${file} name)
-  file(READ ${file} hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(APPEND embedded "const char bench_${name}[] = {${bytes}0}$<SEMICOLON>\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-endforeach()
-file(GENERATE OUTPUT embedded.c CONTENT "${embedded}")
+# The benchmark carries its kernels with it, so that it runs from anywhere.
+file(READ probes.cl hex HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS probes.cl)
+file(GENERATE OUTPUT embedded.c CONTENT "const char bench_probes_cl[] = {${bytes}0}$<SEMICOLON>\n")
 
 # Tests use the reader of workloads too.
 find_library(CSV_LIBRARY csv)
@@ -23,9 +16,8 @@ target_link_libraries(clpool_workloads PUBLIC OpenCL::OpenCL ${CSV_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM sources cells.c workloads.c)
-add_executable(clpool-bench ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
-                            ${PROJECT_SOURCE_DIR}/tests/conv/reference.c)
-target_link_libraries(clpool-bench PRIVATE clpool::clpool clpool_reference clpool_workloads m)
+add_executable(clpool-bench ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_link_libraries(clpool-bench PRIVATE clpool_cases clpool::clpool clpool_workloads m)
 
 # It looks for its scripts in bench/ beside itself.
 file(GLOB scripts CONFIGURE_DEPENDS *.py)

@@ -1,10 +1,9 @@
-/* What the benchmark needs from a family of operations. To add one, define a `family` in a file of
- * its own and list it in job.c. */
+/* A workload as one of the cases' layers, and its passes on the device. */
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 
 #include "bench.h"
-#include "onednn.h"
+#include "linked_peer.h"
 #include "workloads.h"
 
 typedef enum index_mode {
@@ -26,16 +25,21 @@ enum {
 
 typedef struct pass {
     const char *name;
-    int64_t bytes_read, bytes_written;
-    double flops; /* set if arithmetic bounds it: it is then rated in GFLOP/s */
-    bool needs_indices, is_depthwise;
+    const layer_step *step;
+    call_cost cost;       /* one with flops is rated in GFLOP/s */
+    unsigned index_modes; /* those of the setting's that it can run with */
 } pass;
 
-/* A workload's tensors, ready for its passes, which end at the first without a name. */
+/* It cannot be moved. The passes end at the first without a name. */
 typedef struct job {
-    void *state; /* the family's own */
-    pass passes[MAX_PASSES];
+    clpool_runtime *runtime;
+    const workload *row;
+    case_layer layers[INDEX_MODES];
+    pass passes[MAX_PASSES + 1];
     bool uses_indices;
+    /* For the pass that is open. */
+    trial trials[INDEX_MODES];
+    linked_peer peer;
 } job;
 
 /* One way to run a pass. */
@@ -45,26 +49,24 @@ typedef struct attempt {
     const char *variant; /* forced, or NULL */
 } attempt;
 
-/* A pass is prepared. Each attempt at it is then cleared, launched and checked, and all are timed.
- */
-typedef struct family {
-    bool (*takes)(const char *op);
-    job (*open)(clpool_runtime *runtime, const workload *row, const setting *how);
-    /* Fills the inputs. Returns oneDNN's equivalent on the same ones, if asked for, or NULL. */
-    onednn *(*prepare)(void *state, int which, bool with_peer);
-    void (*clear)(void *state, const attempt *call); /* poisons the outputs */
-    /* `runtime` shares its queue with the job's. */
-    clpool_status (*launch)(void *state, const attempt *call, clpool_runtime *runtime);
-    /* Dies if an output is wrong. `peer` is what prepare() returned. */
-    void (*check)(void *state, const attempt *call, const onednn *peer);
-    void (*close)(void *state);
-} family;
+/* The built-in workloads. */
+workload_list case_rows(void);
 
-const family *family_of(const workload *row);
+/* The name of the row's kind of layer. Dies for an unknown op. */
+const char *kind_of(const workload *row);
 
-/* The row's input without a buffer, with the batch that suits the device. */
-clpool_tensor workload_input(const clpool_runtime *runtime, const workload *row, clpool_dtype dtype,
-                             clpool_layout layout);
+void describe_job(job *work, clpool_runtime *runtime, const workload *row, const setting *how);
+
+/* Fills the inputs, and gives the same ones to oneDNN, if that is asked for and has the pass. */
+void open_pass(job *work, int which, bool with_peer);
+void close_pass(job *work);
+
+/* `runtime` shares its queue with the job's. */
+clpool_status launch_attempt(const job *work, const attempt *call, clpool_runtime *runtime);
+
+/* The first spoils the outputs, and the second dies if one of them is wrong. */
+void clear_attempt(job *work, const attempt *call);
+void check_attempt(job *work, const attempt *call);
 
 void add_row(workload_list *list, workload row);
 

@@ -18,7 +18,6 @@ enum {
 /* One type's part in the race. */
 typedef struct team {
     session *run;
-    const family *kind;
     const workload *row;
     int id; /* for the server of peers */
     setting how;
@@ -27,7 +26,6 @@ typedef struct team {
     result results[MOST_ATTEMPTS];
     int result_count;
     int64_t probed_bytes;
-    onednn *linked_peer;
     char served[MOST_SERVED][PEER_NAME_SIZE];
     contender *probes, *ours, *peers, *end;
 } team;
@@ -49,13 +47,13 @@ static double run_ours(const contender *self) {
     const team *t = self->context;
     double start = now_ms();
     for (int i = 0; i < t->run->launches; i++)
-        must(t->kind->launch(t->work.state, &t->results[self->number].call, t->run->runtime));
+        must(launch_attempt(&t->work, &t->results[self->number].call, t->run->runtime));
     return ms_per_launch(t->run, start);
 }
 
 static double run_linked_peer(const contender *self) {
     double start = now_ms();
-    run_onednn(((const team *)self->context)->linked_peer);
+    run_onednn(((const team *)self->context)->work.peer.primitive);
     return now_ms() - start;
 }
 
@@ -71,16 +69,16 @@ static int64_t batch_of(const team *t) {
 /* Verifies the attempt, and enters it unless it forces a variant that does not suit. */
 static void try_attempt(team *t, attempt call) {
     session *run = t->run;
-    t->kind->clear(t->work.state, &call);
+    clear_attempt(&t->work, &call);
     double start = now_ms();
-    clpool_status status = t->kind->launch(t->work.state, &call, run->runtime);
+    clpool_status status = launch_attempt(&t->work, &call, run->runtime);
     if (call.variant && status == CLPOOL_UNSUPPORTED)
         return;
     must_suit(t->row, status);
     must(clpool_finish(run->runtime));
     double first_ms = now_ms() - start;
-    t->kind->check(t->work.state, &call, t->linked_peer);
-    must(t->kind->launch(t->work.state, &call, run->observer));
+    check_attempt(&t->work, &call);
+    must(launch_attempt(&t->work, &call, run->observer));
     must(clpool_finish(run->observer));
     result *entered = &t->results[t->result_count];
     *entered = (result){.row = t->row,
@@ -96,22 +94,15 @@ static void try_attempt(team *t, attempt call) {
     t->result_count++;
 }
 
-/* The kinds of indices to attempt the pass with, as a set. */
-static unsigned index_modes_of(const team *t, int which) {
-    if (!t->work.uses_indices)
-        return 1U << NO_INDICES;
-    return t->how.index_modes & ~(t->work.passes[which].needs_indices ? 1U << NO_INDICES : 0);
-}
-
 static void verify_attempts(team *t, int which) {
     const options *chosen = t->run->chosen;
     /* Peers do what training needs, which is more than pooling without indices. */
     bool has_peers = !t->work.uses_indices || t->how.index_modes != 1U << NO_INDICES;
-    t->linked_peer = t->kind->prepare(t->work.state, which,
-                                      has_peers && t->run->on_cpu && wants_peer(chosen, "onednn"));
+    open_pass(&t->work, which, has_peers && t->run->on_cpu && wants_peer(chosen, "onednn"));
     t->result_count = 0;
     for (index_mode mode = 0; mode < INDEX_MODES; mode++)
-        for (int i = -1; index_modes_of(t, which) >> mode & 1 && i < chosen->variants.count; i++)
+        for (int i = -1;
+             t->work.passes[which].index_modes >> mode & 1 && i < chosen->variants.count; i++)
             try_attempt(t, (attempt){which, mode, i < 0 ? NULL : chosen->variants.items[i]});
 }
 
@@ -119,7 +110,8 @@ static contender *enter_team(team *t, const pass *timed, contender *next) {
     session *run = t->run;
     int rounds = run->chosen->rounds;
     /* Half is read and half written, which gives a copy the row's footprint. */
-    t->probed_bytes = size_probes(&run->yardsticks, (timed->bytes_read + timed->bytes_written) / 2);
+    t->probed_bytes =
+        size_probes(&run->yardsticks, (timed->cost.bytes_read + timed->cost.bytes_written) / 2);
     t->probes = next;
     for (int i = 0; i < PROBE_COUNT; i++)
         *next++ =
@@ -128,7 +120,7 @@ static contender *enter_team(team *t, const pass *timed, contender *next) {
     for (int i = 0; i < t->result_count; i++)
         *next++ = (contender){run_ours, t, i, .rounds = rounds};
     t->peers = next;
-    if (t->linked_peer)
+    if (t->work.peer.primitive)
         *next++ = (contender){run_linked_peer, t, .spinner = getpid(), .rounds = rounds};
     int served = !run->peers.process ? 0
                                      : open_served(&run->peers, t->id, t->row, batch_of(t), &t->how,
@@ -157,8 +149,8 @@ static void note_peers(const team *t, result *measured) {
 
 static void record_results(const team *t, const pass *timed) {
     session *run = t->run;
-    double read = (double)timed->bytes_read / (double)t->probed_bytes;
-    double written = (double)timed->bytes_written / (double)t->probed_bytes;
+    double read = (double)timed->cost.bytes_read / (double)t->probed_bytes;
+    double written = (double)timed->cost.bytes_written / (double)t->probed_bytes;
     const contender *p = t->probes;
     transfer_times transfer = time_transfers(&run->yardsticks, t->probed_bytes);
     run->results =
@@ -191,7 +183,7 @@ static void measure_pass(session *run, team *teams, int count, int which) {
     race(contenders, (int)(next - contenders), run->chosen->budget_ms);
     for (team *t = teams; t < teams + count; t++) {
         record_results(t, &t->work.passes[which]);
-        close_onednn(t->linked_peer);
+        close_pass(&t->work);
         if (run->peers.process)
             close_served(&run->peers, t->id);
     }
@@ -207,16 +199,13 @@ void measure(session *run, const workload *rows, int row_count, clpool_layout la
             if (!(chosen->dtypes >> dtype & 1))
                 continue;
             team *t = &teams[count++];
-            *t = (team){run, family_of(row), row, count,
-                        .how = {layout, dtype, chosen->index_modes}};
-            t->work = t->kind->open(run->runtime, row, &t->how);
+            *t = (team){run, row, count, .how = {layout, dtype, chosen->index_modes}};
+            describe_job(&t->work, run->runtime, row, &t->how);
         }
     const pass *passes = teams->work.passes;
-    for (int which = 0; which < MAX_PASSES && passes[which].name; which++)
-        if (index_modes_of(teams, which) &&
+    for (int which = 0; passes[which].name; which++)
+        if (passes[which].index_modes &&
             (chosen->passes.count == 0 || is_listed(&chosen->passes, passes[which].name)))
             measure_pass(run, teams, count, which);
-    for (team *t = teams; t < teams + count; t++)
-        t->kind->close(t->work.state);
     free(teams);
 }

@@ -6,7 +6,7 @@
 #ifndef BENCH_ONEDNN_H
 #define BENCH_ONEDNN_H
 
-#include "conv/reference.h"
+#include "reference/conv.h"
 
 #include <clpool/window.h>
 

@@ -19,11 +19,10 @@ static const char small_rows[] = "name,op,batch_cpu,channels,size,kernel,stride,
                                  "concat,concat,1,4,8x8,,,,parts=2+2\n"
                                  "conv 3/1,conv,1,4,8x8,3,1,1,out=4\n";
 
-/* A call of the library's, or without a family the bare enqueue. */
+/* A call of the library's, or without a job the bare enqueue. */
 typedef struct caller {
     const session *run;
-    const family *kind;
-    void *state;
+    job *work;
     attempt call;
 } caller;
 
@@ -43,8 +42,8 @@ static double run_calls(const contender *self) {
     cl_event gate = self->number == HELD ? hold_queue(runtime) : NULL;
     double start = now_ms();
     for (int i = 0; i < CALLS; i++)
-        if (c->kind)
-            must(c->kind->launch(c->state, &c->call, runtime));
+        if (c->work)
+            must(launch_attempt(c->work, &c->call, runtime));
         else
             enqueue_nothing(&c->run->yardsticks);
     double enqueued = now_ms();
@@ -58,10 +57,10 @@ static double run_calls(const contender *self) {
 
 static void time_pass(caller *ours, const char *name, const char *pass_name) {
     const session *run = ours->run;
-    ours->kind->prepare(ours->state, ours->call.pass, false);
-    ours->kind->clear(ours->state, &ours->call);
-    must(ours->kind->launch(ours->state, &ours->call, run->runtime));
-    ours->kind->check(ours->state, &ours->call, NULL);
+    open_pass(ours->work, ours->call.pass, false);
+    clear_attempt(ours->work, &ours->call);
+    must(launch_attempt(ours->work, &ours->call, run->runtime));
+    check_attempt(ours->work, &ours->call);
     caller bare = {.run = run};
     int rounds = run->chosen->rounds;
     contender contenders[] = {{run_calls, ours, HELD, .rounds = rounds},
@@ -74,6 +73,7 @@ static void time_pass(caller *ours, const char *name, const char *pass_name) {
         us[i] = 1e3 * contenders[i].ms / CALLS;
     printf("%-9s %-8s %7.2f %7.2f %7.2f  %-6s %9.2f %7.2f\n", name, pass_name, us[0], us[1],
            us[0] - us[1], us[0] - us[1] < MOST_EXTRA_US ? "met" : "missed", us[2], us[3]);
+    close_pass(ours->work);
 }
 
 void time_overhead(session *run) {
@@ -84,12 +84,12 @@ void time_overhead(session *run) {
     printf("%-9s %-8s %7s %7s %7s  %-6s %9s %7s\n", "call", "pass", "enqueue", "bare", "above",
            "target", "to finish", "bare");
     for (const workload *row = list.rows; row < list.rows + list.count; row++) {
-        const family *kind = family_of(row);
-        job work = kind->open(run->runtime, row, &(setting){.index_modes = 1U << WINDOW_INDICES});
-        for (int which = 0; which < MAX_PASSES && work.passes[which].name; which++)
-            time_pass(&(caller){run, kind, work.state, {.pass = which}}, row->name,
+        job work;
+        describe_job(&work, run->runtime, row, &(setting){.index_modes = 1U << WINDOW_INDICES});
+        index_mode indices = work.uses_indices ? WINDOW_INDICES : NO_INDICES;
+        for (int which = 0; work.passes[which].name; which++)
+            time_pass(&(caller){run, &work, {which, indices, NULL}}, row->name,
                       work.passes[which].name);
-        kind->close(work.state);
     }
     free(list.rows);
 }

@@ -43,7 +43,7 @@ void write_result(FILE *file, const result *measured) {
             measured->uses_indices ? index_names[measured->call.indices] : "", measured->variant,
             measured->call.variant ? measured->call.variant : "", measured->spread,
             gigabytes_per_second(measured));
-    write_optional(file, measured->timed.flops / measured->ms / 1e6);
+    write_optional(file, measured->timed.cost.flops / measured->ms / 1e6);
     fprintf(file, "%.6g,%.1f,%.6g,%s,%" PRId64 ",%" PRId64 ",%s,%s,%s,", measured->copy_ms,
             measured->compile_ms, measured->transfer_ms, row->op, measured->batch, row->channels,
             format_axes(row->size, rank).text, abbreviate_axes(kernel_of(row), rank).text,

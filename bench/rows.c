@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const char bench_workloads_tsv[];
-
 enum {
     LARGEST_TABLE = 1 << 24
 };
@@ -41,12 +39,10 @@ static bool matches(const char *name, const names *filter) {
 }
 
 workload_list table_rows(const options *chosen) {
-    workload_list list = chosen->workloads ? read_rows(chosen->workloads)
-                                           : must_parse("workloads.tsv", bench_workloads_tsv,
-                                                        strlen(bench_workloads_tsv));
+    workload_list list = chosen->workloads ? read_rows(chosen->workloads) : case_rows();
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++) {
-        family_of(&list.rows[i]); /* an unknown op should not wait for its turn to be reported */
+        kind_of(&list.rows[i]); /* an unknown op should not wait for its turn to be reported */
         const char *name = list.rows[i].name;
         if ((chosen->filter.count == 0 || matches(name, &chosen->filter)) &&
             !matches(name, &chosen->skip))

@@ -34,8 +34,8 @@ void close_session(session *run) {
 }
 
 double gigabytes_per_second(const result *measured) {
-    return (double)(measured->timed.bytes_read + measured->timed.bytes_written) / measured->ms /
-           1e6;
+    return (double)(measured->timed.cost.bytes_read + measured->timed.cost.bytes_written) /
+           measured->ms / 1e6;
 }
 
 const result *find_twin(const session *run, const result *model, const workload *row,

@@ -6,7 +6,7 @@
 static const double cliff_target = 0.5;
 
 static bool is_conv(const result *r) {
-    return r->timed.flops > 0;
+    return r->timed.cost.flops > 0;
 }
 
 static bool is_pooling(const result *r) {
@@ -18,7 +18,7 @@ static bool is_split(const result *r) {
 }
 
 static bool is_depthwise(const result *r) {
-    return is_conv(r) && r->timed.is_depthwise;
+    return is_conv(r) && r->timed.cost.is_depthwise;
 }
 
 static int64_t longest_side(const result *r) {

@@ -38,8 +38,8 @@ void print_result(const result *measured, bool with_window) {
            layout_names[measured->layout], dtype_names[measured->dtype],
            measured->uses_indices ? index_names[measured->call.indices] : "-", variant,
            measured->ms, 100 * measured->spread, measured->floor_ms);
-    if (measured->timed.flops > 0)
-        printf("%6.1f GFLOP/s", measured->timed.flops / measured->ms / 1e6);
+    if (measured->timed.cost.flops > 0)
+        printf("%6.1f GFLOP/s", measured->timed.cost.flops / measured->ms / 1e6);
     else
         printf("%6.1f %6.0f%%", gigabytes_per_second(measured),
                100 * measured->copy_ms / measured->ms);

@@ -1,4 +1,4 @@
-/* Tables of workloads, such as workloads.tsv. Nothing here needs a device or ends the program. */
+/* Tables of workloads. Nothing here needs a device or ends the program. */
 #ifndef BENCH_WORKLOADS_H
 #define BENCH_WORKLOADS_H
 

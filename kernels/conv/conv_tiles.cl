@@ -87,7 +87,7 @@ ROUTINE void run_sweep(const sweep *given) {
         }
         fetch_some(s.next_in);
         fetch_some(s.next_out);
-        EACH_PASS(first) {
+        EACH_PASS (first) {
             register_block sums;
             EACH_SUM {
                 sums[m][v] = 0;

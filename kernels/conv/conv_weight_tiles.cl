@@ -30,7 +30,7 @@ ROUTINE void add_tile(const clp_conv_arguments *a, const patch *from, const patc
                 u += tap == 0;
             }
         }
-        EACH_PASS(first) {
+        EACH_PASS (first) {
             register_block sums;
             EACH_SUM {
                 sums[m][v] = 0;

@@ -97,3 +97,9 @@ def test_a_bad_file_is_explained_and_leaves_old_results_alone(bench, cause):
     Path("out.csv").write_text("yesterday's")
     assert cause in bench.fails("--workloads table --csv out.csv")
     assert Path("out.csv").read_text() == "yesterday's"
+
+
+def test_every_released_row_is_still_built_in(bench):
+    released = bench(f"--workloads {Path(__file__).with_name('released_workloads.tsv')} --list")
+    assert len(released.stdout.splitlines()) == 49
+    assert set(released.stdout.splitlines()) <= set(bench("--list").stdout.splitlines())

@@ -1,8 +1,4 @@
-set(command_dir ${PROJECT_SOURCE_DIR}/tools/clpool)
-file(GLOB builtin_layers CONFIGURE_DEPENDS ${command_dir}/check_*.c)
-add_library(clpool_test_layers STATIC host.c curve_layers.c split_layer.c sum_layers.c
-                                      ${builtin_layers})
-target_include_directories(clpool_test_layers PUBLIC ${command_dir})
+add_library(clpool_test_layers STATIC host.c curve_layers.c split_layer.c sum_layers.c)
 target_link_libraries(clpool_test_layers PUBLIC clpool_test_support)
 
 foreach(suite interface right_layers wrong_layers)

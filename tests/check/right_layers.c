@@ -1,6 +1,6 @@
 /* Right layers pass, and are not merely skipped: on a few seeds, or with "slow" on 100. */
+#include "cases.h"
 #include "check/layers.h"
-#include "check_layers.h"
 #include "support/device.h"
 
 static bool slow;
@@ -87,31 +87,36 @@ START_TEST(sixteen_bit_layers_pass) {
 }
 END_TEST
 
-static const builtin *builtin_named(const char *name) {
-    const builtin *row;
-    for (size_t i = 0; (row = builtin_at(i)); i++)
+static layer_case case_named(const char *name) {
+    const layer_case *row;
+    for (size_t i = 0; (row = case_at(FOR_CHECK, i)); i++)
         if (strcmp(row->name, name) == 0)
-            return row;
+            return *row;
     ck_abort_msg("there is no layer %s", name);
+}
+
+static void make_layer(layer_case row, clpool_dtype dtype, const char *variant, case_layer *made) {
+    row.dtype = dtype;
+    ck_assert_msg(describe_layer(&row, made), "%s", made->error);
+    made->variant = variant;
 }
 
 /* Max pooling has kinks and an integer output, and unpooling an integer input. */
 START_TEST(max_pooling_and_unpooling_pass) {
     static const char *const names[] = {"max_pool", "max_unpool"};
-    builtin_layer made;
-    ck_assert_ok(
-        make_builtin(builtin_named(names[_i / 2]), DTYPE, CLPOOL_CHANNELS_FIRST, "general", &made));
-    assert_passes_on_seeds(made.row->name, &made.layer);
+    case_layer made;
+    make_layer(case_named(names[_i / 2]), DTYPE, "general", &made);
+    assert_passes_on_seeds(made.row.name, &made.checked);
 }
 END_TEST
 
 /* At this size thousands of windows change their winner at any step that float32 can resolve. */
 START_TEST(max_pooling_passes_at_full_size) {
-    builtin row = *builtin_named("max_pool");
-    memcpy(row.shape, (int64_t[]){8, 256, 256}, 3 * sizeof *row.shape);
-    builtin_layer made;
-    ck_assert_ok(make_builtin(&row, DTYPE, CLPOOL_CHANNELS_FIRST, NULL, &made));
-    assert_passes(row.name, &made.layer, 0, _i ? 1e-6 : 1e-2);
+    layer_case row = case_named("max_pool");
+    memcpy(row.shape + 1, (int64_t[]){8, 256, 256}, 3 * sizeof *row.shape);
+    case_layer made;
+    make_layer(row, DTYPE, NULL, &made);
+    assert_passes(row.name, &made.checked, 0, _i ? 1e-6 : 1e-2);
 }
 END_TEST
 
@@ -126,12 +131,14 @@ START_TEST(the_built_in_layers_pass_and_cover_every_operation_that_has_a_result)
         .no_disk_cache = true, .on_profile = note_operation, .profile_user_data = seen};
     clpool_runtime *runtime;
     ck_assert_ok(clpool_runtime_create(&options, &runtime));
-    for (size_t i = 0; builtin_at(i); i++) {
-        builtin_layer made;
+    for (size_t i = 0; case_at(FOR_CHECK, i); i++) {
+        case_layer made;
         clpool_check_report report;
-        ck_assert_ok(make_builtin(builtin_at(i), CLPOOL_FLOAT32, i % 3, "general", &made));
-        ck_assert_ok(clpool_check_layer(runtime, &made.layer, NULL, &report));
-        ck_assert_msg(report.passed, "%s:\n%s", made.row->name, report_text(&report));
+        layer_case row = *case_at(FOR_CHECK, i);
+        row.layout = i % 3;
+        make_layer(row, CLPOOL_FLOAT32, "general", &made);
+        ck_assert_ok(clpool_check_layer(runtime, &made.checked, NULL, &report));
+        ck_assert_msg(report.passed, "%s:\n%s", made.row.name, report_text(&report));
     }
     clpool_runtime_destroy(runtime);
     for (size_t i = 0; clpool_operation_name(i); i++)

@@ -107,4 +107,4 @@ def test_the_selftest_fails_on_a_faulty_driver(clpool):
     }
     done = clpool.run("selftest --filter max_pool/general", env=env)
     assert done.returncode == 1
-    assert re.search(r"FAILED .* element 0 is ", done.stdout)
+    assert re.search(r"FAILED .* was not written", done.stdout)

@@ -1,4 +1,4 @@
-add_library(conv_support STATIC reference.c tensors.c trial.c)
+add_library(conv_support STATIC tensors.c trial.c)
 target_link_libraries(conv_support PUBLIC clpool_test_support)
 
 foreach(suite answers refusals sweep workspace)

@@ -1,6 +1,6 @@
 #include "conv/trial.h"
 
-#include "conv/reference.h"
+#include "reference/conv.h"
 #include "support/fence.h"
 #include "support/random.h"
 

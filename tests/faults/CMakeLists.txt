@@ -17,7 +17,7 @@ add_test(NAME faults_all_wrapped COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_wrapped
 
 # The shared support library would bring the ordinary clpool with it.
 add_library(faults_support STATIC rounds.c ../runtime/job.c ../runtime/network.c ../support/suite.c)
-target_link_libraries(faults_support PUBLIC clpool_faulty PkgConfig::CHECK)
+target_link_libraries(faults_support PUBLIC clpool_cases clpool_faulty PkgConfig::CHECK)
 foreach(suite calls endurance killed_writer)
   add_executable(test_faults_${suite} ${suite}.c)
   target_link_libraries(test_faults_${suite} PRIVATE faults_support)

@@ -2,6 +2,7 @@
 #include "ledger.h"
 #include "rounds.h"
 #include "runtime/job.h"
+#include "trial.h"
 #include "wrappers.h"
 
 #include <glob.h>
@@ -213,27 +214,12 @@ static clpool_status pool_nothing(void) {
     return clpool_avg_pool(runtime, &job_window, &none, &pooled, &launch);
 }
 
-static clpool_status unpool(void) {
-    clpool_tensor full = result_like(x, 0);
-    return clpool_max_unpool(runtime, &job_window, &y, &indices, &full, &launch);
-}
-
-static clpool_status check_indices(void) {
-    return clpool_check_indices(runtime, &job_window, &x, &indices, &launch);
-}
-
 static clpool_status find_bad_index(void) {
     clpool_window per_sample = job_window;
     per_sample.index_format = CLPOOL_INDEX_SAMPLE;
     clpool_status status = clpool_check_indices(runtime, &per_sample, &x, &indices, &launch);
     ck_assert(status != CLPOOL_OK && !*launch.event);
     return status == CLPOOL_BAD_INDEX ? CLPOOL_OK : status;
-}
-
-static clpool_status convert_indices(void) {
-    clpool_tensor converted = result_like(indices, 0);
-    return clpool_convert_indices(runtime, &job_window, &x, &indices, CLPOOL_INDEX_SAMPLE,
-                                  &converted, &launch);
 }
 
 static void cut(clpool_tensor whole, clpool_tensor *parts) {
@@ -451,10 +437,7 @@ static const scenario quick[] = {
 static const scenario slow[] = {
     {RUN(adopt_queue), .set_up = write_tuning, .tear_down = try_made_runtime},
     {RUN(pool_in_two_steps), .set_up = wrap_part, .tear_down = release_part, .writes = true},
-    {RUN(unpool), .writes = true},
-    {RUN(check_indices)},
     {RUN(find_bad_index), .keeps_runtime = true},
-    {RUN(convert_indices), .writes = true},
     {RUN(split), .writes = true},
     {RUN(concat), .writes = true, .repeats = 3},
     {RUN(convolve_in_tiles), .writes = true},
@@ -491,6 +474,37 @@ static const scenario *scenarios = quick;
 
 START_TEST(a_fault_is_reported_or_harmless_and_leaks_nothing) {
     fail_each_call(&scenarios[_i / FAULT_KINDS], (fault_kind)(_i % FAULT_KINDS));
+}
+END_TEST
+
+static case_call tiny_call;
+
+static clpool_status run_tiny_call(void) {
+    return invoke_call(runtime, &tiny_call, &launch);
+}
+
+START_TEST(so_it_is_in_every_operation) {
+    const char *operation = clpool_operation_name((size_t)_i / FAULT_KINDS);
+    layer_case row;
+    case_layer layer;
+    trial opened;
+    ck_assert(find_case(FOR_SIMULATION, operation, "general", 0, &row));
+    ck_assert_msg(describe_layer(&row, &layer), "%s", layer.error);
+    ck_assert_msg(open_trial(&opened, host, &layer, find_step(layer.family, layer.kind, operation),
+                             SMALL_INTEGERS, NULL, NULL),
+                  "%s", opened.error);
+    tiny_call = opened.call;
+    int64_t used = 0; /* in units of the largest element */
+    for (int arg = 0; arg < tiny_call.count; arg++) {
+        clpool_tensor *view = &tiny_call.args[arg].view;
+        if (tiny_call.outputs >> arg & 1) {
+            *view = result_like(*view, used * (int64_t)(8 / clpool_dtype_size(view->dtype)));
+            used = (clpool_tensor_bytes(view) + 7) / 8;
+        }
+    }
+    fail_each_call(&(scenario){operation, run_tiny_call, .writes = tiny_call.outputs != 0},
+                   (fault_kind)(_i % FAULT_KINDS));
+    close_trial(&opened);
 }
 END_TEST
 
@@ -540,5 +554,8 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, the_ledger_sees_what_is_not_given_back);
     tcase_add_loop_test(tests, a_fault_is_reported_or_harmless_and_leaks_nothing, 0,
                         count * FAULT_KINDS);
+    for (int i = 0; scenarios == slow && clpool_operation_name((size_t)i); i++)
+        tcase_add_loop_test(tests, so_it_is_in_every_operation, i * FAULT_KINDS,
+                            (i + 1) * FAULT_KINDS);
     return run_tests("faults", tests);
 }

@@ -1,8 +1,8 @@
 /* Tensors too large for the harness, through every variant. The reference checks a
  * spread of planes and the last, which lies past 2^31 elements. */
+#include "invoke_pooling.h"
 #include "support/case.h"
 #include "support/device.h"
-#include "support/invoke.h"
 #include "support/random.h"
 #include "support/suite.h"
 
@@ -79,13 +79,13 @@ static void poison(const ref_tensor *tensor) {
 /* Does nothing if the variant declines the call. */
 static void run(const ref_call *call, const char *variant) {
     clpool_launch launch = {.variant = variant, .compile_only = true};
-    if (variant && invoke(test_runtime(), call, &launch) == CLPOOL_UNSUPPORTED)
+    if (variant && invoke_pooling(test_runtime(), call, &launch) == CLPOOL_UNSUPPORTED)
         return;
     launch.compile_only = false;
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++)
         if (is_output(call, role))
             poison(&call->tensors[role]);
-    ck_assert_ok(invoke(test_runtime(), call, &launch));
+    ck_assert_ok(invoke_pooling(test_runtime(), call, &launch));
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++)
         if (is_output(call, role))
             download(&call->tensors[role]);
@@ -121,7 +121,7 @@ static void compare_with_samples_alone(const ref_call *batch) {
     for (int64_t n = 0; n < batch->tensors[REF_X].view.shape[0]; n++) {
         ck_assert_ok(clpool_upload(test_runtime(), &alone.tensors[REF_X].view,
                                    sample_in(batch, &alone, REF_X, n), NULL));
-        ck_assert_ok(invoke(test_runtime(), &alone, NULL));
+        ck_assert_ok(invoke_pooling(test_runtime(), &alone, NULL));
         for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
             if (!is_output(&alone, role))
                 continue;
@@ -170,7 +170,7 @@ START_TEST(plane_of_more_than_two_billion_cells_has_indices_to_match) {
     memset(last_window, 1, WINDOW_SIZE);
     last_window[PEAK] = 7;
     upload(&call.tensors[REF_X]);
-    ck_assert_ok(invoke(test_runtime(), &call, NULL));
+    ck_assert_ok(invoke_pooling(test_runtime(), &call, NULL));
     download(&call.tensors[REF_Y]);
     download(&call.tensors[REF_INDICES]);
     ck_assert_int_eq(ref_get(&call.tensors[REF_Y], last_start / WINDOW_SIZE).integer, 7);
@@ -267,7 +267,7 @@ START_TEST(mean_of_a_whole_photograph_keeps_five_digits) {
     for (size_t i = 0; clpool_variant_name("avg_pool", i); i++) {
         poison(y);
         clpool_launch launch = {.variant = clpool_variant_name("avg_pool", i)};
-        clpool_status status = invoke(test_runtime(), &call, &launch);
+        clpool_status status = invoke_pooling(test_runtime(), &call, &launch);
         if (status == CLPOOL_UNSUPPORTED)
             continue;
         ck_assert_ok(status);

@@ -1,8 +1,8 @@
 /* Each test spoils one argument of a valid call. The call must give the right status, quote the
  * bad value, and change no buffer. */
+#include "invoke_pooling.h"
 #include "support/device.h"
 #include "support/harness.h"
-#include "support/invoke.h"
 #include "support/random.h"
 #include "support/stage.h"
 #include "support/suite.h"
@@ -76,7 +76,7 @@ END_TEST
 
 START_TEST(null_arguments_are_refused) {
     start_from(valid_case(_i));
-    ck_assert_int_eq(invoke(NULL, &staged.call, NULL), CLPOOL_INVALID_ARGUMENT);
+    ck_assert_int_eq(invoke_pooling(NULL, &staged.call, NULL), CLPOOL_INVALID_ARGUMENT);
     ck_assert_ptr_nonnull(strstr(clpool_last_error(), "runtime"));
     unsigned optional = _i == REF_MAX_POOL                  ? REF_BIT(REF_INDICES)
                         : _i == REF_LP_POOL_DOUBLE_BACKWARD ? signature()->outputs

@@ -3,8 +3,8 @@
  * only small groups. Without `all`, a variant is tried in the first operation of each family's
  * lists. */
 #include "driver.h"
-#include "layers.h"
 #include "support/suite.h"
+#include "trial.h"
 
 #include <ftw.h>
 #include <malloc.h>
@@ -135,17 +135,29 @@ static void start_cold(void) {
 
 static struct { const char *operation, *variant; } pairs[MOST_PAIRS];
 
-static clpool_status plan_pair(int pair, const layer *l) {
-    return plan_layer(runtime, l, CLPOOL_FLOAT32, pairs[pair].operation, pairs[pair].variant);
+static clpool_status compile(const layer_case *row, const char *operation, const char *variant) {
+    return compile_case(runtime, row, operation,
+                        &(clpool_launch){.compile_only = true, .variant = variant});
+}
+
+/* Every other gradient accumulates. */
+static clpool_status plan_pair(int pair, const layer_case *row) {
+    const char *operation = pairs[pair].operation;
+    return compile_case(runtime, row, operation,
+                        &(clpool_launch){.compile_only = true,
+                                         .variant = pairs[pair].variant,
+                                         .accumulate = pair % 2 && strstr(operation, "backward")});
 }
 
 START_TEST(each_broken_program_is_caught_and_remembered) {
     restart((clpool_options){.never_prove = true});
-    const layer *l;
-    for (size_t i = 0; (l = layer_at(i)) && plan_pair(_i, l) != CLPOOL_OK; i++)
+    layer_case row;
+    size_t tried = 0;
+    do {
         built_count = 0;
-    ck_assert_msg(l && built_count > 0, "no layer suits %s/%s", pairs[_i].operation,
-                  pairs[_i].variant);
+        ck_assert(find_case(FOR_GPU, pairs[_i].operation, pairs[_i].variant, tried++, &row));
+    } while (plan_pair(_i, &row) != CLPOOL_OK);
+    ck_assert_int_gt(built_count, 0);
     char programs[MOST_PROGRAMS + 1][NAME_SIZE];
     int count = built_count;
     memcpy(programs, built, sizeof built);
@@ -153,15 +165,15 @@ START_TEST(each_broken_program_is_caught_and_remembered) {
         snprintf(programs[count++], NAME_SIZE, "Xgemm");
 
     restart((clpool_options){0});
-    ck_assert_ok(plan_pair(_i, l));
+    ck_assert_ok(plan_pair(_i, &row));
     for (int i = 0; i < count; i++) {
         start_cold();
         broken = programs[i];
         for (int warm = 0; warm < 2; warm++, restart((clpool_options){0})) {
-            clpool_status status = plan_pair(_i, l);
+            clpool_status status = plan_pair(_i, &row);
             ck_assert_msg(
                 status == CLPOOL_DRIVER_ERROR && strstr(clpool_last_error(), "wrong results"),
-                "%s/%s on %s: missed %s", pairs[_i].operation, pairs[_i].variant, l->name, broken);
+                "%s/%s on %s: missed %s", pairs[_i].operation, pairs[_i].variant, row.name, broken);
             ck_assert_int_eq(launches == 0, warm);
         }
     }
@@ -170,14 +182,10 @@ START_TEST(each_broken_program_is_caught_and_remembered) {
 END_TEST
 
 static bool is_new(int count, const char *operation, const char *variant) {
-    static const char *const words[] = {"pool", "conv"};
-    for (int i = 0; i < count; i++) {
-        bool same = strcmp(pairs[i].variant, variant) == 0;
-        for (int w = 0; w < 2; w++)
-            same &= !strstr(pairs[i].operation, words[w]) == !strstr(operation, words[w]);
-        if (same)
+    for (int i = 0; i < count; i++)
+        if (strcmp(pairs[i].variant, variant) == 0 &&
+            find_family(pairs[i].operation) == find_family(operation))
             return false;
-    }
     return true;
 }
 
@@ -200,7 +208,11 @@ enum {
     CELLS = PLANES * SIDE * SIDE
 };
 
-static const layer small_conv = {"conv", CONV, CLPOOL_CHANNELS_FIRST, {2, 16, 12, 12}, 3, 1, 1};
+static const layer_case small_conv = {.kind = "conv",
+                                      .shape = {2, 16, 14, 14},
+                                      .window = {.rank = 2, .size = {3, 3}},
+                                      .extra = "out=64",
+                                      .has_bias = true};
 static const clpool_window two_by_two = {.rank = 2, .size = {2, 2}};
 
 /* Checks the answer, unless the call fails. */
@@ -276,7 +288,7 @@ START_TEST(a_kernel_is_planned_again_for_smaller_groups) {
     group_limit = limits[_i];
     ck_assert_ok(pool(NULL));
     ck_assert_reported(group_limit >= 32 ? "[gpu_rows]" : "[general]");
-    ck_assert_ok(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "direct"));
+    ck_assert_ok(compile(&small_conv, "conv", "direct"));
     ck_assert_reported(group_limit >= 64 ? "[gpu_products]" : "[general]");
 }
 END_TEST
@@ -284,7 +296,7 @@ END_TEST
 START_TEST(the_callers_events_do_not_hold_it_back) {
     cl_event gate = clCreateUserEvent(clpool_runtime_context(runtime), NULL);
     ck_assert(!clEnqueueBarrierWithWaitList(clpool_runtime_queue(runtime), 1, &gate, NULL));
-    ck_assert_ok(plan_layer(runtime, layer_at(0), CLPOOL_FLOAT32, "max_pool", NULL));
+    ck_assert_ok(compile(case_at(FOR_GPU, 0), "max_pool", NULL));
     ck_assert_int_gt(launches, 0);
     clSetUserEventStatus(gate, CL_COMPLETE);
     clReleaseEvent(gate);
@@ -327,7 +339,7 @@ END_TEST
 
 START_TEST(it_keeps_no_memory) {
     clpool_memory_usage usage;
-    ck_assert_ok(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "gpu_products"));
+    ck_assert_ok(compile(&small_conv, "conv", "gpu_products"));
     ck_assert_ok(clpool_memory_info(runtime, &usage));
     ck_assert(launches > 0 && usage.scratch_bytes == 0);
 }
@@ -376,8 +388,8 @@ END_TEST
 
 START_TEST(a_driver_that_gets_cut_launches_wrong_is_caught) {
     ignores_offsets = true;
-    ck_assert_refused(plan_layer(runtime, &small_conv, CLPOOL_FLOAT32, "conv", "general"),
-                      CLPOOL_DRIVER_ERROR, "wrong results");
+    ck_assert_refused(compile(&small_conv, "conv", "general"), CLPOOL_DRIVER_ERROR,
+                      "wrong results");
 }
 END_TEST
 

@@ -6,17 +6,16 @@
  * else the first that it takes, and it is an error if there is none. Lp pooling and the gradients
  * from values are left to `all`, which also adds every layer in both layouts. `forced` writes every
  * variant, those for CPUs too, on every layer that it takes. */
-#include "driver.h"
-#include "layers.h"
+#include "empty_programs.h"
+#include "trial.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *folder, *source, *build_options, *operation = "", *layer_name = "";
+static const char *folder, *operation = "", *layer_name = "";
 static char chosen[64];
 static clpool_runtime *writer, *silent;
-static bool writing;
 static clpool_dtype dtype;
 
 static void need(bool done, const char *reason) {
@@ -36,36 +35,10 @@ static void write_file(int number, const char *kernel, const char *extension, co
     need(fclose(file) == 0, path);
 }
 
-/* The driver builds one empty program, which stands for them all. */
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                                     const size_t *lengths, cl_int *errcode_ret) {
-    static cl_program empty;
-    const char *text = "kernel void empty(void) {}";
-    (void)count, (void)lengths;
-    if (!empty) {
-        empty = REAL(clCreateProgramWithSource)(context, 1, &text, NULL, NULL);
-        REAL(clBuildProgram)(empty, 0, NULL, "", NULL, NULL);
-    }
-    source = strings[0];
-    *errcode_ret = clRetainProgram(empty);
-    return empty;
-}
-
-cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
-                      const char *options, void(CL_CALLBACK *pfn_notify)(cl_program, void *),
-                      void *user_data) {
-    (void)program, (void)num_devices, (void)device_list, (void)pfn_notify, (void)user_data;
-    build_options = options;
-    return CL_SUCCESS;
-}
-
-cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret) {
+static void write_program(const char *kernel, const char *source, const char *options) {
     static int written;
-    if (writing) {
-        write_file(written, kernel_name, "cl", source);
-        write_file(written++, kernel_name, "options", build_options);
-    }
-    return REAL(clCreateKernel)(program, "empty", errcode_ret);
+    write_file(written, kernel, "cl", source);
+    write_file(written++, kernel, "options", options);
 }
 
 static void note_variant(const clpool_profile *profile, void *user_data) {
@@ -74,45 +47,54 @@ static void note_variant(const clpool_profile *profile, void *user_data) {
 }
 
 /* A runtime builds a program only once, so trying has a runtime of its own. */
-static bool plan(clpool_runtime *runtime, const layer *l, const char *variant) {
-    layer_name = l->name;
-    writing = runtime == writer;
-    clpool_status status = plan_layer(runtime, l, dtype, operation, variant);
+static bool plan(clpool_runtime *runtime, const layer_case *row, const char *variant) {
+    layer_name = row->name;
+    on_kernel = runtime == writer ? write_program : NULL;
+    layer_case typed = *row;
+    typed.dtype = dtype;
+    clpool_launch launch = {.compile_only = true, .variant = variant};
+    clpool_status status = compile_case(runtime, &typed, operation, &launch);
     need(status == CLPOOL_OK || status == CLPOOL_UNSUPPORTED, clpool_last_error());
+    launch.accumulate = true; /* some gradients have other programs for that */
+    if (on_kernel && status == CLPOOL_OK && strstr(operation, "backward"))
+        need(!compile_case(runtime, &typed, operation, &launch), clpool_last_error());
     return status == CLPOOL_OK;
 }
 
+static bool find_layer(const char *variant, bool forced, layer_case *row) {
+    for (size_t i = 0; find_case(FOR_GPU, operation, variant, i, row); i++)
+        if (plan(silent, row, forced ? variant : NULL) && (forced || !strcmp(chosen, variant)))
+            return true;
+    return false;
+}
+
 static void write_variant(const char *variant) {
-    const layer *l, *best = NULL;
-    for (size_t i = 0; !best && (l = layer_at(i)); i++)
-        if (plan(silent, l, NULL) && strcmp(chosen, variant) == 0)
-            best = l;
-    for (size_t i = 0; !best && (l = layer_at(i)); i++)
-        if (plan(silent, l, variant))
-            best = l;
-    layer_name = variant;
-    need(best != NULL, "no layer in layers.c suits this variant");
-    need(plan(writer, best, variant), clpool_last_error());
+    layer_case row;
+    need(find_layer(variant, false, &row) || find_layer(variant, true, &row), variant);
+    need(plan(writer, &row, variant), clpool_last_error());
 }
 
 static void write_every_layer(void) {
-    for (size_t i = 0; layer_at(i / 2); i++) {
-        layer l = *layer_at(i / 2);
-        l.layout = i % 2 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST;
-        plan(writer, &l, NULL);
+    layer_case row;
+    for (size_t i = 0; find_case(FOR_GPU, operation, NULL, i / 2, &row); i++) {
+        row.layout = i % 2 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST;
+        plan(writer, &row, NULL);
     }
 }
 
 static void write_forced(const char *variant) {
-    for (size_t i = 0; layer_at(i); i++)
-        plan(writer, layer_at(i), variant);
+    layer_case row;
+    for (size_t i = 0; find_case(FOR_GPU, operation, variant, i, &row); i++)
+        plan(writer, &row, variant);
 }
 
 static void write_calls_on_indices(void) {
     static const char *const names[] = {"check_indices", "convert_indices"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         operation = names[i];
-        need(plan(writer, layer_at(0), NULL), clpool_last_error());
+        layer_case row;
+        need(find_case(FOR_GPU, operation, NULL, 0, &row) && plan(writer, &row, NULL),
+             clpool_last_error());
     }
 }
 

@@ -1,8 +1,8 @@
 #include "support/stage.h"
 
+#include "invoke_pooling.h"
 #include "support/contents.h"
 #include "support/device.h"
-#include "support/invoke.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +102,7 @@ static void transfer(stage *staged, bool sending) {
 clpool_status run_stage(stage *staged) {
     cl_command_queue queue = clpool_runtime_queue(test_runtime());
     transfer(staged, true);
-    clpool_status status = invoke(test_runtime(), &staged->call, &staged->launch);
+    clpool_status status = invoke_pooling(test_runtime(), &staged->call, &staged->launch);
     ck_assert_int_eq(clFinish(queue), CL_SUCCESS);
     transfer(staged, false);
     return status;

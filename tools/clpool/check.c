@@ -1,5 +1,5 @@
 /* The check command: the layer checker on each of the library's operations, as a table. */
-#include "check_layers.h"
+#include "cases.h"
 #include "device.h"
 
 #include <stdio.h>
@@ -24,7 +24,7 @@ enum {
     NAME_WIDTH = 23
 };
 
-static bool is_chosen(const arguments *args, const builtin *row) {
+static bool is_chosen(const arguments *args, const layer_case *row) {
     const char *filter = flag_text(args, "filter");
     return !filter || strstr(row->name, filter);
 }
@@ -64,15 +64,19 @@ static void print_row(const clpool_check_report *report) {
 }
 
 static bool check_row(clpool_runtime *runtime, const arguments *args, const settings *chosen,
-                      const builtin *row) {
+                      const layer_case *row) {
     /* The name goes out first, to show which row a driver hangs or crashes on. */
     printf("%-*s", NAME_WIDTH, row->name);
     fflush(stdout);
-    builtin_layer made;
+    layer_case varied = *row;
+    varied.dtype = chosen->dtype;
+    varied.layout = chosen->layout;
+    case_layer made;
+    bool described = describe_layer(&varied, &made);
+    made.variant = flag_text(args, "variant");
     clpool_check_report report;
-    if (make_builtin(row, chosen->dtype, chosen->layout, flag_text(args, "variant"), &made) ||
-        clpool_check_layer(runtime, &made.layer, &chosen->options, &report)) {
-        printf(" not checked: %s\n", clpool_last_error());
+    if (!described || clpool_check_layer(runtime, &made.checked, &chosen->options, &report)) {
+        printf(" not checked: %s\n", described ? clpool_last_error() : made.error);
         return false;
     }
     print_row(&report);
@@ -80,9 +84,9 @@ static bool check_row(clpool_runtime *runtime, const arguments *args, const sett
 }
 
 static bool run(const arguments *args) {
-    const builtin *row;
+    const layer_case *row;
     int rows = 0, passed = 0;
-    for (size_t i = 0; (row = builtin_at(i)); i++) {
+    for (size_t i = 0; (row = case_at(FOR_CHECK, i)); i++) {
         rows += is_chosen(args, row);
         if (is_chosen(args, row) && flag_text(args, "list"))
             puts(row->name);
@@ -97,7 +101,7 @@ static bool run(const arguments *args) {
     if (!read_settings(args, &chosen) || !open_device(args, (clpool_options){0}, &runtime))
         return false;
     print_heading(clpool_runtime_device(runtime), &chosen);
-    for (size_t i = 0; (row = builtin_at(i)); i++)
+    for (size_t i = 0; (row = case_at(FOR_CHECK, i)); i++)
         passed += is_chosen(args, row) && check_row(runtime, args, &chosen, row);
     clpool_runtime_destroy(runtime);
     if (passed < rows)

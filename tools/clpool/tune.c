@@ -1,5 +1,6 @@
 /* The tune command: has the library tune each call of some layers, and saves what it finds. */
 #include "device.h"
+#include "trial.h"
 #include "tune_layers.h"
 
 #include <inttypes.h>
@@ -23,35 +24,11 @@ static const flag tune_flags[] = {
     {0},
 };
 
-typedef struct common_layer {
-    const char *name, *kind, *sample, *flags;
-} common_layer;
-
-/* Training keeps window-local indices, unless it unpools. */
-#define LOCAL " --index-format window"
-
-static const common_layer common_layers[] = {
-    {"resnet-stem", "max-pool", "64x112x112", "--kernel 3 --stride 2 --pad 1" LOCAL},
-    {"resnet-global", "adaptive-avg-pool", "2048x7x7", "--size 1"},
-    {"vgg-pool1", "max-pool", "64x224x224", "--kernel 2" LOCAL},
-    {"vgg-pool2", "max-pool", "128x112x112", "--kernel 2" LOCAL},
-    {"vgg-pool3", "max-pool", "256x56x56", "--kernel 2" LOCAL},
-    {"yolo-sppf", "max-pool", "512x20x20", "--kernel 5 --stride 1 --pad 2" LOCAL},
-    {"densenet-avg", "avg-pool", "128x56x56", "--kernel 2"},
-    {"inception-avg", "avg-pool", "288x35x35", "--kernel 3 --stride 1 --pad 1"},
-    {"segnet-unpool", "max-unpool", "128x180x240", "--kernel 2"},
-    {"unet-concat", "concat", "256x128x128", "--sizes 128,128"},
-    {"resnet-conv1", "conv", "3x224x224", "--out-channels 64 --kernel 7 --stride 2 --pad 3"},
-    {"resnet-conv2", "conv", "64x56x56", "--out-channels 64 --kernel 3 --pad 1"},
-    {"resnet-conv4", "conv", "256x14x14", "--out-channels 256 --kernel 3 --pad 1"},
-    {"mobilenet-conv", "conv", "144x56x56", "--out-channels 144 --groups 144 --kernel 3 --pad 1"},
-};
-
 enum {
     DEFAULT_TIME_LIMIT = 600,
     CPU_BATCH = 8,
     GPU_BATCH = 32,
-    MAX_WORDS = 16,
+    MAX_WORDS = 24,
 };
 
 typedef struct tuner {
@@ -71,7 +48,7 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static bool is_chosen(const arguments *args, const common_layer *row) {
+static bool is_chosen(const arguments *args, const layer_case *row) {
     const char *filter = flag_text(args, "filter");
     return !filter || strstr(row->name, filter);
 }
@@ -102,18 +79,25 @@ static void show_progress(const tuner *t, const char *name, const char *call) {
 }
 
 /* Saves at once, so that an interruption loses one call's work at most. */
-static bool tune_call(tuner *t, const char *name, int layout, const layer *made,
-                      const layer_call *call) {
+static bool tune_call(tuner *t, const char *name, const case_call *call) {
+    const case_layer *layer = call->layer;
     clpool_tuning found = {.time_limit_seconds = t->start + t->time_limit - now()};
     if ((t->timed_out = found.time_limit_seconds <= 0))
         return true;
-    show_progress(t, name, call->name);
-    bool ok = succeeded(call->enqueue(made, &(clpool_launch){.tuning = &found})) &&
+    char label[64];
+    snprintf(label, sizeof label, "%s%s", layer->family->operation_name(call->step->operation),
+             has_indices(call, call->outputs) ? " with indices" : "");
+    show_progress(t, name, label);
+    trial made;
+    bool ok = (open_trial(&made, t->runtime, layer, call->step, NOISE, NULL, NULL) ||
+               FAIL("%s", made.error)) &&
+              succeeded(invoke_call(t->runtime, &made.call, &(clpool_launch){.tuning = &found})) &&
               succeeded(clpool_finish(t->runtime)) && succeeded(clpool_tuning_save(t->runtime));
+    close_trial(&made);
     show_progress(t, name, NULL);
     if (!ok)
         return false;
-    print_result(name, layout_names[layout], call->name, &found);
+    print_result(name, layout_names[layer->row.layout], label, &found);
     t->calls++;
     t->winners += *found.winner != '\0';
     t->rejected += found.rejected;
@@ -124,23 +108,27 @@ static bool tune_call(tuner *t, const char *name, int layout, const layer *made,
 static bool tune_layer(tuner *t, const char *name, const arguments *args) {
     bool ok = true;
     for (int layout = t->first_layout; ok && !t->timed_out && layout <= t->last_layout; layout++) {
-        layer made;
-        ok = describe_layer(args, t->dtype, layout, &made) && fill_layer(t->runtime, &made);
-        for (int i = 0; ok && !t->timed_out && made.kind->calls[i].name; i++)
-            ok = tune_call(t, name, layout, &made, &made.kind->calls[i]);
-        release_layer(&made);
+        layer_text extra;
+        case_layer made;
+        if (!read_layer(args, t->dtype, layout, &extra, &made))
+            return false;
+        for (const layer_step *step = made.kind->steps; ok && !t->timed_out && step->pass; step++) {
+            case_call call;
+            if (step->pass <= PASS_BACKWARD && describe_call(&made, step, &call))
+                ok = tune_call(t, name, &call);
+        }
         t->layers_done++;
     }
     return ok;
 }
 
 /* A built-in layer is the command line that would tune it. */
-static bool tune_common_layer(tuner *t, const common_layer *row) {
-    char line[256], *words[MAX_WORDS + 1] = {0};
-    int count = 0;
-    snprintf(line, sizeof line, "tune %s %" PRId64 "x%s %s", row->kind, t->batch, row->sample,
-             row->flags);
-    for (char *word = strtok(line, " "); word && count < MAX_WORDS; word = strtok(NULL, " "))
+static bool tune_common_layer(tuner *t, const layer_case *row) {
+    char batch[24], *words[MAX_WORDS + 1] = {"tune"};
+    int count = 1;
+    snprintf(batch, sizeof batch, "%" PRId64, t->batch);
+    layer_text line = write_layer(row, batch);
+    for (char *word = strtok(line.text, " "); word && count < MAX_WORDS; word = strtok(NULL, " "))
         words[count++] = word;
     arguments args;
     return parse_arguments(&tune_command, count, words, &args) && tune_layer(t, row->name, &args);
@@ -163,17 +151,19 @@ static bool check_flags(const arguments *args) {
 
 static bool read_settings(const arguments *args, tuner *t) {
     int layout = -1;
-    layer checked;
+    layer_text extra;
+    case_layer checked;
     if (!check_flags(args) || !flag_choice(args, "dtype", float_type_names, &t->dtype) ||
         !flag_choice(args, "layout", layout_names, &layout) ||
         !flag_sizes(args, "batch", 1, 1, &t->batch) ||
         !flag_real(args, "time-limit", &t->time_limit) ||
-        (args->operand_count && !describe_layer(args, t->dtype, CLPOOL_CHANNELS_FIRST, &checked)))
+        (args->operand_count &&
+         !read_layer(args, t->dtype, CLPOOL_CHANNELS_FIRST, &extra, &checked)))
         return false;
     t->first_layout = layout < 0 ? CLPOOL_CHANNELS_FIRST : layout;
     t->last_layout = layout < 0 ? CLPOOL_CHANNELS_LAST : layout;
-    for (size_t i = 0; i < COUNT_OF(common_layers); i++)
-        t->layers += args->operand_count ? i == 0 : is_chosen(args, &common_layers[i]);
+    for (size_t i = 0; case_at(FOR_TUNING, i); i++)
+        t->layers += args->operand_count ? i == 0 : is_chosen(args, case_at(FOR_TUNING, i));
     t->layers *= t->last_layout - t->first_layout + 1;
     return (t->time_limit > 0 ||
             FAIL_USAGE("--time-limit is %s, but must be above 0", flag_text(args, "time-limit"))) &&
@@ -203,9 +193,9 @@ static bool begin(tuner *t) {
 
 static bool tune_all(tuner *t) {
     bool ok = !t->args->operand_count || tune_layer(t, t->args->operands[0], t->args);
-    for (size_t i = 0; ok && !t->args->operand_count && i < COUNT_OF(common_layers); i++)
-        if (is_chosen(t->args, &common_layers[i]))
-            ok = tune_common_layer(t, &common_layers[i]);
+    for (size_t i = 0; ok && !t->args->operand_count && case_at(FOR_TUNING, i); i++)
+        if (is_chosen(t->args, case_at(FOR_TUNING, i)))
+            ok = tune_common_layer(t, case_at(FOR_TUNING, i));
     if (!ok)
         return false;
     printf("%d of %d calls got faster. Saved in %s\n", t->winners, t->calls, t->file.path);
@@ -218,10 +208,10 @@ static bool tune_all(tuner *t) {
 }
 
 static bool list_layers(const arguments *args) {
-    for (const common_layer *row = common_layers; row < common_layers + COUNT_OF(common_layers);
-         row++)
+    const layer_case *row;
+    for (size_t i = 0; (row = case_at(FOR_TUNING, i)); i++)
         if (is_chosen(args, row))
-            printf("%-15s %s Nx%s %s\n", row->name, row->kind, row->sample, row->flags);
+            printf("%-15s %s\n", row->name, write_layer(row, "N").text);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Convolution in double precision, one element at a time, straight from its definition. It calls
  * nothing in the library. */
-#ifndef CONV_REFERENCE_H
-#define CONV_REFERENCE_H
+#ifndef REFERENCE_CONV_H
+#define REFERENCE_CONV_H
 
 #include "reference/elements.h"
 

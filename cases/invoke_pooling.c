@@ -1,4 +1,4 @@
-#include "support/invoke.h"
+#include "invoke_pooling.h"
 
 #include <clpool/indices.h>
 #include <clpool/pool.h>
@@ -8,7 +8,8 @@ static const clpool_tensor *view_of(const ref_call *call, ref_role role) {
     return view->rank || view->buffer ? view : NULL;
 }
 
-clpool_status invoke(clpool_runtime *runtime, const ref_call *call, const clpool_launch *launch) {
+clpool_status invoke_pooling(clpool_runtime *runtime, const ref_call *call,
+                             const clpool_launch *launch) {
     const clpool_window *window = &call->window;
     const clpool_tensor *x = view_of(call, REF_X);
     const clpool_tensor *gx = view_of(call, REF_GX);

@@ -1,4 +1,4 @@
-#include "conv/reference.h"
+#include "reference/conv.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,0 +1,155 @@
+/* From a row to a layer's tensors and calls, and from those to the checker's callbacks. */
+#include "family.h"
+
+#include <stdlib.h>
+
+clpool_tensor tensor_of(const layer_case *row) {
+    int rank = 0;
+    while (rank < CLPOOL_MAX_RANK && row->shape[rank] > 0)
+        rank++;
+    return clpool_tensor_dense(NULL, row->dtype, row->layout, rank, row->shape);
+}
+
+clpool_layer_tensor *add_input(case_layer *layer, const char *name, clpool_tensor description) {
+    clpool_layer_tensor *added = &layer->inputs[layer->checked.input_count++];
+    *added = (clpool_layer_tensor){.name = name, .description = description};
+    return added;
+}
+
+clpool_layer_tensor *add_output(case_layer *layer, const char *name, clpool_tensor description) {
+    clpool_layer_tensor *added = &layer->outputs[layer->checked.output_count++];
+    *added = (clpool_layer_tensor){.name = name, .description = description};
+    return added;
+}
+
+static bool writes(step_pass pass, clpool_layer_role role) {
+    static const unsigned roles[] = {[PASS_SETUP] = 1u << CLPOOL_ROLE_X,
+                                     [PASS_INFERENCE] = 1u << CLPOOL_ROLE_Y,
+                                     [PASS_FORWARD] = 1u << CLPOOL_ROLE_Y,
+                                     [PASS_BACKWARD] = 1u << CLPOOL_ROLE_GX,
+                                     [PASS_DOUBLE_BACKWARD] =
+                                         1u << CLPOOL_ROLE_GGY | 1u << CLPOOL_ROLE_HX};
+    return roles[pass] >> role & 1;
+}
+
+bool describe_call(const case_layer *layer, const layer_step *step, case_call *call) {
+    *call = (case_call){.layer = layer, .step = step};
+    bool names_outputs = false;
+    for (int arg = 0; arg < STEP_ARGS; arg++) {
+        if (!step->args[arg])
+            continue;
+        clpool_layer_role role = SLOT_ROLE(step->args[arg]);
+        bool is_result = role == CLPOOL_ROLE_Y || role == CLPOOL_ROLE_GY || role == CLPOOL_ROLE_GGY;
+        int count = is_result ? layer->checked.output_count : layer->checked.input_count;
+        int named = SLOT_NUMBER(step->args[arg]), first = named == EACH ? 0 : named;
+        names_outputs |= writes(step->pass, role);
+        for (int number = first; number < count && number <= named; number++) {
+            int at = arg + number - first;
+            call->slots[at] = step->args[arg] - named + number;
+            call->args[at].view = (is_result ? layer->outputs : layer->inputs)[number].description;
+            call->outputs |= (unsigned)writes(step->pass, role) << at;
+            call->count = at + 1;
+        }
+    }
+    return call->outputs || !names_outputs;
+}
+
+bool has_indices(const case_call *call, unsigned args) {
+    for (int arg = 0; arg < call->count; arg++)
+        if (args >> arg & 1 && !ref_is_float(call->args[arg].view.dtype))
+            return true;
+    return false;
+}
+
+call_cost cost_of(const case_call *call) {
+    call_cost cost = {0};
+    for (int arg = 0; arg < call->count; arg++) {
+        const clpool_tensor *view = view_at(call, arg);
+        if (view && ref_is_float(view->dtype))
+            *(call->outputs >> arg & 1 ? &cost.bytes_written : &cost.bytes_read) +=
+                ref_element_count(view) * (int64_t)ref_dtype_size(view->dtype);
+    }
+    if (call->layer->family->count)
+        call->layer->family->count(call, &cost);
+    return cost;
+}
+
+clpool_status invoke_call(clpool_runtime *runtime, const case_call *call,
+                          const clpool_launch *launch) {
+    return call->layer->family->invoke(runtime, call, launch);
+}
+
+static clpool_status run_pass(const clpool_layer_call *c, step_pass pass) {
+    const case_layer *layer = c->user_data;
+    const clpool_tensor *const roles[LAYER_ROLES] = {c->x,   c->y,   c->gy, c->gx,
+                                                     c->ggx, c->ggy, c->hx};
+    clpool_status status = CLPOOL_OK;
+    for (const layer_step *step = layer->kind->steps; step->pass && !status; step++) {
+        case_call call;
+        if (step->pass != pass || !describe_call(layer, step, &call))
+            continue;
+        for (int arg = 0; arg < call.count; arg++)
+            if (call.slots[arg])
+                call.args[arg].view =
+                    roles[SLOT_ROLE(call.slots[arg])][SLOT_NUMBER(call.slots[arg])];
+        status = invoke_call(
+            c->runtime, &call,
+            &(clpool_launch){.variant = layer->variant, .accumulate = step->accumulates});
+    }
+    return status;
+}
+
+static clpool_status inference(const clpool_layer_call *c) {
+    return run_pass(c, PASS_INFERENCE);
+}
+
+static clpool_status forward(const clpool_layer_call *c) {
+    return run_pass(c, PASS_FORWARD);
+}
+
+static clpool_status backward(const clpool_layer_call *c) {
+    return run_pass(c, PASS_BACKWARD);
+}
+
+static bool has_step_with(const layer_kind *kind, int slot) {
+    for (const layer_step *step = kind->steps; step->pass; step++)
+        for (int arg = 0; arg < STEP_ARGS; arg++)
+            if (step->args[arg] == slot)
+                return true;
+    return false;
+}
+
+/* An input on which no gradient depends, such as a bias, has no step for its hx. */
+static clpool_status double_backward(const clpool_layer_call *c) {
+    const case_layer *layer = c->user_data;
+    clpool_status status = run_pass(c, PASS_DOUBLE_BACKWARD);
+    for (int i = 0; i < layer->checked.input_count && !layer->checked.piecewise_linear; i++) {
+        if (status || !c->hx[i].buffer || has_step_with(layer->kind, HX(i)))
+            continue;
+        void *zeros = calloc((size_t)clpool_tensor_bytes(&c->hx[i]), 1);
+        status = zeros ? clpool_upload(c->runtime, &c->hx[i], zeros, NULL) : CLPOOL_OUT_OF_MEMORY;
+        free(zeros);
+    }
+    return status;
+}
+
+bool describe_layer(const layer_case *row, case_layer *layer) {
+    *layer = (case_layer){
+        .row = *row,
+        .checked = {.inputs = layer->inputs, .outputs = layer->outputs, .user_data = layer}};
+    layer->row.extra = row->extra ? row->extra : "";
+    if (!(layer->kind = find_kind(row->kind, &layer->family)))
+        return REFUSE(layer, "unknown op \"%s\"", row->kind);
+    clpool_layer *checked = &layer->checked;
+    for (const layer_step *step = layer->kind->steps; step->pass; step++) {
+        if (step->pass == PASS_INFERENCE)
+            checked->inference = inference;
+        if (step->pass == PASS_BACKWARD)
+            checked->backward = backward;
+        if (step->pass == PASS_DOUBLE_BACKWARD)
+            checked->double_backward = double_backward;
+    }
+    checked->forward = forward;
+    checked->piecewise_linear = checked->backward && !has_step_with(layer->kind, HX(0));
+    return layer->kind->describe(layer);
+}

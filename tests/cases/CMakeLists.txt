@@ -1,0 +1,6 @@
+clpool_add_suite(case_coverage coverage.c ../portability/empty_programs.c)
+clpool_add_suite(case_trials trials.c)
+foreach(suite coverage trials)
+  target_link_libraries(test_case_${suite} PRIVATE clpool_test_support ${CMAKE_DL_LIBS})
+endforeach()
+target_compile_definitions(test_case_coverage PRIVATE _GNU_SOURCE)
