@@ -85,6 +85,9 @@ static const char *make_plan(attempt *a, bool picky) {
     a->plan.runtime = a->planner->runtime;
     a->plan.problem = memcpy(&a->task->problem, problem, layout->problem_size);
     variant->plan(problem, &a->choice.device, &a->plan);
+    int activation = a->planner->call->epilogue.activation;
+    for (size_t i = 0; i < a->plan.kernel_count && activation; i++)
+        clp_define_for(&a->plan.kernels[i], "ACTIVATION", activation);
     for (size_t i = 0; i < a->plan.kernel_count && !a->plan.unsupported; i++)
         if (a->plan.kernels[i].group_size > a->choice.device.max_work_group_size)
             return "work-groups are small";

@@ -15,7 +15,7 @@ enum {
 /* All that a schedule depends on. The bytes are the attrs, then the tensors that are given. */
 typedef struct key {
     const clp_op *op;
-    int64_t accumulate, misaligned, tuning;
+    int64_t accumulate, activation, misaligned, tuning;
     uint64_t given, unused;
     char variant[32];
     unsigned char bytes[CLP_ATTRS_BYTES + (CLP_LIST + LONGEST_REMEMBERED) * sizeof(clpool_tensor)];
@@ -32,6 +32,7 @@ static size_t make_key(const clpool_runtime *runtime, const clp_call *call,
         return 0;
     made->op = call->op;
     made->accumulate = launch->accumulate;
+    made->activation = call->epilogue.activation;
     made->tuning = runtime->tuning.serial;
     size_t size = call->op->family->attrs_size;
     memcpy(made->bytes, call->attrs, size);
@@ -73,8 +74,9 @@ static bool recall(clpool_runtime *runtime, execution *e, size_t i, bool misalig
 
 static clpool_status check(const clpool_runtime *runtime, execution *e, size_t i,
                            const clpool_launch *launch) {
-    return e->calls[i].op->family->check(&e->calls[i], &runtime->device, launch,
-                                         (clp_geometry *)&e->each[i].geometry);
+    CLP_TRY(e->calls[i].op->family->check(&e->calls[i], &runtime->device, launch,
+                                          (clp_geometry *)&e->each[i].geometry));
+    return clp_check_epilogue(&e->calls[i], launch);
 }
 
 static clpool_status plan(clpool_runtime *runtime, execution *e, size_t i,

@@ -2,12 +2,14 @@
 #ifndef CLP_ENGINE_OP_H
 #define CLP_ENGINE_OP_H
 
+#include "engine/epilogue.h"
 #include "engine/plan.h"
 
 #include <stdio.h>
 
 /* Each family defines these for itself, and the engine only passes them on. */
 typedef struct clp_attrs clp_attrs;       /* a call's settings, with no pointers or padding */
+typedef struct clp_scalars clp_scalars;   /* those that are no part of a plan, such as a rate */
 typedef struct clp_geometry clp_geometry; /* what checking a call works out */
 
 enum {
@@ -36,7 +38,10 @@ typedef struct clp_op {
     const char *args[CLP_MAX_ARGS + 1]; /* their names, where they are not the family's */
     /* Sets of CLP_ARG(). A tensor that is in neither of the first two gives only its shape. */
     unsigned inputs, outputs, read_back;
-    bool exact; /* nothing is summed, so that every variant gives the same bits */
+    bool exact;         /* nothing is summed, so that every variant gives the same bits */
+    unsigned activated; /* the outputs that a call's epilogue applies to */
+    /* By output, the inputs that it may be the very same view as. Every variant must allow that. */
+    unsigned in_place[CLP_MAX_ARGS];
 } clp_op;
 
 typedef struct clp_call {
@@ -46,6 +51,9 @@ typedef struct clp_call {
     const clpool_tensor *list;
     size_t list_count;
     const bool *unused; /* NULL, or which of the list give only their shape */
+    const clp_scalars
+        *scalars; /* the public function checks them, since a repeated call does not */
+    clp_epilogue epilogue;
 } clp_call;
 
 /* How many times the least that a sample keeps: of the axes that kernels run along, and of the
@@ -61,10 +69,20 @@ typedef struct clp_sample {
     clpool_tensor *tensors; /* by number, the list included */
 } clp_sample;
 
+/* A member of the kernels' argument block, which the engine fills in anew for each call. */
+typedef struct clp_member {
+    size_t offset, size;
+} clp_member;
+
+#define CLP_MEMBER(name)                                                                           \
+    { offsetof(clp_problem, arguments.name), sizeof(((clp_problem *)NULL)->arguments.name) }
+
 struct clp_family {
     const char *args[CLP_MAX_ARGS + 1];
     size_t attrs_size;
     clp_layout layout;
+    clp_member scalars, epilogue;      /* left out if no operation has them */
+    const clp_scalars *sample_scalars; /* for proofs, in which a caller's could hide a fault */
     /* NULL past the last; then the operation's variants, ended by NULL. */
     const clp_op *(*op_at)(size_t position);
     const clp_variant *const *(*variants_of)(const clp_op *op);

@@ -11,7 +11,10 @@ clp_kernel *clp_add_kernel(clp_plan *plan, const clp_kernel_source *source) {
 }
 
 void clp_define(clp_plan *plan, const char *name, int64_t value) {
-    clp_kernel *kernel = &plan->kernels[plan->kernel_count - 1];
+    clp_define_for(&plan->kernels[plan->kernel_count - 1], name, value);
+}
+
+void clp_define_for(clp_kernel *kernel, const char *name, int64_t value) {
     size_t used = strlen(kernel->defines);
     snprintf(kernel->defines + used, sizeof kernel->defines - used, " -D%s=%" PRId64, name, value);
 }

@@ -91,6 +91,7 @@ clp_kernel *clp_add_kernel(clp_plan *plan, const clp_kernel_source *source);
 
 /* Adds a macro to the build options of the kernel that was added last. */
 void clp_define(clp_plan *plan, const char *name, int64_t value);
+void clp_define_for(clp_kernel *kernel, const char *name, int64_t value);
 
 /* The largest power of two up to `wanted` that the device takes as a work-group. */
 int64_t clp_fit_group(const clpool_device *device, int64_t wanted);

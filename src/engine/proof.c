@@ -48,9 +48,14 @@ static bool matches(proof *p) {
     return false;
 }
 
+/* A caller's numbers, such as a slope of 1, could hide a fault. */
 static clpool_status copy_call(proof *p) {
     clp_close_sample(&p->sample);
-    return clp_copy_call(p->call, &p->sample);
+    clp_call call = *p->call;
+    call.scalars = call.scalars ? call.op->family->sample_scalars : NULL;
+    call.epilogue.alpha = -0.5;
+    call.epilogue.beta = 6;
+    return clp_copy_call(&call, &p->sample);
 }
 
 /* A known answer may have fewer steps than the call, which are then all alike. */

@@ -115,7 +115,8 @@ static clpool_status run_and_compare(clp_rehearsal *r, clp_schedule *schedule,
             CLP_TRY(CLP_CL(clEnqueueFillBuffer, r->launch.queue, tensors[i].buffer, &filler, 1, 0,
                            bytes_of(&tensors[i]), 0, NULL, NULL));
     CLP_TRY(run(r, schedule));
-    bool exact = r->sample->call.op->exact && !r->launch.accumulate;
+    const clp_call *call = &r->sample->call;
+    bool exact = call->op->exact && !r->launch.accumulate && !call->epilogue.activation;
     size_t at = 0;
     *agrees = true;
     EACH_TENSOR (r, i, outputs_of(r)) {
@@ -139,9 +140,13 @@ clpool_status clp_verify_known(clp_rehearsal *r, clp_schedule *schedule, bool *a
         return CLP_OUT_OF_HOST_MEMORY();
     EACH_TENSOR (r, i, outputs_of(r)) {
         const clpool_tensor *output = &r->sample->tensors[i];
-        for (int64_t e = 0; e < clpool_tensor_elements(output); e++)
-            clp_encode(output->dtype, &(double){call->op->family->known(call, i, e)}, 1,
+        for (int64_t e = 0; e < clpool_tensor_elements(output); e++) {
+            double known = call->op->family->known(call, i, e);
+            if (clp_is_among(call, i, call->op->activated))
+                known = clp_activate(&call->epilogue, known);
+            clp_encode(output->dtype, &known, 1,
                        next + (size_t)e * clpool_dtype_size(output->dtype));
+        }
         next += room_for(output);
     }
     return run_and_compare(r, schedule, 0, agrees);

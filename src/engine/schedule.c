@@ -7,6 +7,7 @@
 #include "runtime/stack.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void clp_open_schedule(clp_schedule *schedule) {
     schedule->count = 0;
@@ -32,6 +33,9 @@ static size_t list_operands(const clp_call *call, bool accumulate, clp_operand *
                           .item = i < CLP_LIST ? 0 : i - CLP_LIST + 1,
                           .tensor = clp_tensor_at(call, i),
                           .written = written,
+                          .call = call,
+                          .arg = i < CLP_LIST ? CLP_ARG(i) : 0,
+                          .in_place = i < CLP_LIST ? op->in_place[i] : 0,
                           .read_back = clp_is_among(call, i, op->read_back)
                                            ? "an output that sums gradients by their indices"
                                        : written && accumulate ? "an output that accumulates"
@@ -99,7 +103,15 @@ clpool_status clp_launch_kernel(clp_running *running, size_t kernel, const void 
 /* Returns the task's argument block. */
 static const void *start(clp_running *running, const clp_call *call, const clp_schedule *schedule,
                          clp_task *task, clp_sequence *sequence) {
-    const clp_layout *layout = &call->op->family->layout;
+    const clp_family *family = call->op->family;
+    const clp_layout *layout = &family->layout;
+    if (call->scalars)
+        memcpy(task->problem.room + family->scalars.offset, call->scalars, family->scalars.size);
+    if (call->epilogue.activation)
+        memcpy(task->problem.room + family->epilogue.offset,
+               &(clp_epilogue_arguments){clp_real_of(call->epilogue.alpha),
+                                         clp_real_of(call->epilogue.beta)},
+               family->epilogue.size);
     *running = (clp_running){.call = call,
                              .problem = (const clp_problem *)&task->problem,
                              .sequence = sequence,

@@ -9,6 +9,7 @@
 #include "engine/rehearsal.h"
 #include "engine/sample.h"
 #include "platform/clock.h"
+#include "platform/files.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/ordering.h"
@@ -231,7 +232,7 @@ static clpool_status check_request(const clpool_launch *launch) {
 static clpool_status make_key(const clp_call *call, const clp_geometry *geometry, bool accumulate,
                               char **key, int64_t *batch) {
     size_t length;
-    FILE *text = open_memstream(key, &length);
+    FILE *text = clp_open_memory_file(key, &length);
     if (!text)
         return CLP_OUT_OF_HOST_MEMORY();
     *batch = call->op->family->write_key(text, call, geometry);

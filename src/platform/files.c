@@ -21,6 +21,10 @@ void clp_describe_system_error(int error, char *text, size_t size) {
     strerror_r(error, text, size);
 }
 
+FILE *clp_open_memory_file(char **text, size_t *length) {
+    return open_memstream(text, length);
+}
+
 int clp_user_path(clp_user_folder folder, const char *name, char *path, size_t size) {
     bool cache = folder == CLP_USER_CACHE;
     const char *base = clp_environment(cache ? "XDG_CACHE_HOME" : "XDG_CONFIG_HOME"), *below = "";

@@ -121,6 +121,23 @@ static clpool_status check_operand(const clpool_runtime *runtime, const clp_oper
     return locate(operand->tensor->buffer, found);
 }
 
+static bool is_same_view(const clpool_tensor *a, const clpool_tensor *b) {
+    bool same = a->buffer == b->buffer && a->dtype == b->dtype && a->rank == b->rank &&
+                a->offset == b->offset;
+    for (int axis = 0; same && axis < a->rank; axis++)
+        same = a->shape[axis] == b->shape[axis] &&
+               (a->shape[axis] == 1 || a->strides[axis] == b->strides[axis]);
+    return same;
+}
+
+static clpool_status check_overlap(const clp_operand *output, const clp_operand *other) {
+    bool in_place = output->call == other->call && output->in_place & other->arg;
+    if (in_place && is_same_view(output->tensor, other->tensor))
+        return CLPOOL_OK;
+    return CLP_FAIL(CLPOOL_OVERLAP, "the output %s overlaps %s in memory%s", name_of(output).text,
+                    name_of(other).text, in_place ? ", and is not the very same view" : "");
+}
+
 static clpool_status check_operands(const clpool_runtime *runtime, const clp_operand *operands,
                                     size_t count, place *places) {
     for (size_t i = 0; i < count; i++)
@@ -133,8 +150,7 @@ static clpool_status check_operands(const clpool_runtime *runtime, const clp_ope
             if (places[j].memory == places[i].memory && (j < i || !operands[j].written) &&
                 clp_may_overlap(operands[i].tensor, places[i].address, operands[j].tensor,
                                 places[j].address))
-                return CLP_FAIL(CLPOOL_OVERLAP, "the output %s overlaps %s in memory",
-                                name_of(&operands[i]).text, name_of(&operands[j]).text);
+                CLP_TRY(check_overlap(&operands[i], &operands[j]));
         }
     }
     return CLPOOL_OK;

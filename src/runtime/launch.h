@@ -37,6 +37,9 @@ typedef struct clp_operand {
     bool written;
     size_t item;           /* in a list of that name, its position counted from 1 */
     const char *read_back; /* what to call an output that is read too */
+    /* An output may be the very same view as an input of its call whose `arg` is in `in_place`. */
+    const void *call;
+    unsigned arg, in_place;
 } clp_operand;
 
 /* Checks the runtime and the launch settings, which may be NULL. */

@@ -36,8 +36,12 @@ static clpool_status run(int which, clpool_runtime *runtime, const clpool_partit
                          const clpool_launch *launch) {
     const clp_op *op = &operations[which].op;
     CLP_TRY(clp_blame(op->name, clp_check_partition(partition, op->args[CLP_LIST], parts)));
-    clp_call call = {op,    &(clp_attrs){partition->axis}, {whole},
-                     parts, (size_t)partition->count,      partition->dropped};
+    clp_call call = {op,
+                     &(clp_attrs){partition->axis},
+                     {whole},
+                     .list = parts,
+                     .list_count = (size_t)partition->count,
+                     .unused = partition->dropped};
     return clp_execute(runtime, &call, 1, launch);
 }
 
