@@ -52,7 +52,7 @@ static bool read_extra(case_layer *layer, bool *turned) {
             return true;
         const char *digits = at + 1;
         int64_t number = strtoll(digits, &at, 10);
-        valid = at > digits && number >= 0 && number <= INT32_MAX &&
+        valid = at > digits && number >= 0 && number < INT64_MAX / LAYER_TENSORS &&
                 (keeps ? number < *count : *count < LAYER_TENSORS);
         if (valid && keeps)
             row->dropped &= ~(1u << number);

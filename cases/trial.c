@@ -71,6 +71,20 @@ static ref_tensor *tensor_at(trial *t, int slot) {
     return &t->tensors[SLOT_ROLE(slot)][SLOT_NUMBER(slot)];
 }
 
+static bool names_slot(const case_call *call, int slot) {
+    for (int arg = 0; arg < call->count; arg++)
+        if (call->slots[arg] == slot)
+            return true;
+    return false;
+}
+
+/* A gradient takes over the buffer of its tensor, if an earlier step has left one that is idle. */
+static cl_mem idle_buffer(trial *t, const case_call *call, int slot) {
+    int number = SLOT_NUMBER(slot);
+    int own = slot == GX(number) ? X(number) : slot == GY(number) ? Y(number) : 0;
+    return own && !names_slot(call, own) ? tensor_at(t, own)->view.buffer : NULL;
+}
+
 /* Gives the call its buffers. A new one that it reads is filled. */
 static bool bind(trial *t, case_call *call, trial_data data, const trial *twin) {
     for (int arg = 0; arg < call->count; arg++) {
@@ -84,13 +98,14 @@ static bool bind(trial *t, case_call *call, trial_data data, const trial *twin) 
             continue;
         }
         view->offset = call->layer->row.offset;
-        if (twin && ref_is_float(view->dtype))
+        cl_mem idle = view->buffer = idle_buffer(t, call, slot);
+        if (!idle && twin && ref_is_float(view->dtype))
             view->buffer = twin->tensors[SLOT_ROLE(slot)][SLOT_NUMBER(slot)].view.buffer;
         bool shared = view->buffer && clRetainMemObject(view->buffer) == CL_SUCCESS;
         if (!shared && !succeeded(t, clpool_allocate(t->runtime, view)))
             return false;
         tensor->view = *view;
-        if (!shared && !(call->outputs >> arg & 1) && !fill(t, *tensor, data, slot))
+        if ((idle || !shared) && !(call->outputs >> arg & 1) && !fill(t, *tensor, data, slot))
             return false;
     }
     return true;
@@ -103,21 +118,35 @@ static bool reads_results(const case_call *call) {
     return false;
 }
 
+/* Of a setup, only the indices are kept: maxima would be alike wherever two indices are. */
+static bool run_earlier(trial *t, trial_data data, const char *maker, const trial *twin) {
+    case_call *call = &t->call;
+    bool ok = bind(t, call, data, twin) &&
+              succeeded(t, invoke_call(t->runtime, call, &(clpool_launch){.variant = maker})) &&
+              (data == NOISE || (map_trial(t) && verify_trial(t, CASE_TERMS) && unmap_trial(t)));
+    for (int arg = 0; ok && call->step->pass == PASS_SETUP && arg < call->count; arg++)
+        if (call->outputs >> arg & 1 && ref_is_float(call->args[arg].view.dtype))
+            ok = fill(t, call->args[arg], data, call->slots[arg]);
+    char cause[CASE_MESSAGE_SIZE];
+    memcpy(cause, t->error, sizeof cause);
+    return ok || REFUSE(t, "%s, which makes its inputs, failed: %.900s",
+                        call->layer->family->operation_name(call->step->operation), cause);
+}
+
 bool open_trial(trial *t, clpool_runtime *runtime, const case_layer *layer, const layer_step *step,
                 trial_data data, const char *maker, const trial *twin) {
     *t = (trial){.runtime = runtime};
-    if (!describe_call(layer, step, &t->call))
+    case_call wanted;
+    if (!describe_call(layer, step, &wanted))
         return REFUSE(t, "the layer lacks this call's results");
-    t->call.has_exact_sums = data == SMALL_INTEGERS;
+    wanted.has_exact_sums = data == SMALL_INTEGERS;
     for (const layer_step *early = layer->kind->steps; early->pass < step->pass; early++) {
-        case_call call;
         bool needed =
-            early->pass == PASS_SETUP || (early->pass == PASS_FORWARD && reads_results(&t->call));
-        if (needed && describe_call(layer, early, &call) &&
-            !(bind(t, &call, data, twin) &&
-              succeeded(t, invoke_call(runtime, &call, &(clpool_launch){.variant = maker}))))
+            early->pass == PASS_SETUP || (early->pass == PASS_FORWARD && reads_results(&wanted));
+        if (needed && describe_call(layer, early, &t->call) && !run_earlier(t, data, maker, twin))
             return false;
     }
+    t->call = wanted;
     return bind(t, &t->call, data, twin);
 }
 
@@ -128,12 +157,16 @@ void close_trial(trial *t) {
         clpool_release(&tensor->view);
 }
 
-bool poison_trial(trial *t) {
+static bool fill_outputs(trial *t, int byte) {
     for (int arg = 0; arg < t->call.count; arg++)
         if (t->call.outputs >> arg & 1 && t->call.args[arg].view.buffer &&
-            !fill_with_byte(t, t->call.args[arg], POISON))
+            !fill_with_byte(t, t->call.args[arg], byte))
             return false;
     return true;
+}
+
+bool poison_trial(trial *t) {
+    return fill_outputs(t, POISON);
 }
 
 static void share_data(trial *t) {
@@ -183,13 +216,14 @@ static bool is_written(trial *t, const ref_tensor *tensor) {
 bool verify_trial(trial *t, int64_t terms) {
     const case_call *call = &t->call;
     for (int arg = 0; arg < call->count; arg++)
-        if (call->outputs >> arg & 1 && !is_written(t, &call->args[arg]))
+        if (call->outputs >> arg & 1 && ref_is_float(call->args[arg].view.dtype) &&
+            !is_written(t, &call->args[arg]))
             return false;
     return call->layer->family->verify(call, terms, t->error);
 }
 
 clpool_status run_case(clpool_runtime *runtime, const layer_case *row, const char *operation,
-                       const char *variant, char message[CASE_MESSAGE_SIZE]) {
+                       const clpool_launch *launch, char message[CASE_MESSAGE_SIZE]) {
     case_layer layer;
     if (!describe_layer(row, &layer)) {
         memcpy(message, layer.error, CASE_MESSAGE_SIZE);
@@ -199,9 +233,9 @@ clpool_status run_case(clpool_runtime *runtime, const layer_case *row, const cha
     clpool_status status = CLPOOL_OK;
     bool right = open_trial(&t, runtime, &layer, find_step(layer.family, layer.kind, operation),
                             SMALL_INTEGERS, "general", NULL) &&
-                 poison_trial(&t);
+                 fill_outputs(&t, launch->accumulate ? 0 : POISON);
     if (right)
-        status = invoke_call(runtime, &t.call, &(clpool_launch){.variant = variant});
+        status = invoke_call(runtime, &t.call, launch);
     right = right && succeeded(&t, status) && map_trial(&t) && verify_trial(&t, CASE_TERMS);
     memcpy(message, t.error, CASE_MESSAGE_SIZE);
     close_trial(&t);

@@ -33,10 +33,11 @@ bool unmap_trial(trial *t);
 /* For a mapped trial: `terms` as for a family's verify(), and no element may be poisoned still. */
 bool verify_trial(trial *t, int64_t terms);
 
-/* All of that, on small integers. Gives the call's status, or CLPOOL_DRIVER_ERROR if it is wrong.
+/* All of that, on small integers. A call that accumulates adds to zeros. Gives the call's status,
+ * or CLPOOL_DRIVER_ERROR if it is wrong.
  */
 clpool_status run_case(clpool_runtime *runtime, const layer_case *row, const char *operation,
-                       const char *variant, char message[CASE_MESSAGE_SIZE]);
+                       const clpool_launch *launch, char message[CASE_MESSAGE_SIZE]);
 
 /* Makes the call without buffers. `launch` must have compile_only. */
 clpool_status compile_case(clpool_runtime *runtime, const layer_case *row, const char *operation,

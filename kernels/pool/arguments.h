@@ -12,7 +12,7 @@
 #define REDUCE_PICK 3     /* the cell that the index names */
 #define REDUCE_TIED_SUM 4 /* the sum over cells where x equals y */
 #define REDUCE_LP_DOT 5   /* the sum weighted by dy/dx */
-/* Backward passes go the other way. */
+/* These go from windows back to their cells. */
 #define BACKWARD_SUM 6
 #define BACKWARD_ADD 7    /* to the cell that the index names */
 #define BACKWARD_ASSIGN 8 /* likewise, and the last one stays */

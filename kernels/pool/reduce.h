@@ -5,7 +5,7 @@
 #include "indices.h"
 #include "lp.h"
 
-/* Reducing this in leaves every result as it is, so padding needs no mask. */
+/* A cell of this value leaves every result as it is, so padding needs no mask. */
 #define NEUTRAL (REDUCTION == REDUCE_MAX ? LOWEST : 0)
 #define COMPARES_WITH_Y (REDUCTION == REDUCE_TIED_SUM || REDUCTION == REDUCE_LP_DOT)
 

@@ -74,6 +74,8 @@ static const char *make_plan(attempt *a, bool picky) {
     if (!reason && !(variant->kind & CLP_FOR_CPU) &&
         a->choice.device.max_work_group_size < LEAST_GPU_GROUP)
         reason = "work-groups are small";
+    if (!reason && variant->kind & CLP_BORROWED && a->planner->call->epilogue.activation)
+        reason = "it has no epilogue";
     if (!reason && variant->unsupported)
         reason = variant->unsupported(problem);
     if (!reason && picky && variant->not_preferred)

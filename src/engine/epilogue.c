@@ -12,7 +12,7 @@ clpool_status clp_check_epilogue(const clp_call *call, const clpool_launch *laun
         return CLPOOL_OK;
     if (activation < 0 || activation >= ACTIVATION_COUNT)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "there is no activation number %d", activation);
-    if (!call->op->activated)
+    if (!call->op->activated || !call->op->family->epilogue.size)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "this operation takes no activation");
     if (launch->accumulate)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,

@@ -6,7 +6,8 @@
 
 #include <clpool/runtime.h>
 
-/* All zero is none. Only the activation is part of a plan's key. */
+/* All zero is none. Only the activation is part of a plan's key, so the public function checks the
+ * numbers. */
 typedef struct clp_epilogue {
     int activation; /* an ACTIVATION_ constant */
     double alpha, beta;

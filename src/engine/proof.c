@@ -52,7 +52,8 @@ static bool matches(proof *p) {
 static clpool_status copy_call(proof *p) {
     clp_close_sample(&p->sample);
     clp_call call = *p->call;
-    call.scalars = call.scalars ? call.op->family->sample_scalars : NULL;
+    if (call.scalars && call.op->family->sample_scalars)
+        call.scalars = call.op->family->sample_scalars;
     call.epilogue.alpha = -0.5;
     call.epilogue.beta = 6;
     return clp_copy_call(&call, &p->sample);

@@ -90,3 +90,8 @@ def test_a_row_that_cannot_run_is_named(bench, workloads, row, cause):
 )
 def test_a_bad_flag_is_explained(bench, workloads, flags, cause):
     assert cause in bench.fails(f"--workloads {workloads(AVG)} {flags}")
+
+
+def test_an_index_that_has_the_poisons_bits_is_a_result(bench, workloads):
+    table = workloads("mine adaptive_max 2 2 64 192x192 1")
+    assert bench.results(f"--workloads {table} {NARROW} --pass forward --peers none")

@@ -140,13 +140,14 @@ static clpool_status compile(const layer_case *row, const char *operation, const
                         &(clpool_launch){.compile_only = true, .variant = variant});
 }
 
-/* Every other gradient accumulates. */
+/* These gradients have the programs of others, so they accumulate. */
 static clpool_status plan_pair(int pair, const layer_case *row) {
     const char *operation = pairs[pair].operation;
     return compile_case(runtime, row, operation,
                         &(clpool_launch){.compile_only = true,
                                          .variant = pairs[pair].variant,
-                                         .accumulate = pair % 2 && strstr(operation, "backward")});
+                                         .accumulate = strstr(operation, "double_backward") ||
+                                                       strcmp(operation, "concat_backward") == 0});
 }
 
 START_TEST(each_broken_program_is_caught_and_remembered) {

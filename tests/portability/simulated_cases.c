@@ -6,6 +6,9 @@
 #include <stdlib.h>
 
 static void run_variant(const char *operation, const char *variant, size_t number) {
+    /* Split's gradients have other programs for that. */
+    clpool_launch launch = {.variant = variant,
+                            .accumulate = !strcmp(operation, "concat_backward")};
     int ran = 0;
     layer_case row;
     for (size_t i = 0; find_case(FOR_SIMULATION, operation, variant, i, &row); i++) {
@@ -19,7 +22,7 @@ static void run_variant(const char *operation, const char *variant, size_t numbe
             ck_assert_ok(clpool_runtime_create(&(clpool_options){.no_disk_cache = true}, &own));
         char message[CASE_MESSAGE_SIZE];
         clpool_status status =
-            run_case(own ? own : test_runtime(), &row, operation, variant, message);
+            run_case(own ? own : test_runtime(), &row, operation, &launch, message);
         clpool_runtime_destroy(own);
         ck_assert_msg(status == CLPOOL_OK || status == CLPOOL_UNSUPPORTED, "%s/%s on %s: %s",
                       operation, variant, row.name, message);

@@ -49,7 +49,8 @@ static void test_row(selftest *state, const char *operation, const char *variant
     clpool_status status = CLPOOL_UNSUPPORTED;
     for (size_t i = 0;
          status == CLPOOL_UNSUPPORTED && find_case(FOR_SELFTEST, operation, variant, i, &row); i++)
-        status = run_case(state->runtime, &row, operation, variant, message);
+        status = run_case(state->runtime, &row, operation, &(clpool_launch){.variant = variant},
+                          message);
     const char *verdict = status == CLPOOL_UNSUPPORTED ? "UNTESTED" : status ? "FAILED" : "ok";
     printf("%-9s %s, %s%s%s%s\n", verdict, row.name, row.layout ? "NHWC" : "NCHW",
            row.window.index_format == CLPOOL_INDEX_WINDOW ? ", window indices" : "",

@@ -126,7 +126,7 @@ static void plan_split(const clp_problem *problem, const clpool_device *device, 
                     clp_ceil_div(a->in_channels * clp_conv_taps(a), size);
     int64_t parts = clp_min((int64_t)device->compute_units * PRODUCT_GROUPS_PER_UNIT / tiles,
                             clp_conv_pixels(a) / (depth * LEAST_STEPS));
-    /* A launch is cut only between work-groups, so none may run long. */
+    /* A launch is cut only between work-groups, so each is short if the workspace allows. */
     int64_t terms = clp_conv_pixels(a) * (NARROW / PRODUCTS_PER_TERM);
     parts = split_sum(plan, clp_max(parts, clp_ceil_div(terms, CLP_TERMS_PER_UNIT / size)));
     add_groups(plan, device, &clp_kernel_conv_split_tiles, parts * tiles, size)->terms =
