@@ -26,7 +26,8 @@ make_venv() {
 make_test_venv() {
     local requirements=.ci/test-requirements.txt base=()
     if command -v micromamba >/dev/null; then
-        make_conda_prefix "$1-base" python=3.11 "$(sed -n 's/^torch=/pytorch-cpu=/p' "$requirements")"
+        make_conda_prefix "$1-base" python=3.11 "$(sed -n 's/^torch=/pytorch-cpu=/p' "$requirements")" \
+            "$(sed -n 's/^torchvision=\(=.*\)/torchvision\1=cpu*/p' "$requirements")"
         base=("$1-base/bin/python" --system-site-packages)
     fi
     make_venv "$1" "$requirements" "${base[@]}"

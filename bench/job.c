@@ -75,6 +75,9 @@ static void describe_layers(job *work, const setting *how) {
 void describe_job(job *work, clpool_runtime *runtime, const workload *row, const setting *how) {
     *work = (job){.runtime = runtime, .row = row};
     describe_layers(work, how);
+    unsigned modes = how->index_modes;
+    if (modes >> WINDOW_INDICES & 1 && work->layers->row.window.index_format != CLPOOL_INDEX_WINDOW)
+        modes = (modes & ~(1U << WINDOW_INDICES)) | 1U << PLANE_INDICES; /* it has no others */
     pass *next = work->passes;
     for (const layer_step *step = work->layers->kind->steps; step->pass; step++) {
         case_call call;
@@ -83,7 +86,7 @@ void describe_job(job *work, clpool_runtime *runtime, const workload *row, const
             continue;
         const char *usual = step->pass == PASS_FORWARD ? "forward" : "backward";
         *next = (pass){step->timed_as ? step->timed_as : usual, step, cost_of(&call),
-                       has_indices(&call, ~0u) ? how->index_modes : 1U << NO_INDICES};
+                       has_indices(&call, ~0u) ? modes : 1U << NO_INDICES};
         if (has_indices(&call, ~call.outputs))
             next->index_modes &= ~(1U << NO_INDICES);
         work->uses_indices |= has_indices(&call, ~0u);

@@ -25,8 +25,8 @@ static const char usage[] =
     "  --indices LIST    window, plane for int64 ones, none (default: all; sweep and scaling "
     "window)\n"
     "  --variant LIST    also time these variants, where they suit\n"
-    "  --peers LIST      all, none, or of onednn, pytorch, torch.compile, cudnn (default: all;\n"
-    "                    scaling none)\n"
+    "  --peers LIST      all, none, or of onednn, pytorch, torch.compile, cudnn, onnxruntime\n"
+    "                    (default: all; scaling none)\n"
     "  --python PATH     a Python with PyTorch, for all peers but oneDNN\n"
     "  --csv FILE        also write the results there\n"
     "  --plots DIR       and plot them, with matplotlib under --python or else python3\n"
@@ -47,8 +47,8 @@ const char *const dtype_names[] = {"float32", "float64", "float16", "bfloat16", 
 const char *const index_names[] = {"window", "plane", "none", NULL};
 static const char *const pass_names[] = {"forward", "backward", "input", "weights", NULL};
 static const char *const op_names[] = {"max", "avg", NULL};
-static const char *const peer_names[] = {"all",           "none",  "onednn", "pytorch",
-                                         "torch.compile", "cudnn", NULL};
+static const char *const peer_names[] = {"all",           "none",  "onednn",      "pytorch",
+                                         "torch.compile", "cudnn", "onnxruntime", NULL};
 
 bool is_listed(const names *list, const char *name) {
     for (int i = 0; i < list->count; i++)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import torch
 from peer_case import Case, Unsuited
 from peer_cudnn import cudnn_ways
+from peer_regions import onnxruntime_ways, regions
 from peer_torch import LAYERS, Layer, Run, compiled_ways
 from torch import Tensor
 
@@ -15,6 +16,7 @@ PEERS: dict[str, Callable[[Case, Layer], Sequence[Run]]] = {
     "pytorch": lambda _, layer: layer.ways,
     "torch.compile": compiled_ways,
     "cudnn": cudnn_ways,
+    "onnxruntime": onnxruntime_ways,
 }
 
 # Of the error's norm to the answer's. Sums may be taken in any order.
@@ -83,7 +85,7 @@ def prepare(case: Case, names: Sequence[str], title: str) -> dict[str, Run]:
         print(f"{name} skips {title}: {reason}", file=sys.stderr, flush=True)
 
     try:
-        layer = LAYERS[case.op](case)
+        layer = LAYERS.get(case.op, regions)(case)
         expected = [result.clone() for result in layer.ways[0]()]
     except RuntimeError as error:
         excuse("pytorch", error)
@@ -95,7 +97,8 @@ def prepare(case: Case, names: Sequence[str], title: str) -> dict[str, Run]:
             for way in ways:
                 if way is not layer.ways[0]:
                     check(way, expected)
-            runs[name] = quickest(ways, case.device)
+            if ways:
+                runs[name] = quickest(ways, case.device)
         except Exception as error:  # A compiler fails in many ways, and the rest can still run.
             excuse(name, error)
     return runs

@@ -23,7 +23,7 @@ ENVIRONMENT = {
     "KMP_BLOCKTIME": "1",
     "GOMP_SPINCOUNT": "100000",
 }
-USUAL_PEERS = {"cpu": ["pytorch"], "cuda": ["pytorch", "torch.compile", "cudnn"]}
+USUAL_PEERS = {"cpu": ["pytorch", "onnxruntime"], "cuda": ["pytorch", "torch.compile", "cudnn"]}
 
 
 def serve(device_name: str, names: Sequence[str], answers: TextIO) -> None:
@@ -62,7 +62,10 @@ def main() -> int:
     )
     parser.add_argument("--device", choices=list(USUAL_PEERS), required=True)
     parser.add_argument(
-        "--peers", nargs="+", choices=USUAL_PEERS["cuda"], help="default: all on CUDA, else pytorch"
+        "--peers",
+        nargs="+",
+        choices=sorted(set().union(*USUAL_PEERS.values())),
+        help="default: the device's usual ones",
     )
     args = parser.parse_args()
     # malloc reads its settings when a process starts.

@@ -9,12 +9,16 @@ static bool is_conv(const result *r) {
     return r->timed.cost.flops > 0;
 }
 
+static bool is_roi(const result *r) {
+    return strncmp(r->row->op, "roi_", strlen("roi_")) == 0;
+}
+
 static bool is_pooling(const result *r) {
-    return !is_conv(r) && kernel_of(r->row)[0] > 0;
+    return !is_conv(r) && !is_roi(r) && kernel_of(r->row)[0] > 0;
 }
 
 static bool is_split(const result *r) {
-    return !is_conv(r) && !is_pooling(r);
+    return kernel_of(r->row)[0] == 0;
 }
 
 static bool is_depthwise(const result *r) {
@@ -93,6 +97,8 @@ static const target targets[] = {
     {"windows 5 to 31 / copy",     has_large_window,   share_of_copy,     EACH_ROW,   {{0}, {.4, .4}}},
     {"global, split, concat / copy", is_global_or_split, share_of_copy,   EACH_ROW,   {{0}, {.85, .85}}},
     {"memory-bound rows / float32", is_memory_bound,   lead_over_float32, EACH_ROW,   {{0, 1.5}}},
+    {"ROI pooling, NCHW / peer",   is_roi,             lead_over_peers,   MEAN_NCHW,  {{2}}},
+    {"ROI pooling, NHWC / peer",   is_roi,             lead_over_peers,   MEAN_NHWC,  {{2}}},
     {"convolution, NCHW / peer",   is_conv,            lead_over_peers,   MEAN_NCHW,  {{.7}, {.6}}},
     {"convolution, NHWC / peer",   is_conv,            lead_over_peers,   MEAN_NHWC,  {{.7}, {.6}}},
     {"each depthwise row / peer",  is_depthwise,       lead_over_peers,   EACH_ROW,   {{0}, {1}}},

@@ -41,7 +41,7 @@ typedef struct layer_case {
     double power;          /* 0: 2 */
     int axis;              /* 0: the channels' */
     unsigned dropped;      /* a bit for each such part */
-    bool has_bias;
+    bool has_bias, has_batch_indices, takes_maximum;
 } layer_case;
 
 /* A tensor by its place in a clpool_layer_call. 0 is none, and EACH stands for all of a role. */
@@ -106,6 +106,8 @@ typedef struct case_family {
     bool (*verify)(const case_call *call, int64_t terms, char message[CASE_MESSAGE_SIZE]);
     /* Corrects the tensors' sizes, where they are not the cost. May be left out. */
     void (*count)(const case_call *call, call_cost *cost);
+    /* Fills an input for which noise will not do, or returns false. May be left out. */
+    bool (*draw)(const case_layer *layer, int slot, const ref_tensor *tensor);
 } case_family;
 
 /* It points into itself, so it cannot be moved. */

@@ -205,4 +205,5 @@ static const layer_case cases[] = {
 };
 // clang-format on
 
-const case_family conv_cases = {"conv", kinds, cases, operation_name, invoke, verify, count};
+const case_family conv_cases = {"conv", kinds,  cases,         operation_name,
+                                invoke, verify, .count = count};

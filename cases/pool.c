@@ -283,4 +283,4 @@ static const layer_case cases[] = {
 };
 // clang-format on
 
-const case_family pool_cases = {"pool", kinds, cases, operation_name, invoke, verify, NULL};
+const case_family pool_cases = {"pool", kinds, cases, operation_name, invoke, .verify = verify};

@@ -197,4 +197,5 @@ static const layer_case cases[] = {
 };
 // clang-format on
 
-const case_family split_cases = {"split", kinds, cases, operation_name, invoke, verify, count};
+const case_family split_cases = {"split", kinds,  cases,         operation_name,
+                                 invoke,  verify, .count = count};

@@ -48,13 +48,18 @@ static bool fill_with_byte(trial *t, ref_tensor tensor, int byte) {
     return unmap(t, &tensor);
 }
 
-static bool fill(trial *t, ref_tensor tensor, trial_data data, int seed) {
-    if (!ref_is_float(tensor.view.dtype))
-        return fill_with_byte(t, tensor, 0);
+static bool fill(trial *t, ref_tensor tensor, trial_data data, int slot) {
+    const case_layer *layer = t->call.layer;
     if (!map(t, &tensor, CL_MAP_WRITE_INVALIDATE_REGION))
         return false;
+    if (layer->family->draw && layer->family->draw(layer, slot, &tensor))
+        return unmap(t, &tensor);
+    if (!ref_is_float(tensor.view.dtype)) {
+        memset(tensor.data, 0, bytes_of(&tensor));
+        return unmap(t, &tensor);
+    }
     size_t size = ref_dtype_size(tensor.view.dtype), count = bytes_of(&tensor) / size;
-    uint64_t state = (uint64_t)seed;
+    uint64_t state = (uint64_t)slot;
     for (size_t i = 0; i < count && i < PERIOD; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         int bits = (int)(state >> 40), small = bits % 18 - 9;

@@ -1,4 +1,4 @@
-/* clpool: pooling, unpooling, split, concat, convolution and their gradients on OpenCL 1.2.
+/* clpool: pooling of windows and regions, split, concat, convolution and gradients on OpenCL 1.2.
  *
  * Rules that hold for the whole API:
  *  - A call that can fail returns a clpool_status; clpool_last_error() gives the reason. A refused
@@ -20,6 +20,7 @@
 #include <clpool/indices.h>
 #include <clpool/memory.h>
 #include <clpool/pool.h>
+#include <clpool/roi.h>
 #include <clpool/runtime.h>
 #include <clpool/split.h>
 #include <clpool/tensor.h>

@@ -7,11 +7,7 @@
 
 #define LINE 64
 
-#if CLANG_VECTORS
-#define FETCH_INTO_L2(address) __builtin_prefetch((const void *)(address), 0, 2)
-#else
-#define FETCH_INTO_L2(address)
-#endif
+#define FETCH_INTO_L2(address) PREFETCH(address, 2)
 
 /* Planes of runs of lines, and how far they have been asked for. All zero asks for nothing. */
 typedef struct {

@@ -49,11 +49,13 @@
 /* CPU runtimes split the standard conversions and vstoreN into pieces, and clang's forms not. */
 #if ON_CPU && CLANG_BUILTINS && defined(__clang__)
 #define CLANG_VECTORS 1
+#define PREFETCH(address, locality) __builtin_prefetch((const void *)(address), 0, locality)
 #define RETYPED(type, v) __builtin_astype(v, type)
 #define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
 #define RARELY(condition) __builtin_expect((condition), 0)
 #else
 #define CLANG_VECTORS 0
+#define PREFETCH(address, locality) ((void)0)
 #define RARELY(condition) (condition)
 #endif
 

@@ -12,8 +12,8 @@ DEFINE_ACCESS(values, VALUE, VALUE_BYTES)
 /* A CPU's own prefetcher loses track of several rows in one page, and a core has too few
  * instructions in flight to hide the misses. */
 INLINE void prefetch_at(global const void *p, long bytes_on) {
-#if CLANG_VECTORS && LANES == 16
-    __builtin_prefetch((const void *)((size_t)p + bytes_on), 0, 3);
+#if LANES == 16
+    PREFETCH((size_t)p + bytes_on, 3);
 #endif
 }
 

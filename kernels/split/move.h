@@ -64,9 +64,7 @@ INLINE void finish_streams(bool streams) {
 }
 
 INLINE void fetch(global const void *from, long bytes_on) {
-#if CLANG_VECTORS
-    __builtin_prefetch((const char *)((size_t)from + bytes_on), 0, 2);
-#endif
+    PREFETCH((size_t)from + bytes_on, 2);
 }
 
 INLINE stored_lanes sum_of(stored_lanes a, stored_lanes b) {

@@ -37,6 +37,13 @@ from ._max_pooling import (
     max_pool3d_backward,
     max_pool3d_double_backward,
 )
+from ._roi import (
+    roi_align,
+    roi_align_backward,
+    roi_pool,
+    roi_pool_backward,
+    roi_pool_double_backward,
+)
 from ._runtime import Device, current_device, devices, set_device, set_tuning_file
 from ._split import cat, cat_backward, split, split_backward
 from ._sum_pooling import (
@@ -173,6 +180,11 @@ __all__ = [
     "max_unpool3d",
     "max_unpool3d_backward",
     "max_unpool3d_double_backward",
+    "roi_align",
+    "roi_align_backward",
+    "roi_pool",
+    "roi_pool_backward",
+    "roi_pool_double_backward",
     "set_device",
     "set_tuning_file",
     "split",

@@ -105,6 +105,8 @@ class Operation:
         self.marshal: Callable[..., Sequence[object]] | None = None
         # Takes the arguments before a call on host arrays. On a queue, it would have to wait.
         self.host_check: Callable[..., None] | None = None
+        # Which of inputs() has the first axis that a compiled graph may leave open.
+        self.batch_input = 0
         inputs = [role.ctype for role in self.roles.values() if role.ctype]
         declare_operation(self.name, *inputs, *[_TENSOR] * self.output_count)
         OPERATIONS.append(self)

@@ -85,6 +85,18 @@ class Partition(Structure):
     )
 
 
+class Roi(Structure):
+    _fields_ = (
+        ("output", c_int64 * 2),
+        ("spatial_scale", c_double),
+        ("sampling_ratio", c_int64),
+        ("aligned", c_bool),
+        ("takes_maximum", c_bool),
+        ("reserved_flags", c_bool * 6),
+        ("reserved", c_int64 * 8),
+    )
+
+
 class Device(Structure):
     _fields_ = (
         ("id", c_void_p),

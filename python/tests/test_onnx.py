@@ -80,6 +80,14 @@ def conv_transpose(attributes, x, *parameters):
     return [function(x, *parameters, output_padding=extra, **settings)]
 
 
+def roi_align(attributes, x, boxes, batch_indices):
+    bins = attributes.pop("output_height"), attributes.pop("output_width")
+    aligned = attributes.pop("coordinate_transformation_mode", b"half_pixel") == b"half_pixel"
+    settings = attributes.pop("spatial_scale", 1), attributes.pop("sampling_ratio", 0), aligned
+    mode = attributes.pop("mode", b"avg").decode()
+    return [clpool.roi_align(x, boxes, bins, *settings, batch_indices=batch_indices, mode=mode)]
+
+
 EXACT = {
     "MaxPool": max_pool,
     "GlobalMaxPool": lambda _, x: [ranked("adaptive_max_pool", x)(x, 1, like="onnx")],
@@ -94,6 +102,7 @@ OPERATORS = EXACT | {
     "GlobalLpPool": global_lp_pool,
     "Conv": conv,
     "ConvTranspose": conv_transpose,
+    "RoiAlign": roi_align,
 }
 BEYOND_CLPOOL = {
     "test_maxunpool_export_4d": "windows have at most three axes",

@@ -13,6 +13,8 @@ KINDS = {
     "concat": "1 1 2 8x8 - - - parts=2+3",
     "split": "1 1 3 8x8 - - - keep=0,2",
     "conv": "1 1 2 8x8 3 1 1 out=2",
+    "roi_align": "1 1 3 9x11 2 - - boxes=3,ratio=2",
+    "roi_pool": "1 1 3 9x11 2 - - boxes=3",
 }
 NARROW = "--layout nchw --dtype float32 --indices window"
 AVG = f"mine avg {KINDS['avg']}"

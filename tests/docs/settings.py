@@ -50,6 +50,7 @@ BY_PAGE = {
         cl_event convolved;
         clEnqueueFillBuffer(queue, input, &(float){1}, 4, 0, 4, 0, NULL, &convolved);
     """,
+    "roi.md": "clpool_tensor boxes = FLOATS(3, 5);",
     "split.md": """
         clpool_tensor gparts[] = {FLOATS(2, 1, 8, 8), FLOATS(2, 1, 8, 8), FLOATS(2, 1, 8, 8)};
     """,

@@ -199,9 +199,30 @@ static void try_split(trial *t) {
                                            : CALL(concat_backward, &partition, &whole, parts));
 }
 
+static void try_regions(trial *t) {
+    clpool_roi roi = {.takes_maximum = draw_rarely(&t->from)};
+    for (int i = 0; i < 2; i++)
+        roi.output[i] = draw_number(&t->from);
+    roi.sampling_ratio = draw_number(&t->from);
+    clpool_tensor x = draw_tensor(&t->from, 4), y;
+    clpool_tensor boxes = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 2,
+                                              (int64_t[]){draw_number(&t->from), 5});
+    if (clpool_describe_regions(&roi, &x, &boxes, &y) != CLPOOL_OK)
+        return;
+    clpool_tensor indices = clpool_tensor_like(&y, CLPOOL_INT64, NULL);
+    damage(t, &x);
+    damage(t, &y);
+    damage(t, &boxes);
+    int which = draw_below(&t->from, 4);
+    require_fit(t, which == 0   ? CALL(roi_align, &roi, &x, &boxes, NULL, &y)
+                   : which == 1 ? CALL(roi_align_backward, &roi, &y, &boxes, NULL, &x)
+                   : which == 2 ? CALL(roi_pool, &roi, &x, &boxes, NULL, &y, &indices)
+                                : CALL(roi_pool_backward, &roi, &y, &boxes, NULL, &indices, &x));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static void (*const subjects[])(trial *) = {try_pooling, try_convolution, try_split,
-                                                try_overlap, try_frameworks};
+                                                try_overlap, try_frameworks,  try_regions};
     static clpool_runtime runtime;
     trial t = {{bytes, bytes + size}, &runtime, {.compile_only = true}, false};
     int subject = draw_below(&t.from, sizeof subjects / sizeof *subjects);

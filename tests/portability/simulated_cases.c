@@ -5,10 +5,8 @@
 
 #include <stdlib.h>
 
-static void run_variant(const char *operation, const char *variant, size_t number) {
-    /* Split's gradients have other programs for that. */
-    clpool_launch launch = {.variant = variant,
-                            .accumulate = !strcmp(operation, "concat_backward")};
+static int run_variant(const char *operation, clpool_launch launch, size_t number) {
+    const char *variant = launch.variant;
     int ran = 0;
     layer_case row;
     for (size_t i = 0; find_case(FOR_SIMULATION, operation, variant, i, &row); i++) {
@@ -28,7 +26,7 @@ static void run_variant(const char *operation, const char *variant, size_t numbe
                       operation, variant, row.name, message);
         ran += status == CLPOOL_OK;
     }
-    ck_assert_msg(ran > 0, "%s/%s takes none of the cases", operation, variant);
+    return ran;
 }
 
 START_TEST(every_variant_matches_the_reference) {
@@ -36,9 +34,14 @@ START_TEST(every_variant_matches_the_reference) {
     const char *only = getenv("CLPOOL_TEST_VARIANT");
     for (size_t i = 0; (variant = clpool_variant_name(operation, i)); i++)
         if (!only || strcmp(only, variant) == 0) {
-            run_variant(operation, variant, (size_t)_i);
+            clpool_launch launch = {.variant = variant};
+            ck_assert_msg(run_variant(operation, launch, (size_t)_i) > 0,
+                          "%s/%s takes none of the cases", operation, variant);
             if (strcmp(operation, "conv_weights_backward") == 0) /* its kernels are its own */
-                run_variant(operation, variant, (size_t)_i + 1);
+                run_variant(operation, launch, (size_t)_i + 1);
+            launch.accumulate = true;
+            if (strcmp(operation, "concat_backward") == 0) /* which has other programs for that */
+                run_variant(operation, launch, (size_t)_i);
         }
 }
 END_TEST

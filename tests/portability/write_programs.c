@@ -3,9 +3,10 @@
  * options in a file ending .options. Nothing is compiled or run.
  *
  * Each listed variant of each operation gets the first layer for which the library chooses it, or
- * else the first that it takes, and it is an error if there is none. Lp pooling and the gradients
- * from values are left to `all`, which also adds every layer in both layouts. `forced` writes every
- * variant, those for CPUs too, on every layer that it takes. */
+ * else the first that it takes, and it is an error if there is none. It also gets those that are
+ * meant for it. Lp pooling and the gradients from values are left to `all`, which also adds every
+ * layer in both layouts. `forced` writes every variant, those for CPUs too, on every layer that it
+ * takes. */
 #include "empty_programs.h"
 #include "trial.h"
 
@@ -56,20 +57,25 @@ static bool plan(clpool_runtime *runtime, const layer_case *row, const char *var
     clpool_status status = compile_case(runtime, &typed, operation, &launch);
     need(status == CLPOOL_OK || status == CLPOOL_UNSUPPORTED, clpool_last_error());
     launch.accumulate = true; /* some gradients have other programs for that */
-    if (on_kernel && status == CLPOOL_OK && strstr(operation, "backward"))
-        need(!compile_case(runtime, &typed, operation, &launch), clpool_last_error());
+    bool adds = on_kernel && status == CLPOOL_OK && strstr(operation, "backward");
+    clpool_status adding = adds ? compile_case(runtime, &typed, operation, &launch) : CLPOOL_OK;
+    need(adding == CLPOOL_OK || adding == CLPOOL_UNSUPPORTED, clpool_last_error());
     return status == CLPOOL_OK;
 }
 
 static bool find_layer(const char *variant, bool forced, layer_case *row) {
     for (size_t i = 0; find_case(FOR_GPU, operation, variant, i, row); i++)
-        if (plan(silent, row, forced ? variant : NULL) && (forced || !strcmp(chosen, variant)))
+        if (!is_meant_for(row, operation, variant) && plan(silent, row, forced ? variant : NULL) &&
+            (forced || !strcmp(chosen, variant)))
             return true;
     return false;
 }
 
 static void write_variant(const char *variant) {
     layer_case row;
+    for (size_t i = 0; find_case(FOR_GPU, operation, variant, i, &row); i++)
+        need(!is_meant_for(&row, operation, variant) || plan(writer, &row, variant),
+             clpool_last_error());
     need(find_layer(variant, false, &row) || find_layer(variant, true, &row), variant);
     need(plan(writer, &row, variant), clpool_last_error());
 }

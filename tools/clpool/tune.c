@@ -229,10 +229,11 @@ const command tune_command = {
     .usage = "[LAYER SHAPE] [FLAGS]",
     .details =
         "Tunes a built-in set of common layers, or one of yours, forward and backward. LAYER is\n"
-        "max-pool, avg-pool, either with adaptive- or global- in front, max-unpool, conv, split\n"
-        "or concat. SHAPE is its full-size side, as NxCxHxW. Every program that uses clpool then\n"
-        "gets the winners, from $CLPOOL_TUNING_FILE, else $XDG_CONFIG_HOME/clpool/tuning.txt,\n"
-        "else ~/.config/clpool/tuning.txt. Keep the device otherwise idle.\n",
+        "max-pool, avg-pool, either with adaptive- or global- in front, max-unpool, conv, split,\n"
+        "concat, roi-align or roi-pool. SHAPE is its full-size side, as NxCxHxW. Every program\n"
+        "that uses clpool then gets the winners, from $CLPOOL_TUNING_FILE, else\n"
+        "$XDG_CONFIG_HOME/clpool/tuning.txt, else ~/.config/clpool/tuning.txt. Keep the device\n"
+        "otherwise idle.\n",
     .examples = "  clpool tune --filter resnet --time-limit 120\n"
                 "  clpool tune max-pool 32x64x112x112 --kernel 3 --stride 2 --pad 1 --layout nhwc\n"
                 "  clpool tune conv 8x64x56x56 --out-channels 128 --kernel 3 --pad 1\n",

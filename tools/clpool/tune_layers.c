@@ -8,11 +8,17 @@
     snprintf((line)->text + strlen((line)->text), sizeof(line)->text - strlen((line)->text),       \
              __VA_ARGS__)
 
+enum {
+    USUAL_BOX_SIDE = 28 /* cells: the longest that a level of a feature pyramid gets */
+};
+
 const flag layer_flags[] = {
     {"size", "N|HxW", "an adaptive layer's output size"},
     {"out-channels", "N", "a convolution's output channels"},
     {"groups", "N", "and its groups (default: 1)"},
     {"sizes", "A,B,..", "the channels of each part of a split or concat"},
+    {"boxes", "N", "an ROI layer's, for each image; --size gives its bins"},
+    {"sampling-ratio", "N", "and ROI align's samples along a bin's side (default: its length)"},
     {0},
 };
 
@@ -65,6 +71,17 @@ static bool read_parts(const arguments *args, const layer_name *named, layer_cas
            succeeded(clpool_describe_parts(&partition, &whole, sizes, parts));
 }
 
+static bool read_regions(const arguments *args, const layer_name *named, layer_case *row,
+                         layer_text *extra) {
+    (void)named;
+    int64_t boxes = 0, ratio = 0;
+    bool ok = require_flag(args, "size") && flag_sizes(args, "size", 1, 2, row->window.size) &&
+              require_flag(args, "boxes") && flag_sizes(args, "boxes", 1, 1, &boxes) &&
+              flag_sizes(args, "sampling-ratio", 0, 1, &ratio);
+    APPEND(extra, "boxes=%" PRId64 ",ratio=%" PRId64 ",side=%d", boxes, ratio, USUAL_BOX_SIDE);
+    return ok;
+}
+
 static const layer_name names[] = {
     {"max-pool", "max", read_window, {CLPOOL_POOL_MAX, CLPOOL_SLIDING, 0}},
     {"avg-pool", "avg", read_window, {CLPOOL_POOL_AVG, CLPOOL_SLIDING, 0}},
@@ -76,6 +93,8 @@ static const layer_name names[] = {
     {"conv", "conv", read_conv, {0}},
     {"split", "split", read_parts, {0}},
     {"concat", "concat", read_parts, {0}},
+    {"roi-align", "roi_align", read_regions, {0}},
+    {"roi-pool", "roi_pool", read_regions, {0}},
 };
 
 static const layer_name *find_name(const char *name) {
@@ -119,15 +138,20 @@ static void write_setting(layer_text *line, const char *name, const char *extra,
 
 layer_text write_layer(const layer_case *row, const char *batch) {
     const clpool_window *window = &row->window;
+    const layer_name *named = names;
+    while (strcmp(named->kind, row->kind) != 0 || named->request.placement != window->placement)
+        named++;
     layer_text line = {""};
-    for (const layer_name *named = names; named < names + COUNT_OF(names); named++)
-        if (strcmp(named->kind, row->kind) == 0 && named->request.placement == window->placement)
-            APPEND(&line, "%s", named->name);
-    APPEND(&line, " %sx%s", batch, SIZES(row->shape + 1, tensor_of(row).rank - 1));
+    APPEND(&line, "%s %sx%s", named->name, batch, SIZES(row->shape + 1, tensor_of(row).rank - 1));
     write_setting(&line, "out-channels", row->extra, "out=");
     write_setting(&line, "groups", row->extra, "groups=");
     write_setting(&line, "sizes", row->extra, "parts=");
-    write_sizes(&line, "size", window->adaptive_output, window->rank);
+    write_setting(&line, "boxes", row->extra, "boxes=");
+    write_setting(&line, "sampling-ratio", row->extra, "ratio=");
+    bool has_bins = named->read == read_regions;
+    write_sizes(&line, "size", has_bins ? window->size : window->adaptive_output, window->rank);
+    if (has_bins)
+        return line;
     write_sizes(&line, "kernel", window->size, window->rank);
     write_sizes(&line, "stride", window->stride, window->rank);
     write_sizes(&line, "pad", window->pad_low, window->rank);

@@ -26,6 +26,7 @@ from ._modules import (
     MaxUnpool3d,
     convert,
 )
+from ._roi import roi_align, roi_pool
 from ._split import cat, split
 
 max_pool1d = _pool.MaxPool(1)
@@ -92,5 +93,7 @@ __all__ = [
     "max_unpool1d",
     "max_unpool2d",
     "max_unpool3d",
+    "roi_align",
+    "roi_pool",
     "split",
 ]

@@ -130,7 +130,7 @@ def fake(operation: Operation, given: Sequence[Any], order: Order | None) -> Any
     """
     call = TorchCall.__new__(TorchCall)  # needs no device
     call.order = order
-    batch = present(operation.inputs(given))[0].shape[:1]
+    batch = present(operation.inputs(given))[operation.batch_input].shape[:1]
 
     def layouts(trial: int | None) -> Any:
         def known(shape: Sequence[int]) -> list[int]:

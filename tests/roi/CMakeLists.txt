@@ -1,0 +1,6 @@
+foreach(suite refusals sweep)
+  clpool_add_suite(roi_${suite} ${suite}.c)
+  target_link_libraries(test_roi_${suite} PRIVATE clpool_test_support)
+endforeach()
+add_test(NAME roi_sweep_slow COMMAND test_roi_sweep slow)
+set_tests_properties(roi_sweep_slow PROPERTIES LABELS slowest TIMEOUT 1800)
