@@ -54,7 +54,7 @@ def regions(case: Case) -> Layer:
 
 
 def onnxruntime_ways(case: Case, layer: Layer) -> Sequence[Run]:
-    """It has no gradients, and takes only NCHW, so it converts the other layout as torchvision does."""
+    """It has no gradients, and like torchvision it converts NHWC first."""
     if not case.op.startswith("roi_") or case.pass_name != "forward":
         return []
     if case.dtype != torch.float32:

@@ -41,7 +41,8 @@ typedef struct layer_case {
     double power;          /* 0: 2 */
     int axis;              /* 0: the channels' */
     unsigned dropped;      /* a bit for each such part */
-    bool has_bias, has_batch_indices, takes_maximum;
+    clpool_roi_mode roi_mode;
+    bool has_bias, has_batch_indices;
 } layer_case;
 
 /* A tensor by its place in a clpool_layer_call. 0 is none, and EACH stands for all of a role. */

@@ -55,7 +55,7 @@ static clpool_roi roi_of(const case_layer *layer) {
     return (clpool_roi){{row->window.size[0], row->window.size[1]},
                         .sampling_ratio = layer->settings[RATIO],
                         .aligned = layer->settings[ALIGNED],
-                        .takes_maximum = row->takes_maximum};
+                        .mode = row->roi_mode};
 }
 
 static void add_constant(case_layer *layer, const char *name, clpool_dtype dtype, int rank,
@@ -79,8 +79,8 @@ static bool describe(case_layer *layer) {
         add_constant(layer, "batch_indices", CLPOOL_INT64, 1, shape, row->shape[0] - 1);
     clpool_roi roi = roi_of(layer);
     clpool_tensor y;
-    if (!is_described(layer, clpool_describe_regions(&roi, &layer->inputs[0].description,
-                                                     &layer->inputs[1].description, &y)))
+    if (!is_described(layer, clpool_describe_roi(&roi, &layer->inputs[0].description,
+                                                 &layer->inputs[1].description, &y)))
         return false;
     add_output(layer, "y", y);
     y.dtype = CLPOOL_INT32;
@@ -186,7 +186,7 @@ static const layer_case cases[] = {
     {"roi-mask-p3",  FOR_BENCHMARK,           "roi_align", {2, 256, 100, 152}, BINS(14, 14), "boxes=64,side=28,ratio=2", .gpu_batch = 8},
     {"roi-box-c4",   FOR_BENCHMARK,           "roi_align", {1, 1024, 50, 76},  BINS(14, 14), "boxes=128,side=40,aligned", .gpu_batch = 4},
     {"roi-pool-vgg", FOR_BENCHMARK | FOR_TUNING, "roi_pool", {2, 512, 38, 50}, BINS(7, 7),   "boxes=128,side=30", .gpu_batch = 8},
-    {"roi-maximum",  FOR_GPU,                 NULL,        {1, 256, 50, 76},   BINS(7, 7),   "boxes=100", "roi_align/general", .takes_maximum = true},
+    {"roi-maximum",  FOR_GPU,                 NULL,        {1, 256, 50, 76},   BINS(7, 7),   "boxes=100", "roi_align/general", .roi_mode = CLPOOL_ROI_ONNX_MAX},
     {0},
 };
 // clang-format on

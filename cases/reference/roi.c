@@ -92,7 +92,7 @@ static void lay_bins(const roi_call *call, int axis, double start, double end, s
 static box lay_box(const roi_call *call, int64_t number) {
     const ref_tensor *boxes = &call->tensors[ROI_BOXES];
     const int64_t *full = shape_of(call, ROI_FULL), columns = boxes->view.shape[1];
-    double image = trunc(columns == 5 ? ref_get(boxes, 5 * number).real
+    double image = floor(columns == 5 ? ref_get(boxes, 5 * number).real
                                       : ref_get(&call->tensors[ROI_BATCH_INDICES], number).real);
     double scale = rounded(call, call->roi.spatial_scale ? call->roi.spatial_scale : 1), corners[4];
     bool valid = image >= 0 && image < (double)full[0] && full[2] > 0 && full[3] > 0;
@@ -138,7 +138,7 @@ static void align(const channel *c, const box *b, int64_t number, const sample *
             (forward ? get(c, ROI_FULL, b->image, cell) : get(c, ROI_POOLED, number, bin)).real;
         ref_result *result = forward ? &c->results[number * plane_of(call, ROI_POOLED) + bin]
                                      : &c->results[b->image * plane_of(call, ROI_FULL) + cell];
-        if (call->roi.takes_maximum)
+        if (call->roi.mode == CLPOOL_ROI_ONNX_MAX)
             take_larger(result, term);
         else
             ref_add_scaled(result, term / samples, WEIGHT_ERROR * fabs(term / samples));
@@ -185,7 +185,7 @@ static void run_box(const channel *c, const box *b, int64_t number) {
         for (int64_t j = 0; j < across->count; j++)
             (aligns ? align : pool)(c, b, number, &down->samples[i], &across->samples[j]);
     int64_t bins = plane_of(call, ROI_POOLED), columns = call->roi.output[1];
-    for (int64_t bin = 0; aligns && call->roi.takes_maximum && bin < bins; bin++)
+    for (int64_t bin = 0; aligns && call->roi.mode == CLPOOL_ROI_ONNX_MAX && bin < bins; bin++)
         if (count_in_bin(down, bin / columns) < down->per_bin ||
             count_in_bin(across, bin % columns) < across->per_bin)
             take_larger(&c->results[number * bins + bin], 0);

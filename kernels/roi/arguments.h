@@ -39,7 +39,7 @@ typedef struct clp_roi_arguments {
     clp_roi_axis h, w;
     clp_word batch, channels, box_count;
     /* Scratch has the heads, and from these bytes on the taps, and the masks or the stages. */
-    clp_word taps_start, rest_start;
+    clp_word taps_start, rest_start, stage_bytes;
     int sampling_ratio, aligned, accumulate, channels_inner;
     struct clp_scalars scalars;
 } clp_roi_arguments;

@@ -60,7 +60,7 @@ INLINE int read_box(global const stored *boxes, global const void *batch_indices
     long image;
     if (first) {
         VALUE given = box_entry(boxes, a, box, 0);
-        image = given > -1 && given < 0x1p31f ? (int)given : -1;
+        image = given >= 0 && given < 0x1p31f ? (int)given : -1;
     } else {
         image = read_integer(batch_indices, a->batch_indices.type,
                              locate(&a->batch_indices, box, 0, 0, 0));

@@ -65,13 +65,29 @@ INLINE void run_box(const source *stage, const clp_roi_arguments *a, global int 
         }
 }
 
+/* Links each image's boxes in their order: `links` has the first of each image, then each box's
+ * next, or -1. Forward, the first image also gets those that are left out, to write their zeros. */
+INLINE void link_boxes(global int *links, global char *scratch, const clp_roi_arguments *a) {
+    for (offset n = 0; n < a->batch; n++)
+        links[n] = -1;
+    for (offset box = a->box_count - 1; box >= 0; box--) {
+        int image = head_of(scratch, a, box)[HEAD_IMAGE];
+        if (IS_BACKWARD && image < 0)
+            continue;
+        links[a->batch + box] = links[MAX(image, 0)];
+        links[MAX(image, 0)] = box;
+    }
+}
+
+#define EACH_BOX(box, links, a, n)                                                                 \
+    for (offset box = (links)[n]; box >= 0; box = (links)[(a)->batch + box])
+
 INLINE void stage_image(const planes *image, global char *scratch, const clp_roi_arguments *a,
-                        offset n, global values *cells) {
+                        global const int *links, offset n, global values *cells) {
     int top = a->h.cells, bottom = 0;
-    for (offset box = 0; box < a->box_count; box++) {
+    EACH_BOX (box, links, a, n) {
         global const int *head = head_of(scratch, a, box);
-        if (head[HEAD_IMAGE] == n)
-            top = min(top, head[HEAD_TOP]), bottom = max(bottom, head[HEAD_BOTTOM]);
+        top = min(top, head[HEAD_TOP]), bottom = max(bottom, head[HEAD_BOTTOM]);
     }
     move_rows(image, top, bottom, cells, false);
 }
@@ -80,8 +96,10 @@ kernel void roi_planes(ROI_PARAMETERS) {
     offset cells = a.h.cells * a.w.cells, bins = a.h.bins * a.w.bins;
     offset blocks = (a.channels + LANES - 1) / LANES;
     source stage;
-    stage.cells = (global values *)(scratch + a.rest_start) + get_global_id(0) * (cells + 2 * bins);
+    stage.cells = (global values *)(scratch + a.rest_start + get_global_id(0) * a.stage_bytes);
     stage.bins = stage.cells + cells, stage.codes = stage.bins + bins, stage.width = a.w.cells;
+    global int *links = (global int *)(stage.codes + bins);
+    link_boxes(links, scratch, &a);
     for (offset task = get_global_id(0); task < a.batch * blocks; task += get_global_size(0)) {
         offset n = task / blocks, c = task % blocks * LANES;
         int channels = MIN(a.channels - c, LANES);
@@ -96,12 +114,9 @@ kernel void roi_planes(ROI_PARAMETERS) {
         for (offset i = 0; IS_BACKWARD && i < cells; i++)
             stage.cells[i] = VALUES(0);
         if (!IS_BACKWARD)
-            stage_image(&image, scratch, &a, n, stage.cells);
-        for (offset box = 0; box < a.box_count; box++) {
+            stage_image(&image, scratch, &a, links, n, stage.cells);
+        EACH_BOX (box, links, &a, n) {
             global int *head = head_of(scratch, &a, box);
-            /* The first image also writes the zeros of boxes that are left out. */
-            if ((IS_BACKWARD ? head[HEAD_IMAGE] : MAX(head[HEAD_IMAGE], 0)) != n)
-                continue;
             planes results = {
                 pooled,   &a.pooled,  false,   a.accumulate, locate(&a.pooled, box, c, 0, 0),
                 a.w.bins, a.pooled.n, channels};

@@ -80,7 +80,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "describe_joined": [_STATUS, _P, _T, _T],
     "describe_convolved": [_STATUS, _W, c_int64, _T, _T, _T],
     "describe_conv_transposed": [_STATUS, _W, c_int64, _T, _T, _SIZES, _T],
-    "describe_regions": [_STATUS, POINTER(c.Roi), _T, _T, _T],
+    "describe_roi": [_STATUS, POINTER(c.Roi), _T, _T, _T],
     "check_layer": [
         _STATUS,
         c_void_p,

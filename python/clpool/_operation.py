@@ -105,8 +105,8 @@ class Operation:
         self.marshal: Callable[..., Sequence[object]] | None = None
         # Takes the arguments before a call on host arrays. On a queue, it would have to wait.
         self.host_check: Callable[..., None] | None = None
-        # Which of inputs() has the first axis that a compiled graph may leave open.
-        self.batch_input = 0
+        # Takes the arguments by name, whose sizes may be symbolic, and gives the results' shape.
+        self.result_shape: Callable[..., Sequence[Any]] | None = None
         inputs = [role.ctype for role in self.roles.values() if role.ctype]
         declare_operation(self.name, *inputs, *[_TENSOR] * self.output_count)
         OPERATIONS.append(self)

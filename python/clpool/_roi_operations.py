@@ -14,6 +14,8 @@ from ._windows import integer, sizes
 Bins = Annotated[Sequence[int], Role(POINTER(Roi), "int[]", lambda n, v: list(sizes(n, v, 2)))]
 Ratio = Annotated[int, Role(None, "int", lambda name, n: max(integer(name, n), 0))]
 
+Mode = Annotated[int, Role(None, "int")]
+
 
 def _scale(name: str, value: float) -> float:
     if float(value) == 0:
@@ -25,7 +27,7 @@ Scale = Annotated[float, Role(None, "float", _scale)]
 
 
 def _regions(output_size: Bins, x: Tensor, boxes: Tensor) -> Tensor:
-    return described("regions", Roi(tuple(output_size)), x, boxes)
+    return described("roi", Roi(tuple(output_size)), x, boxes)
 
 
 @Operation
@@ -34,7 +36,7 @@ def roi_align(
     spatial_scale: Scale,
     sampling_ratio: Ratio,
     aligned: Flag,
-    takes_maximum: Flag,
+    mode: Mode,
     x: Input,
     boxes: Input,
     batch_indices: OptionalInput,
@@ -100,6 +102,14 @@ def _with_struct(named: dict[str, Any], bins: Bins, *tensors: Any) -> Sequence[o
     return Roi(tuple(bins), **settings), *tensors
 
 
+def _result_shape(named: dict[str, Any]) -> Sequence[Any]:
+    """A detector's images and its number of boxes change from step to step."""
+    if "gy" in named:
+        return list(named["x"])
+    full = named["x"] if "x" in named else named["ggx"]
+    return [named["boxes"].shape[0], full.shape[1], *named["output_size"]]
+
+
 for _operation in (
     roi_align,
     roi_align_backward,
@@ -108,4 +118,4 @@ for _operation in (
     roi_pool_double_backward,
 ):
     _operation.marshal = _with_struct
-    _operation.batch_input = 1  # the number of boxes changes from step to step
+    _operation.result_shape = _result_shape

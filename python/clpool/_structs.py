@@ -90,9 +90,9 @@ class Roi(Structure):
         ("output", c_int64 * 2),
         ("spatial_scale", c_double),
         ("sampling_ratio", c_int64),
+        ("mode", c_int),
         ("aligned", c_bool),
-        ("takes_maximum", c_bool),
-        ("reserved_flags", c_bool * 6),
+        ("reserved_flags", c_bool * 3),
         ("reserved", c_int64 * 8),
     )
 

@@ -84,7 +84,7 @@ def roi_align(attributes, x, boxes, batch_indices):
     bins = attributes.pop("output_height"), attributes.pop("output_width")
     aligned = attributes.pop("coordinate_transformation_mode", b"half_pixel") == b"half_pixel"
     settings = attributes.pop("spatial_scale", 1), attributes.pop("sampling_ratio", 0), aligned
-    mode = attributes.pop("mode", b"avg").decode()
+    mode = {b"avg": "avg", b"max": "onnx_max"}[attributes.pop("mode", b"avg")]
     return [clpool.roi_align(x, boxes, bins, *settings, batch_indices=batch_indices, mode=mode)]
 
 

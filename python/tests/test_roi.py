@@ -27,12 +27,19 @@ def test_every_form_of_boxes_gives_the_same(function):
         assert_array_equal(function(X, boxes, 3), expected)
     assert_array_equal(function(X, BOXES[:, 1:], 3, batch_indices=np.array([1, 0])), expected)
     assert_array_equal(function(X, [BOXES[1:, 1:], BOXES[:1, 1:]], 3), expected[::-1])
+    assert_array_equal(function(X, [[], [[0, 0, 4, 4]]], 3), expected[:1])
     assert function(X, BOXES[:0], 3).shape == function(X, [], 3).shape == (0, 3, 3, 3)
 
 
 @pytest.mark.parametrize(
     "box",
-    [[2, 0, 0, 4, 4], [-1, 0, 0, 4, 4], [0, np.nan, 0, 4, 4], [0, 0, 0, 4, 2e7], [0, 9, 9, 12, 12]],
+    [
+        [2, 0, 0, 4, 4],
+        [-0.5, 0, 0, 4, 4],
+        [0, np.nan, 0, 4, 4],
+        [0, 0, 0, 4, 2e7],
+        [0, 9, 9, 12, 12],
+    ],
 )
 def test_a_box_that_is_left_out_or_outside_gives_zeros_and_no_gradient(box):
     grad = np.ones((1, 3, 2, 2), np.float32)
@@ -73,8 +80,10 @@ def test_pyopencl_arrays_stay_on_their_queue():
         ({"output_size": (1, 2, 3)}, ValueError, "output_size"),
         ({"spatial_scale": 0}, ValueError, "spatial_scale is 0"),
         ({"spatial_scale": -1}, clpool.Error, "spatial_scale is -1"),
-        ({"mode": "sum"}, ValueError, "avg, max"),
+        ({"mode": "sum"}, ValueError, "avg, onnx_max"),
         ({"boxes": BOXES[:, 1:]}, clpool.Error, "K x 5 without"),
+        ({"boxes": [BOXES, BOXES]}, ValueError, "must be K x 4"),
+        ({"boxes": [BOXES[:, 1:]] * 3}, ValueError, "for 3 images"),
         ({"input": X[0]}, clpool.Error, "N x C x H x W"),
     ],
 )

@@ -200,14 +200,14 @@ static void try_split(trial *t) {
 }
 
 static void try_regions(trial *t) {
-    clpool_roi roi = {.takes_maximum = draw_rarely(&t->from)};
+    clpool_roi roi = {.mode = draw_rarely(&t->from)};
     for (int i = 0; i < 2; i++)
         roi.output[i] = draw_number(&t->from);
     roi.sampling_ratio = draw_number(&t->from);
     clpool_tensor x = draw_tensor(&t->from, 4), y;
     clpool_tensor boxes = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 2,
                                               (int64_t[]){draw_number(&t->from), 5});
-    if (clpool_describe_regions(&roi, &x, &boxes, &y) != CLPOOL_OK)
+    if (clpool_describe_roi(&roi, &x, &boxes, &y) != CLPOOL_OK)
         return;
     clpool_tensor indices = clpool_tensor_like(&y, CLPOOL_INT64, NULL);
     damage(t, &x);

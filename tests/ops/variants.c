@@ -1,5 +1,6 @@
 /* Every specialised pooling variant that the library lists, forced by name, against the reference.
  * Usage: test_variants [quick|slow|slowest] [cpu|gpu]. */
+#include "cases.h"
 #include "ops/recipes.h"
 #include "support/device.h"
 #include "support/harness.h"
@@ -106,7 +107,7 @@ static int list_pairs(const char *half) {
     for (size_t i = 0; clpool_operation_name(i); i++) {
         const char *operation = clpool_operation_name(i);
         /* Other families of operations have suites of their own. */
-        if (!strstr(operation, "pool"))
+        if (strcmp(find_family(operation)->name, "pool") != 0)
             continue;
 
         for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {

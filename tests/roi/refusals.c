@@ -31,6 +31,7 @@ START_TEST(bad_settings_and_tensors_are_refused_by_every_operation) {
     REFUSED(_i, call.roi.output[1] = 0, INVALID_ARGUMENT, "output[1] is 0");
     REFUSED(_i, call.roi.sampling_ratio = 4097, INVALID_ARGUMENT, "sampling_ratio is 4097");
     REFUSED(_i, call.roi.spatial_scale = NAN, INVALID_ARGUMENT, "spatial_scale is nan");
+    REFUSED(_i, call.roi.mode = 2, INVALID_ARGUMENT, "mode is 2");
     REFUSED(_i, call.roi.reserved[7] = 1, INVALID_ARGUMENT, "reserved");
     REFUSED(_i, VIEW(BOXES).rank = 0, INVALID_ARGUMENT, "boxes");
     REFUSED(_i, VIEW(FULL).rank = 3, SHAPE_MISMATCH, "N x C x H x W");
@@ -48,13 +49,13 @@ START_TEST(bad_settings_and_tensors_are_refused_by_every_operation) {
 END_TEST
 
 START_TEST(each_operation_refuses_what_it_alone_cannot_do) {
-    REFUSED(ROI_ALIGN_BACKWARD, call.roi.takes_maximum = true, UNSUPPORTED, "no gradient");
+    REFUSED(ROI_ALIGN_BACKWARD, call.roi.mode = CLPOOL_ROI_ONNX_MAX, UNSUPPORTED, "no gradient");
     REFUSED(ROI_POOL_FORWARD, launch.accumulate = true, INVALID_ARGUMENT, "accumulate");
     REFUSED(ROI_POOL_FORWARD, VIEW(INDICES).dtype = CLPOOL_UINT8, TYPE_MISMATCH, "int32 or int64");
     REFUSED(ROI_POOL_FORWARD, VIEW(FULL) = DENSE(FLOAT32, 1, 4, 65536, 65536), TYPE_MISMATCH,
             "must be int64");
     REFUSED(ROI_POOL_BACKWARD, VIEW(INDICES).rank = 0, INVALID_ARGUMENT, "indices");
-    ck_assert_refused(clpool_describe_regions(NULL, NULL, NULL, NULL), CLPOOL_INVALID_ARGUMENT,
+    ck_assert_refused(clpool_describe_roi(NULL, NULL, NULL, NULL), CLPOOL_INVALID_ARGUMENT,
                       "roi is NULL");
 }
 END_TEST

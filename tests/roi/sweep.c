@@ -97,14 +97,12 @@ static void draw_call(session *s, clpool_dtype dtype) {
     static const double scales[] = {0, 0.25, 0.3, 2};
     random_source *source = &s->source;
     roi_operation operation = s->call.operation;
-    s->call.roi =
-        (clpool_roi){{random_between(source, 1, 7), random_between(source, 1, 7)},
-                     PICK(source, scales),
-                     one_in(source, 2) ? 0 : random_between(source, 1, 5),
-                     .aligned = one_in(source, 2),
-                     .takes_maximum = operation != ROI_ALIGN_BACKWARD && one_in(source, 5)};
-    s->launch.accumulate =
-        operation != ROI_POOL_FORWARD && !s->call.roi.takes_maximum && one_in(source, 3);
+    s->call.roi = (clpool_roi){{random_between(source, 1, 7), random_between(source, 1, 7)},
+                               PICK(source, scales),
+                               one_in(source, 2) ? 0 : random_between(source, 1, 5),
+                               .aligned = one_in(source, 2),
+                               .mode = operation != ROI_ALIGN_BACKWARD && one_in(source, 5)};
+    s->launch.accumulate = operation != ROI_POOL_FORWARD && !s->call.roi.mode && one_in(source, 3);
     axis_order order = one_in(source, 2) ? ORDER_NCHW : ORDER_NHWC;
     int64_t channels =
         one_in(source, 2) ? 16 * random_between(source, 1, 5) : draw_size(source, 70);
@@ -221,11 +219,11 @@ START_TEST(the_largest_box_takes_no_longer_than_its_plane_needs) {
         boxes[i / 5][i % 5] = i % 5 == 0 ? 0 : i % 5 < 3 ? -0x1p22F : 0x1p22F;
     for (int i = 0; i < CELLS; i++)
         cells[i] = 0x1p46F;
-    clpool_roi roi = {{1, 1}, .takes_maximum = _i};
+    clpool_roi roi = {{1, 1}, .mode = _i};
     clpool_tensor t[] = {clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 4, (int64_t[]){1, 1, 8, 8}),
                          clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 2, (int64_t[]){BOXES, 5}),
                          {0}};
-    ck_assert_ok(clpool_describe_regions(&roi, &t[0], &t[1], &t[2]));
+    ck_assert_ok(clpool_describe_roi(&roi, &t[0], &t[1], &t[2]));
     for (int i = 0; i < 3; i++)
         ck_assert_ok(clpool_allocate(test_runtime(), &t[i]));
     ck_assert(!clpool_upload(test_runtime(), &t[0], cells, NULL) &&
@@ -240,11 +238,25 @@ START_TEST(the_largest_box_takes_no_longer_than_its_plane_needs) {
 }
 END_TEST
 
+START_TEST(planes_are_staged_only_where_the_boxes_read_enough_of_them) {
+    clpool_roi roi = {.output = {7, 7}};
+    clpool_tensor x = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 4,
+                                          (int64_t[]){2, _i ? 256 : 1, 200, 304}),
+                  y;
+    clpool_tensor boxes = clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 2, (int64_t[]){32, 5});
+    ck_assert_ok(clpool_describe_roi(&roi, &x, &boxes, &y));
+    ck_assert_ok(clpool_roi_pool(test_runtime(), &roi, &x, &boxes, NULL, &y, NULL,
+                                 &(clpool_launch){.compile_only = true}));
+    ck_assert_int_eq(strcmp(last_test_variant(), "general") == 0, _i == 0);
+}
+END_TEST
+
 int main(int argc, char **argv) {
     slow = argc > 1 && strcmp(argv[1], "slow") == 0;
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, every_variant_matches_the_reference, 0,
                         ROI_OPERATIONS * (slow ? CLPOOL_BFLOAT16 + 1 : 1));
     tcase_add_loop_test(tests, the_largest_box_takes_no_longer_than_its_plane_needs, 0, 2);
+    tcase_add_loop_test(tests, planes_are_staged_only_where_the_boxes_read_enough_of_them, 0, 2);
     return run_tests("roi sweep", tests);
 }

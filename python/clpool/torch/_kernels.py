@@ -123,6 +123,23 @@ def compute(operation: Operation, arguments: Sequence[Any], order: Order | None)
     return operation.run(call, call.prepare(operation, arguments))
 
 
+def _fake_of_shape(call: TorchCall, operation: Any, given: Sequence[Any]) -> Any:
+    """The library gives only the types, with a stand-in for each size that is left open."""
+
+    def known(shape: Sequence[Any]) -> list[int]:
+        is_table = len(shape) == 2  # whose columns have a meaning each
+        return [
+            int(n) if isinstance(n, int) or (is_table and i) else 2 for i, n in enumerate(shape)
+        ]
+
+    def read(tensor: Tensor) -> c.Tensor:
+        return describe(call.name(tensor), known(tensor.shape), [0] * tensor.dim())
+
+    results = operation.describe(*operation.tensors(call.prepare(operation, given, known), read))
+    shape = operation.result_shape(dict(zip(operation.roles, given, strict=True)))
+    return each(lambda result: call.new(result, shape), results)
+
+
 def fake(operation: Operation, given: Sequence[Any], order: Order | None) -> Any:
     """The library describes only known sizes, so a symbolic one is fixed at its present value.
 
@@ -130,7 +147,9 @@ def fake(operation: Operation, given: Sequence[Any], order: Order | None) -> Any
     """
     call = TorchCall.__new__(TorchCall)  # needs no device
     call.order = order
-    batch = present(operation.inputs(given))[operation.batch_input].shape[:1]
+    if operation.result_shape and order:
+        return _fake_of_shape(call, operation, given)
+    batch = present(operation.inputs(given))[0].shape[:1]
 
     def layouts(trial: int | None) -> Any:
         def known(shape: Sequence[int]) -> list[int]:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from .. import _roi_operations as ops
 from .._operation import Operation
+from .._roi import check_list
 from .._windows import Sizes
 from ._operators import GRADIENTS, Gradient, Saved, call
 from ._tensors import autocast, check
@@ -20,9 +21,13 @@ _CONTIGUOUS = [0, 1, 2, 3]
 
 
 def _located(x: Tensor, boxes: Boxes) -> tuple[Tensor, Tensor | None]:
-    check(x, *([boxes] if isinstance(boxes, Tensor) else boxes))
+    check(x, *(boxes if isinstance(boxes, Sequence) else [boxes]))
     batch_indices = None
-    if not isinstance(boxes, Tensor):
+    if isinstance(boxes, Tensor):
+        if boxes.dim() != 2 or boxes.shape[1] != 5:
+            raise ValueError(f"boxes must be K x 5 or a list of K x 4, not {tuple(boxes.shape)}")
+    else:
+        check_list(boxes, x.shape[0])
         images = [
             each.new_full(each.shape[:1], i, dtype=torch.int64) for i, each in enumerate(boxes)
         ]
@@ -43,7 +48,7 @@ def roi_align(
 ) -> Tensor:
     """As torchvision.ops.roi_align."""
     located = _located(input, boxes)
-    settings = output_size, spatial_scale, sampling_ratio, aligned, False
+    settings = output_size, spatial_scale, sampling_ratio, aligned, 0
     return cast(Tensor, call(ops.roi_align, *settings, input, *located, order=_CONTIGUOUS))
 
 
@@ -63,9 +68,9 @@ def _linear(operation: Operation, transpose: Operation) -> None:
     source = next(name for name, role in operation.roles.items() if role.is_read)
 
     def inputs(s: Saved, gradient: Tensor, *_: None) -> dict[str, Any]:
-        if getattr(s, "takes_maximum", False):
-            raise NotImplementedError('roi_align has no gradient with mode="max"')
-        known = vars(s) | {"takes_maximum": False}
+        if getattr(s, "mode", 0):
+            raise NotImplementedError('roi_align has no gradient with mode="onnx_max"')
+        known = vars(s) | {"mode": 0}
         if operation is ops.roi_pool and not s.with_indices:
             known["indices"] = s.call(
                 operation, *(known[name] for name in list(operation.roles)[:-1]), True

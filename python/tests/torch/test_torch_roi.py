@@ -71,10 +71,10 @@ def test_mode_max_matches_onnx(seed):
     boxes[:, 1:] *= scale
     inputs = {"x": x.numpy(), "boxes": boxes[:, 1:].numpy(), "images": boxes[:, 0].long().numpy()}
     (expected,) = ReferenceEvaluator(node).run(None, inputs)
-    found = clpool.roi_align(x, boxes, bins, 1, ratio, aligned, mode="max")
+    found = clpool.roi_align(x, boxes, bins, 1, ratio, aligned, mode="onnx_max")
     torch.testing.assert_close(found, torch.from_numpy(expected), rtol=1e-5, atol=1e-5)
     with pytest.raises(NotImplementedError, match="no gradient"):
-        clpool.roi_align(x.requires_grad_(), boxes, bins, mode="max").sum().backward()
+        clpool.roi_align(x.requires_grad_(), boxes, bins, mode="onnx_max").sum().backward()
 
 
 @pytest.mark.parametrize("function", [ct.roi_align, ct.roi_pool, clpool.roi_pool])
@@ -97,11 +97,12 @@ def test_lists_of_boxes_match_torchvision_and_autocast_keeps_the_type(name):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", ["roi_align", "roi_pool"])
-def test_one_compiled_graph_serves_any_number_of_boxes(name):
+def test_one_compiled_graph_serves_any_images_and_number_of_boxes(name):
     torch.compiler.reset()
-    x, boxes, *_ = draw(1, torch.float64)
+    _, boxes, *_ = draw(1, torch.float64)
     function = torch.compile(getattr(ct, name), backend="aot_eager", fullgraph=True)
     for count in 30, 20, 11, 7:
+        x = torch.randn(count + 1, 3, count + 2, count + 3, dtype=torch.float64)
         with torch.compiler.set_stance("fail_on_recompile" if count < 20 else "default"):
             found = both_passes(function, x, boxes[:count].clone(), 3)
         torch.testing.assert_close(found, both_passes(getattr(ops, name), x, boxes[:count], 3))

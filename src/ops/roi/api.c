@@ -43,7 +43,7 @@ static clpool_status run(int which, clpool_runtime *runtime, const clpool_roi *r
     call.attrs = &(clp_attrs){{roi->output[0], roi->output[1]},
                               aligns ? roi->sampling_ratio : 0,
                               aligns && roi->aligned,
-                              aligns && roi->takes_maximum};
+                              aligns && roi->mode == CLPOOL_ROI_ONNX_MAX};
     call.scalars = &(clp_scalars){clp_real_of(roi->spatial_scale ? roi->spatial_scale : 1)};
     return clp_execute(runtime, &call, 1, launch);
 }

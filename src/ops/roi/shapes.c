@@ -30,6 +30,9 @@ clpool_status clp_check_roi_settings(const clpool_roi *roi) {
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "sampling_ratio is %" PRId64 ", but must be from 0 to %d",
                         roi->sampling_ratio, MOST_SAMPLES);
+    if ((unsigned)roi->mode > CLPOOL_ROI_ONNX_MAX)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "mode is %d, which is no clpool_roi_mode",
+                        (int)roi->mode);
     if (!(roi->spatial_scale >= 0 && roi->spatial_scale <= FLT_MAX))
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "spatial_scale is %g, but must be finite and not negative",
@@ -60,8 +63,8 @@ static clpool_status describe(const int64_t *output, const char *name, const clp
     return clp_check_shape("the result", pooled);
 }
 
-clpool_status clpool_describe_regions(const clpool_roi *roi, const clpool_tensor *x,
-                                      const clpool_tensor *boxes, clpool_tensor *y) {
+clpool_status clpool_describe_roi(const clpool_roi *roi, const clpool_tensor *x,
+                                  const clpool_tensor *boxes, clpool_tensor *y) {
     clpool_tensor pooled;
     clpool_status status = clp_check_roi_settings(roi);
     status = status ? status : describe(roi->output, "x", x, boxes, &pooled);
@@ -69,7 +72,7 @@ clpool_status clpool_describe_regions(const clpool_roi *roi, const clpool_tensor
         status = CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "the tensor to describe is NULL");
     if (status == CLPOOL_OK)
         *y = pooled;
-    return clp_blame("describe_regions", status);
+    return clp_blame("describe_roi", status);
 }
 
 static clpool_status check_shape(const clp_call *call, size_t number, int rank,
@@ -116,7 +119,7 @@ clpool_status clp_check_roi(const clp_call *call, const clpool_device *device,
     int mode = call->attrs->takes_maximum ? ROI_ALIGN_MAX : ((const clp_roi_op *)op)->mode;
     *geometry = (clp_geometry){mode, op->outputs == CLP_ARG(CLP_ROI_FULL)};
     if (mode == ROI_ALIGN_MAX && geometry->is_backward)
-        return CLP_FAIL(CLPOOL_UNSUPPORTED, "takes_maximum has no gradient");
+        return CLP_FAIL(CLPOOL_UNSUPPORTED, "CLPOOL_ROI_ONNX_MAX has no gradient");
     if (launch->accumulate && !geometry->is_backward && (mode == ROI_MAX || mode == ROI_ALIGN_MAX))
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "a maximum cannot be used with launch.accumulate");
     for (size_t i = 0; i < CLP_ROI_TENSORS; i++) {

@@ -14,7 +14,9 @@ enum {
     GPU_CELL_CHANNELS = 8,   /* which share the search for a cell's bins */
     LARGEST_STAGE = 1 << 22, /* in vectors, as roi_planes.cl expects */
     STAGES_BYTES = 1 << 29,  /* of all work-items together */
-    CELLS_PER_BIN = 32,      /* are staged in the time that the general kernel takes for one */
+    /* In the time that the general kernel takes for a tap. */
+    STAGED_CELL_COST = 3,
+    BIN_COST = 10,
 };
 
 static int64_t value_bytes(const clp_problem *p) {
@@ -146,11 +148,18 @@ static const char *planes_unsupported(const clp_problem *p) {
     return stage_vectors(&p->arguments) > LARGEST_STAGE ? "planes are huge" : NULL;
 }
 
+/* Only the device knows the boxes, so a box's area is a guess, unless its samples are fixed. */
 static const char *planes_not_preferred(const clp_problem *p) {
     const clp_roi_arguments *a = &p->arguments;
-    bool reads_little = p->kind.mode == ROI_ALIGN && !p->kind.is_backward && a->sampling_ratio &&
-                        a->box_count * count_bins(a) / a->batch < count_cells(a) / CELLS_PER_BIN;
-    return reads_little ? "the boxes read little of the planes" : NULL;
+    double bins = (double)count_bins(a), ratio = a->sampling_ratio;
+    double taps = ratio > 0 ? 4 * ratio * ratio * bins
+                            : (double)clp_min(count_cells(a) / 16, 64 * count_bins(a));
+    double direct = (double)a->channels * (double)a->box_count * (taps + BIN_COST * bins);
+    double staged =
+        (double)clp_ceil_div(a->channels, CPU_LANES) * (double)a->batch * (double)count_cells(a);
+    return !p->kind.is_backward && direct < STAGED_CELL_COST * staged
+               ? "the boxes read little of the planes"
+               : NULL;
 }
 
 /* How stage.h moves a tensor. */
@@ -160,9 +169,11 @@ static int64_t way_of(const clp_roi_view *view) {
 
 static void plan_cpu_planes(const clp_problem *p, const clpool_device *device, clp_plan *plan) {
     const clp_roi_arguments *a = &p->arguments;
-    int64_t bytes = stage_vectors(a) * CPU_LANES * value_bytes(p);
+    int64_t bytes = plan->problem->arguments.stage_bytes = clp_round_up(
+        stage_vectors(a) * CPU_LANES * value_bytes(p) + 4 * (a->batch + a->box_count), ALIGNMENT);
     int64_t tasks = a->batch * clp_ceil_div(a->channels, CPU_LANES);
-    int64_t items = clp_min(clp_min(tasks, device->compute_units), STAGES_BYTES / bytes);
+    int64_t items =
+        clp_min(clp_min(tasks, device->compute_units), clp_max(STAGES_BYTES / bytes, 1));
     add_tables(plan, device, items * bytes);
     add_kernel(plan, device, &clp_kernel_roi_planes, p->kind.mode, CPU_LANES, items);
     clp_define(plan, "IS_BACKWARD", p->kind.is_backward);
