@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from peer_case import Case, Unsuited
@@ -66,7 +67,10 @@ def onnxruntime_ways(case: Case, layer: Layer) -> Sequence[Run]:
     if case.op == "roi_align":
         inputs = {"boxes": boxes[:, 1:].copy(), "images": boxes[:, 0].astype("int64")}
         mode = "half_pixel" if case.has("aligned") else "output_half_pixel"
-        attributes = {"output_height": case.kernel[0], "output_width": case.kernel[1]}
+        attributes: dict[str, Any] = {
+            "output_height": case.kernel[0],
+            "output_width": case.kernel[1],
+        }
         attributes |= {"sampling_ratio": ratio_of(case), "coordinate_transformation_mode": mode}
         node = helper.make_node("RoiAlign", ["x", *inputs], ["y"], **attributes)
     else:

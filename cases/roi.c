@@ -168,7 +168,7 @@ static const layer_kind kinds[] = {
 // clang-format off
 #define BINS(h, w) {.rank = 2, .size = {h, w}, .stride = {h, w}}
 #define APART .has_batch_indices = true
-#define REAL_LAYER FOR_BENCHMARK | FOR_GPU
+#define REAL_LAYER (FOR_BENCHMARK | FOR_GPU)
 
 static const layer_case cases[] = {
     {"5x7 bins of 40 boxes", FOR_SELFTEST, NULL, {2, 70, 13, 21}, BINS(5, 7), .extra = "boxes=20,aligned"},

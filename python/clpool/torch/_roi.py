@@ -12,7 +12,7 @@ from .._roi import check_list
 from .._windows import Sizes
 from ._operators import GRADIENTS, Gradient, Saved, call
 from ._tensors import autocast, check
-from ._tracing import traceable
+from ._tracing import is_tracing, traceable
 
 Boxes = Tensor | Sequence[Tensor]
 
@@ -56,7 +56,7 @@ def roi_align(
 def roi_pool(input: Tensor, boxes: Boxes, output_size: Sizes, spatial_scale: float = 1.0) -> Tensor:
     """As torchvision.ops.roi_pool."""
     located = _located(input, boxes)
-    trains = (input.requires_grad and torch.is_grad_enabled()) or torch.jit.is_tracing()
+    trains = (input.requires_grad and torch.is_grad_enabled()) or is_tracing()
     y, _ = call(
         ops.roi_pool, output_size, spatial_scale, input, *located, trains, order=_CONTIGUOUS
     )
@@ -70,7 +70,7 @@ def _linear(operation: Operation, transpose: Operation) -> None:
     def inputs(s: Saved, gradient: Tensor, *_: None) -> dict[str, Any]:
         if getattr(s, "mode", 0):
             raise NotImplementedError('roi_align has no gradient with mode="onnx_max"')
-        known = vars(s) | {"mode": 0}
+        known: dict[str, Any] = vars(s) | {"mode": 0}
         if operation is ops.roi_pool and not s.with_indices:
             known["indices"] = s.call(
                 operation, *(known[name] for name in list(operation.roles)[:-1]), True

@@ -72,7 +72,7 @@ static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *ge
     const clpool_tensor *const *t = call->tensors;
     fputs(call->op->name, key);
     for (size_t i = 0; i <= CLP_ROI_INDICES; i++)
-        if (t[i])
+        if (i < CLP_ROI_INDICES || t[i])
             clp_write_tensor_key(key, clp_roi_family.args[i], t[i], true);
     if (geometry->mode <= ROI_ALIGN_MAX)
         fprintf(key, " sampling_ratio=%d%s", (int)call->attrs->sampling_ratio,
