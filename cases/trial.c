@@ -106,7 +106,7 @@ static bool bind(trial *t, case_call *call, trial_data data, const trial *twin) 
         cl_mem idle = view->buffer = idle_buffer(t, call, slot);
         if (!idle && twin && ref_is_float(view->dtype))
             view->buffer = twin->tensors[SLOT_ROLE(slot)][SLOT_NUMBER(slot)].view.buffer;
-        bool shared = view->buffer && clRetainMemObject(view->buffer) == CL_SUCCESS;
+        bool shared = t->shared[SLOT_ROLE(slot)][SLOT_NUMBER(slot)] = view->buffer != NULL;
         if (!shared && !succeeded(t, clpool_allocate(t->runtime, view)))
             return false;
         tensor->view = *view;
@@ -158,8 +158,11 @@ bool open_trial(trial *t, clpool_runtime *runtime, const case_layer *layer, cons
 void close_trial(trial *t) {
     if (t->runtime)
         unmap_trial(t);
-    EACH_TENSOR (t, tensor)
-        clpool_release(&tensor->view);
+    for (int role = 0; role < LAYER_ROLES; role++)
+        for (int number = 0; number < LAYER_TENSORS; number++)
+            if (!t->shared[role][number])
+                clpool_release(&t->tensors[role][number].view);
+    *t = (trial){0};
 }
 
 static bool fill_outputs(trial *t, int byte) {

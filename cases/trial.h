@@ -14,11 +14,13 @@ typedef struct trial {
     clpool_runtime *runtime;
     case_call call;
     ref_tensor tensors[LAYER_ROLES][LAYER_TENSORS]; /* also those that gave the call its inputs */
+    bool shared[LAYER_ROLES][LAYER_TENSORS];        /* the buffer is another tensor's */
     char error[CASE_MESSAGE_SIZE];
 } trial;
 
 /* Inputs that an earlier step makes, such as indices, come from that step's `maker` variant, which
- * may be NULL. If there is a `twin`, whose layer differs only in its indices, it shares the rest.
+ * may be NULL. If there is a `twin`, whose layer differs only in its indices, it shares the rest,
+ * and may not be used once that is closed.
  */
 bool open_trial(trial *t, clpool_runtime *runtime, const case_layer *layer, const layer_step *step,
                 trial_data data, const char *maker, const trial *twin);

@@ -61,8 +61,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     return code;
 }
 
-/* A broken program loses the later half of its groups. Convolution's groups of one share out their
- * work by how many they are, so they are all lost. */
+/* A broken program loses the later half of its groups. Some kernels' groups of one share out their
+ * work by how many they are, so those are all lost. */
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
                               const size_t *global_work_offset, const size_t *global_work_size,
                               const size_t *local_work_size, cl_uint num_events_in_wait_list,
@@ -80,9 +80,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     }
     memcpy(work, global_work_size, work_dim * sizeof *work);
     if (starts_with(name, broken))
-        *work = *local_work_size == 1 && starts_with(name, "conv_")
-                    ? 0
-                    : *work / *local_work_size / 2 * *local_work_size;
+        *work =
+            *local_work_size == 1 && (starts_with(name, "conv_") || starts_with(name, "roi_planes"))
+                ? 0
+                : *work / *local_work_size / 2 * *local_work_size;
     if (*work == 0 || runs_nothing)
         return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list,
                                            event);
