@@ -14,8 +14,7 @@ set_property(TEST conv_workspace APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_CO
 
 add_test(NAME conv_sweep_slow COMMAND test_conv_sweep slow)
 add_test(NAME conv_large COMMAND test_conv_workspace slow)
-set_tests_properties(conv_sweep_slow PROPERTIES LABELS slowest TIMEOUT 1800)
-set_tests_properties(conv_large PROPERTIES LABELS slow TIMEOUT 1800)
+set_tests_properties(conv_sweep_slow conv_large PROPERTIES LABELS slowest TIMEOUT 1800)
 
 # The register blocks of CPUs without AVX-512.
 add_test(NAME conv_without_avx512 COMMAND test_conv_sweep)

@@ -7,8 +7,7 @@
 
 typedef enum tier {
     QUICK,
-    SLOW,
-    SLOWEST /* more than CI has time for; this tier runs the slow recipes too */
+    SLOWEST /* more than CI has time for */
 } tier;
 
 typedef struct recipe {

@@ -1,5 +1,5 @@
 /* Every specialised pooling variant that the library lists, forced by name, against the reference.
- * Usage: test_variants [quick|slow|slowest] [cpu|gpu]. */
+ * Usage: test_variants [quick|slowest] [cpu|gpu]. */
 #include "cases.h"
 #include "ops/recipes.h"
 #include "support/device.h"
@@ -16,7 +16,7 @@ enum {
 };
 
 static tier chosen_tier;
-static bool has_recipe, lacks_type, met_nan_in_every_lane;
+static bool lacks_type, met_nan_in_every_lane;
 static struct { const char *operation, *variant; } pairs[PAIR_LIMIT];
 
 static ref_operation operation_named(const char *name) {
@@ -29,12 +29,9 @@ static ref_operation operation_named(const char *name) {
 
 static int run_recipe(int number, ref_operation operation, const char *variant) {
     const recipe *program = recipe_at(number);
-    bool in_tier =
-        program->tier == chosen_tier || (program->tier == SLOW && chosen_tier == SLOWEST);
-    if (!in_tier || !recipe_suits(program, operation, variant))
+    if (program->tier != chosen_tier || !recipe_suits(program, operation, variant))
         return 0;
     lacks_type |= program->dtype == CLPOOL_FLOAT64 && lacks_float64();
-    has_recipe = true;
     int ran = 0;
     for (int i = 0; i < CASES_PER_RECIPE; i++) {
         uint64_t seed = (uint64_t)number * SEEDS_PER_RECIPE + (uint64_t)i;
@@ -49,10 +46,10 @@ static int run_recipe(int number, ref_operation operation, const char *variant) 
 START_TEST(variant_matches_the_reference) {
     ref_operation operation = operation_named(pairs[_i].operation);
     int ran = 0;
-    has_recipe = lacks_type = met_nan_in_every_lane = false;
+    lacks_type = met_nan_in_every_lane = false;
     for (int number = 0; recipe_at(number); number++)
         ran += run_recipe(number, operation, pairs[_i].variant);
-    if ((chosen_tier == SLOW && !has_recipe) || (lacks_type && ran == 0))
+    if (lacks_type && ran == 0)
         return;
     if (ran > 0)
         printf("%s, %s: %d cases\n", pairs[_i].operation, pairs[_i].variant, ran);
@@ -124,7 +121,7 @@ static int list_pairs(const char *half) {
 
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "quick";
-    chosen_tier = strcmp(name, "slowest") == 0 ? SLOWEST : strcmp(name, "slow") == 0 ? SLOW : QUICK;
+    chosen_tier = strcmp(name, "slowest") == 0 ? SLOWEST : QUICK;
     const char *half = argc > 2 ? argv[2] : NULL;
     TCase *tests = device_tests();
     tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(half));
