@@ -174,7 +174,11 @@ clpool_status clp_run_schedules(clpool_runtime *runtime, const clp_call *calls,
     clp_sequence sequence;
     CLP_TRY(clp_begin_sequence(runtime, launch, scratch, &sequence));
     sequence.discards_scratch = schedules->hidden;
-    clpool_status status = CLPOOL_OK;
+    /* Where a kernel on trial leaves a table unwritten, the next must not follow stale entries. */
+    clpool_status status = schedules->hidden && scratch.bytes
+                               ? CLP_CL(clEnqueueFillBuffer, launch->queue, sequence.scratch,
+                                        &(cl_uchar){0}, 1, 0, (size_t)scratch.bytes, 0, NULL, NULL)
+                               : CLPOOL_OK;
     for (size_t i = 0; i < count && status == CLPOOL_OK; i++)
         status = run_schedule(&calls[i], &schedules[i], &sequence);
     return clp_end_sequence(&sequence, status);

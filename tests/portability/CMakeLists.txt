@@ -99,10 +99,10 @@ add_executable(test_proof proof.c pretend_gpu.c)
 target_link_libraries(test_proof PRIVATE clpool_test_support)
 add_slow_test(proof_calls test_proof calls)
 add_slow_test(proof_variants test_proof variants)
+set_tests_properties(proof_calls proof_variants PROPERTIES ENVIRONMENT CLPOOL_DEVICE=Portable)
 add_test(NAME proof_all_variants COMMAND test_proof variants all)
-set_tests_properties(proof_all_variants PROPERTIES LABELS slowest TIMEOUT 7200)
-set_tests_properties(proof_calls proof_variants proof_all_variants PROPERTIES ENVIRONMENT
-                     CLPOOL_DEVICE=Portable)
+set_tests_properties(proof_all_variants PROPERTIES LABELS slowest TIMEOUT 7200 COST 1000
+                                                   ENVIRONMENT CLPOOL_DEVICE=Portable)
 
 # GPUs for which CLBlast 1.5.3 has parameters that it gets wrong. Each compiles it anew.
 add_executable(test_clblast_parameters clblast_parameters.c pretend_gpu.c)

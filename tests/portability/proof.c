@@ -1,4 +1,4 @@
-/* Usage: test_proof calls | variants [all]
+/* Usage: test_proof calls | variants [all [FAMILY]]
  * The proof, under a driver that breaks one program at a time, refuses to build it, or allows it
  * only small groups. Without `all`, a variant is tried in the first operation of each family's
  * lists. */
@@ -141,14 +141,14 @@ static clpool_status compile(const layer_case *row, const char *operation, const
                         &(clpool_launch){.compile_only = true, .variant = variant});
 }
 
-/* These gradients have the programs of others, so they accumulate. */
+/* These gradients have the programs of others, so they accumulate where their variant can. */
 static clpool_status plan_pair(int pair, const layer_case *row) {
-    const char *operation = pairs[pair].operation;
-    return compile_case(runtime, row, operation,
-                        &(clpool_launch){.compile_only = true,
-                                         .variant = pairs[pair].variant,
-                                         .accumulate = strstr(operation, "double_backward") ||
-                                                       strcmp(operation, "concat_backward") == 0});
+    const char *operation = pairs[pair].operation, *variant = pairs[pair].variant;
+    clpool_launch adding = {.compile_only = true, .variant = variant, .accumulate = true};
+    bool adds = strstr(operation, "double_backward") || strcmp(operation, "concat_backward") == 0;
+    clpool_status status =
+        adds ? compile_case(runtime, row, operation, &adding) : CLPOOL_UNSUPPORTED;
+    return status == CLPOOL_UNSUPPORTED ? compile(row, operation, variant) : status;
 }
 
 START_TEST(each_broken_program_is_caught_and_remembered) {
@@ -191,13 +191,14 @@ static bool is_new(int count, const char *operation, const char *variant) {
     return true;
 }
 
-static int list_pairs(bool all) {
+static int list_pairs(bool all, const char *family) {
     int count = 0;
     const char *operation, *variant;
     for (size_t i = 0; (operation = clpool_operation_name(i)); i++)
         for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
-            if (count < MOST_PAIRS && strcmp(variant, "direct") != 0 &&
-                (all || is_new(count, operation, variant))) {
+            if (count < MOST_PAIRS &&
+                (!family || strcmp(find_family(operation)->name, family) == 0) &&
+                strcmp(variant, "direct") != 0 && (all || is_new(count, operation, variant))) {
                 pairs[count].operation = operation;
                 pairs[count++].variant = variant;
             }
@@ -425,7 +426,7 @@ int main(int argc, char **argv) {
     tcase_add_checked_fixture(tests, set_up, forget);
     if (argc > 1 && strcmp(argv[1], "variants") == 0) {
         tcase_add_loop_test(tests, each_broken_program_is_caught_and_remembered, 0,
-                            list_pairs(argc > 2));
+                            list_pairs(argc > 2, argc > 3 ? argv[3] : NULL));
         return run_tests("proof", tests);
     }
     tcase_add_test(tests, a_sound_program_is_proved_once_and_unseen);
