@@ -45,8 +45,7 @@ static double cost_of(const clp_problem *problem, clp_lane_axis along, block b, 
     int64_t bytes = size * (1 + (a->views[SLOT_X].end != 0));
     if (clp_is_backward(problem) && a->coding.type != TYPE_NONE)
         bytes += (int64_t)clpool_dtype_size((clpool_dtype)a->coding.type);
-    int64_t results =
-        (clp_is_backward(problem) ? cells : windows) * clp_gpu_value_bytes(problem) / 4;
+    int64_t results = (clp_is_backward(problem) ? cells : windows) * clp_value_bytes(problem) / 4;
     if (clp_max(rows * row * bytes / 4, packets) > MAX_WORDS ||
         results > MAX_RESULTS * (overlaps(a) ? 1 : 2) ||
         (!overlaps(a) && !smallest && cells * size > ENOUGH_BYTES))

@@ -87,11 +87,6 @@ int64_t clp_gpu_local_bytes(const clpool_device *device) {
     return clp_min(device->local_memory_bytes, MAX_LOCAL_BYTES) - RESERVED_LOCAL_BYTES;
 }
 
-int64_t clp_gpu_value_bytes(const clp_problem *problem) {
-    bool integer_sums = problem->reduction == REDUCE_SUM && !clp_is_float(problem->dtype);
-    return integer_sums || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
-}
-
 void clp_start_gpu_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                         clp_gpu_shape shape) {
     clp_problem sized = *problem;

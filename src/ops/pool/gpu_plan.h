@@ -51,9 +51,6 @@ int64_t clp_gpu_group(const clp_problem *problem, const clpool_device *device, i
 /* The local memory that a group may take, while leaving room for others. */
 int64_t clp_gpu_local_bytes(const clpool_device *device);
 
-/* The size of the type that the kernel computes in, at most. */
-int64_t clp_gpu_value_bytes(const clp_problem *problem);
-
 typedef struct clp_gpu_shape {
     const clp_kernel_source *source;
     clp_lane_axis along;

@@ -60,7 +60,7 @@ static void plan_slide(const clp_problem *given, const clpool_device *device, cl
     int64_t group = clp_gpu_group(&problem, device, CLP_GPU_GROUP);
     run = clp_min(run, group);
     int64_t slots = group / clp_power_of_two_from(run);
-    while (staged * run * (slots + gap) * (clp_gpu_value_bytes(&problem) + codes) >
+    while (staged * run * (slots + gap) * (clp_value_bytes(&problem) + codes) >
            clp_gpu_local_bytes(device))
         gap = (slots /= 2) < 16 ? 0 : gap;
     clp_start_gpu_plan(plan, &problem, device,
@@ -97,7 +97,7 @@ static int64_t evenly(int64_t total, int64_t most) {
 static void plan_scatter(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_lane_axis along = clp_gpu_axis(problem);
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP / (along == CLP_ALONG_W ? 2 : 1));
-    int64_t cells = clp_gpu_local_bytes(device) / (clp_gpu_value_bytes(problem) + 1);
+    int64_t cells = clp_gpu_local_bytes(device) / (clp_value_bytes(problem) + 1);
     clp_start_gpu_plan(plan, problem, device,
                        (clp_gpu_shape){&clp_kernel_gpu_scatter_columns, along, group, 1, 1});
     clp_define_window(plan, CLP_NO_LANES, 1);

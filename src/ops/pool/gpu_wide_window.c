@@ -57,7 +57,7 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
     packets read = choose_packets(problem, along);
     int64_t channels = along == CLP_ALONG_C ? read.vector : 1;
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP);
-    while (group * channels * (clp_gpu_value_bytes(problem) + 8) > clp_gpu_local_bytes(device))
+    while (group * channels * (clp_value_bytes(problem) + 8) > clp_gpu_local_bytes(device))
         group /= 2;
     clp_start_gpu_plan(
         plan, problem, device,

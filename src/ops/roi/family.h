@@ -43,6 +43,14 @@ struct clp_problem {
 
 extern const clp_family clp_roi_family;
 
+static inline bool clp_is_roi_backward(const clp_op *op) {
+    return op->outputs == CLP_ARG(CLP_ROI_FULL);
+}
+
+static inline int clp_roi_mode_of(const clp_call *call) {
+    return call->attrs->takes_maximum ? ROI_ALIGN_MAX : ((const clp_roi_op *)call->op)->mode;
+}
+
 clpool_status clp_check_roi_settings(const clpool_roi *roi);
 
 /* The family's hooks that are in other files. */

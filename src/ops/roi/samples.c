@@ -96,8 +96,8 @@ double clp_known_roi(const clp_call *call, size_t number, int64_t element) {
         int64_t entry = number == CLP_ROI_BOXES ? element % columns + 5 - columns : 0;
         return (double)(entry == 0 ? 1 - box : (box + (entry > 2 ? 2 : 0)) * UNITS);
     }
-    int mode = call->attrs->takes_maximum ? ROI_ALIGN_MAX : ((const clp_roi_op *)call->op)->mode;
-    bool is_backward = call->op->outputs == CLP_ARG(CLP_ROI_FULL);
+    int mode = clp_roi_mode_of(call);
+    bool is_backward = clp_is_roi_backward(call->op);
     int64_t side = number == CLP_ROI_FULL ? KNOWN_SIDE : 2, plane = element / side / side;
     int64_t h = element / side % side, w = element % side, first = plane / KNOWN_CHANNELS;
     double start = (double)(1 + plane % KNOWN_CHANNELS % 3);

@@ -116,8 +116,8 @@ clpool_status clp_check_roi(const clp_call *call, const clpool_device *device,
                             const clpool_launch *launch, clp_geometry *geometry) {
     const clp_op *op = call->op;
     const clpool_tensor *const *t = call->tensors;
-    int mode = call->attrs->takes_maximum ? ROI_ALIGN_MAX : ((const clp_roi_op *)op)->mode;
-    *geometry = (clp_geometry){mode, op->outputs == CLP_ARG(CLP_ROI_FULL)};
+    int mode = clp_roi_mode_of(call);
+    *geometry = (clp_geometry){mode, clp_is_roi_backward(op)};
     if (mode == ROI_ALIGN_MAX && geometry->is_backward)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "CLPOOL_ROI_ONNX_MAX has no gradient");
     if (launch->accumulate && !geometry->is_backward && (mode == ROI_MAX || mode == ROI_ALIGN_MAX))

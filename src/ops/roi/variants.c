@@ -195,5 +195,5 @@ const clp_variant *const *clp_roi_variants_of(const clp_op *op) {
     static const clp_variant *const picks[] = {&gpu_channels, &general, NULL};
     if (((const clp_roi_op *)op)->mode == ROI_PICK)
         return picks;
-    return op->outputs == CLP_ARG(CLP_ROI_FULL) ? backward : forward;
+    return clp_is_roi_backward(op) ? backward : forward;
 }
