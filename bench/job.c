@@ -46,7 +46,8 @@ workload_list case_rows(void) {
 }
 
 const char *kind_of(const workload *row) {
-    bool adaptive = strcmp(row->op, ADAPTIVE "max") == 0 || strcmp(row->op, ADAPTIVE "avg") == 0;
+    bool adaptive = strcmp(row->op, ADAPTIVE "max") == 0 || strcmp(row->op, ADAPTIVE "avg") == 0 ||
+                    strcmp(row->op, ADAPTIVE "quantized_avg") == 0;
     const layer_kind *kind = find_kind(row->op + (adaptive ? strlen(ADAPTIVE) : 0), NULL);
     if (!kind || !kind->is_workload)
         die("workload %s: unknown op \"%s\"", row->name, row->op);

@@ -54,7 +54,7 @@ bool open_linked_peer(linked_peer *peer, trial *t) {
     const case_call *call = &t->call;
     const char *kind = call->layer->kind->name;
     *peer = (linked_peer){.terms = 1};
-    if (strcmp(kind, "max") == 0 || strcmp(kind, "avg") == 0)
+    if (strcmp(kind, "max") == 0 || strcmp(kind, "avg") == 0 || strcmp(kind, "quantized_avg") == 0)
         open_pooling(peer, t);
     if (strcmp(call->layer->family->name, "split") == 0 && first_output(call) == 0 &&
         !call->layer->row.dropped)
@@ -67,6 +67,11 @@ static bool all_within(const float *ours, const float *theirs, int count, float 
     for (int i = 0; i < count; i++)
         near += fabsf(ours[i] - theirs[i]) <= tolerance;
     return near == count;
+}
+
+static double number_at(clpool_dtype dtype, const void *data, int position) {
+    ref_value value = ref_load(dtype, data, position);
+    return ref_is_float(dtype) ? value.real : (double)value.integer;
 }
 
 bool agrees_with_peer(const linked_peer *peer, trial *t) {
@@ -88,8 +93,10 @@ bool agrees_with_peer(const linked_peer *peer, trial *t) {
                                     : memcmp(a, b, (size_t)count * size) == 0)
             continue;
         for (int i = 0; i < count; i++) {
-            double ours = ref_load(dtype, a, i).real, peers = ref_load(dtype, b, i).real;
-            if (!(fabs(ours - peers) <= tolerance * (1 + fabs(peers)))) {
+            double ours = number_at(dtype, a, i), peers = number_at(dtype, b, i);
+            /* It multiplies integer sums by a reciprocal, which may tip a tie. */
+            if (!(fabs(ours - peers) <=
+                  (ref_is_float(dtype) ? tolerance * (1 + fabs(peers)) : 1))) {
                 snprintf(t->error, sizeof t->error,
                          "position %" PRId64 " holds %g, but oneDNN gives %g", at + i, ours, peers);
                 return false;

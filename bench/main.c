@@ -7,10 +7,10 @@
 #include "overhead.h"
 #include "results_file.h"
 #include "rows.h"
-#include "scaling.h"
 #include "summary.h"
 #include "sweep.h"
 #include "table.h"
+#include "twins.h"
 
 static void time_group(session *run, const workload_list *list, size_t first, size_t count,
                        FILE *csv) {
@@ -33,7 +33,8 @@ static void time_rows(session *run, const workload_list *list) {
     FILE *csv = chosen->csv ? open_results_file(chosen->csv) : NULL;
     print_heading();
     for (size_t i = 0, count; i < list->count; i += count) {
-        count = i + 1 < list->count && list->rows[i + 1].joins_previous ? 2 : 1;
+        for (count = 1; i + count < list->count && list->rows[i + count].joins_previous;)
+            count++;
         time_group(run, list, i, count, csv);
     }
     clear_progress();
@@ -43,8 +44,8 @@ static void time_rows(session *run, const workload_list *list) {
         die("no pass of these workloads matches the options");
     if (chosen->command == SWEEP_COMMAND)
         print_sweep_summary(run);
-    else if (chosen->command == SCALING_COMMAND)
-        print_scaling_summary(run);
+    else if (has_twins(chosen->command))
+        print_twins_summary(run);
     else
         print_summary(run);
 }
@@ -68,8 +69,8 @@ int main(int argc, char **argv) {
     options chosen = parse_options(argc, argv);
     workload_list list =
         chosen.command == SWEEP_COMMAND ? sweep_rows(&chosen) : table_rows(&chosen);
-    if (chosen.command == SCALING_COMMAND)
-        add_larger_batches(&list);
+    if (has_twins(chosen.command))
+        add_twins(&list, chosen.command);
     if (chosen.list)
         print_rows(&list);
     else

@@ -94,10 +94,16 @@ static void try_attempt(team *t, attempt call) {
     t->result_count++;
 }
 
+/* No peer is given an epilogue. */
+static bool is_fused(const team *t) {
+    return t->work.layers->epilogue.activation || strstr(t->row->extra, "residual");
+}
+
 static void verify_attempts(team *t, int which) {
     const options *chosen = t->run->chosen;
     /* Peers do what training needs, which is more than pooling without indices. */
-    bool has_peers = !t->work.uses_indices || t->how.index_modes != 1U << NO_INDICES;
+    bool has_peers =
+        !is_fused(t) && (!t->work.uses_indices || t->how.index_modes != 1U << NO_INDICES);
     open_pass(&t->work, which, has_peers && t->run->on_cpu && wants_peer(chosen, "onednn"));
     t->result_count = 0;
     for (index_mode mode = 0; mode < INDEX_MODES; mode++)
@@ -122,9 +128,10 @@ static contender *enter_team(team *t, const pass *timed, contender *next) {
     t->peers = next;
     if (t->work.peer.primitive)
         *next++ = (contender){run_linked_peer, t, .spinner = getpid(), .rounds = rounds};
-    int served = !run->peers.process ? 0
-                                     : open_served(&run->peers, t->id, t->row, batch_of(t), &t->how,
-                                                   timed->name, t->served);
+    int served =
+        !run->peers.process || is_fused(t)
+            ? 0
+            : open_served(&run->peers, t->id, t->row, batch_of(t), &t->how, timed->name, t->served);
     for (int i = 0; i < served; i++)
         if (wants_peer(run->chosen, t->served[i]))
             *next++ =
@@ -184,7 +191,7 @@ static void measure_pass(session *run, team *teams, int count, int which) {
     for (team *t = teams; t < teams + count; t++) {
         record_results(t, &t->work.passes[which]);
         close_pass(&t->work);
-        if (run->peers.process)
+        if (run->peers.process && !is_fused(t))
             close_served(&run->peers, t->id);
     }
     free(contenders);
@@ -201,6 +208,9 @@ void measure(session *run, const workload *rows, int row_count, clpool_layout la
             team *t = &teams[count++];
             *t = (team){run, row, count, .how = {layout, dtype, chosen->index_modes}};
             describe_job(&t->work, run->runtime, row, &t->how);
+            /* A quantised layer has a type of its own. */
+            if ((t->how.dtype = t->work.layers->row.dtype) != dtype)
+                break;
         }
     const pass *passes = teams->work.passes;
     for (int which = 0; passes[which].name; which++)

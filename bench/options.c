@@ -9,6 +9,8 @@ static const char usage[] =
     "Usage: clpool-bench [OPTION]...           times the workloads\n"
     "       clpool-bench sweep [OPTION]...     times pooling over a range of windows\n"
     "       clpool-bench scaling [OPTION]...   times workloads at ten times their batch\n"
+    "       clpool-bench epilogue [OPTION]...  times forward passes with activations and "
+    "residuals\n"
     "       clpool-bench overhead [OPTION]...  times small calls beside a bare enqueue\n"
     "       clpool-bench checker               times the layer checker\n"
     "Verifies each result, then times it in turns with a copy kernel and the peers.\n"
@@ -31,9 +33,9 @@ static const char usage[] =
     "  --csv FILE        also write the results there\n"
     "  --plots DIR       and plot them, with matplotlib under --python or else python3\n"
     "  --list            print the rows, and time nothing\n"
-    "The workloads, and scaling:\n"
+    "The workloads, scaling, and epilogue, whose defaults are scaling's:\n"
     "  --workloads FILE  your own rows, as TSV or CSV, in place of the built-in ones\n"
-    "  --filter LIST     only rows whose name contains one of these (scaling: three of the\n"
+    "  --filter LIST     only rows whose name contains one of these (scaling: a few of the\n"
     "                    built-in ones)\n"
     "  --skip LIST       no rows whose name contains one of these\n"
     "A sweep:\n"
@@ -120,7 +122,8 @@ static const struct option flags[FLAG_COUNT + 1] = {
 // clang-format on
 
 static command read_command(int argc, char **argv) {
-    static const char *const command_names[COMMANDS] = {"", "sweep", "scaling", "overhead"};
+    static const char *const command_names[COMMANDS] = {"", "sweep", "scaling", "epilogue",
+                                                        "overhead"};
     for (command named = SWEEP_COMMAND; argc > 1 && named < COMMANDS; named++)
         if (strcmp(argv[1], command_names[named]) == 0)
             return named;
@@ -167,7 +170,7 @@ options parse_options(int argc, char **argv) {
     command named = read_command(argc, argv);
     char *given[FLAG_COUNT] = {0};
     read_flags(argc, argv, named, given);
-    bool brief = named == SWEEP_COMMAND || named == SCALING_COMMAND;
+    bool brief = named == SWEEP_COMMAND || has_twins(named);
     unsigned usual_dtypes = 1U << CLPOOL_FLOAT32 | (brief ? 0 : 1U << CLPOOL_FLOAT16);
     unsigned usual_indices = brief ? 1U << WINDOW_INDICES : (1U << INDEX_MODES) - 1;
     int usual_rounds = brief ? 7 : 15;
@@ -181,10 +184,10 @@ options parse_options(int argc, char **argv) {
         .python = given[PYTHON],
         .plots = given[PLOTS],
         .filter = list_of(given, FILTER, NULL),
-        .passes = list_of(given, PASS, NULL),
+        .passes = list_of(given, PASS, named == EPILOGUE_COMMAND ? "forward" : NULL),
         .variants = list_of(given, VARIANT, NULL),
-        .peers = list_of(given, PEERS,
-                         named == SCALING_COMMAND || named == OVERHEAD_COMMAND ? "none" : "all"),
+        .peers =
+            list_of(given, PEERS, has_twins(named) || named == OVERHEAD_COMMAND ? "none" : "all"),
         .layouts = choose(given, LAYOUT, layout_names, 3),
         .dtypes = choose(given, DTYPE, dtype_names, usual_dtypes),
         .index_modes = choose(given, INDICES, index_names, usual_indices),
@@ -199,6 +202,8 @@ options parse_options(int argc, char **argv) {
     };
     if (named == SCALING_COMMAND && !chosen.workloads && !given[FILTER])
         chosen.filter = (names){{"resnet-stem", "poolformer-avg", "conv-early"}, 3};
+    if (named == EPILOGUE_COMMAND && !chosen.workloads && !given[FILTER])
+        chosen.filter = (names){{"resnet-stem", "densenet-avg", "inception-avg", "conv-"}, 4};
     set_of("pass", pass_names, chosen.passes);
     set_of("op", op_names, chosen.ops);
     /* Those after "all", "none" and "onednn". */

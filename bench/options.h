@@ -18,9 +18,14 @@ typedef enum command {
     TABLE_COMMAND,
     SWEEP_COMMAND,
     SCALING_COMMAND,
+    EPILOGUE_COMMAND,
     OVERHEAD_COMMAND,
     COMMANDS
 } command;
+
+static inline bool has_twins(command chosen) {
+    return chosen == SCALING_COMMAND || chosen == EPILOGUE_COMMAND;
+}
 
 /* In a set, bit i stands for name i of its table. */
 typedef struct options {

@@ -84,7 +84,7 @@ class Case:
         tensor = self.empty(shape, turned)
         # Copying is many times quicker than drawing.
         first, *rest = tensor.as_strided([tensor.numel()], [1]).split(NOISE_PERIOD)
-        first.uniform_(-1, 1)
+        first.uniform_(-1, 1) if self.dtype.is_floating_point else first.random_(0, 256)
         for block in rest:
             block.copy_(first[: len(block)])
         return tensor

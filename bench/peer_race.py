@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 import torch
 from peer_case import Case, Unsuited
 from peer_cudnn import cudnn_ways
-from peer_regions import onnxruntime_ways, regions
+from peer_onnxruntime import onnxruntime_ways
+from peer_regions import regions
 from peer_torch import LAYERS, Layer, Run, compiled_ways
 from torch import Tensor
 
@@ -21,6 +22,7 @@ PEERS: dict[str, Callable[[Case, Layer], Sequence[Run]]] = {
 
 # Of the error's norm to the answer's. Sums may be taken in any order.
 TOLERANCES = {torch.float64: 1e-12, torch.float32: 1e-5, torch.float16: 5e-3, torch.bfloat16: 4e-2}
+TOLERANCES[torch.uint8] = 1e-2  # a step in 128, since the peers differ over ties
 # About 0.2 ms, which is more than Python takes to queue a launch.
 HEAD_START_CYCLES = 400_000
 TRIALS = 3
@@ -60,7 +62,7 @@ def milliseconds(run: Run, launches: int, device: torch.device) -> float:
 def check(run: Run, expected: Sequence[Tensor]) -> None:
     # Outputs are preallocated or recycled, so one could hold the answer from before.
     for result in run():
-        result.detach().fill_(math.nan)
+        result.detach().fill_(math.nan if result.is_floating_point() else 0)
     del result
     for result, answer in zip(run(), expected, strict=True):
         if result.shape != answer.shape:
@@ -86,7 +88,10 @@ def prepare(case: Case, names: Sequence[str], title: str) -> dict[str, Run]:
 
     try:
         layer = LAYERS.get(case.op, regions)(case)
-        expected = [result.clone() for result in layer.ways[0]()]
+        expected = [
+            result.int_repr() if result.is_quantized else result.clone()
+            for result in layer.ways[0]()
+        ]
     except RuntimeError as error:
         excuse("pytorch", error)
         return {}

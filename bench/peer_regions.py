@@ -1,12 +1,11 @@
-"""ROI pooling in torchvision and in ONNX Runtime, where they are installed."""
+"""ROI pooling in torchvision, where that is installed."""
 
 import importlib.util
 from collections.abc import Sequence
-from typing import Any
 
 import torch
-from peer_case import Case, Unsuited
-from peer_torch import Layer, Run
+from peer_case import Case
+from peer_torch import Layer
 from torch import Tensor
 
 
@@ -52,42 +51,3 @@ def regions(case: Case) -> Layer:
         return [operators._roi_pool_backward(gy, boxes, indices, *settings[1:], *x.shape)]
 
     return Layer(forward, [x], [gy], [backward])
-
-
-def onnxruntime_ways(case: Case, layer: Layer) -> Sequence[Run]:
-    """It has no gradients, and like torchvision it converts NHWC first."""
-    if not case.op.startswith("roi_") or case.pass_name != "forward":
-        return []
-    if case.dtype != torch.float32:
-        raise Unsuited("it is compared only in float32")
-    import onnxruntime
-    from onnx import TensorProto, helper
-
-    boxes = boxes_of(case).numpy()
-    if case.op == "roi_align":
-        inputs = {"boxes": boxes[:, 1:].copy(), "images": boxes[:, 0].astype("int64")}
-        mode = "half_pixel" if case.has("aligned") else "output_half_pixel"
-        attributes: dict[str, Any] = {
-            "output_height": case.kernel[0],
-            "output_width": case.kernel[1],
-        }
-        attributes |= {"sampling_ratio": ratio_of(case), "coordinate_transformation_mode": mode}
-        node = helper.make_node("RoiAlign", ["x", *inputs], ["y"], **attributes)
-    else:
-        inputs = {"boxes": boxes}
-        node = helper.make_node("MaxRoiPool", ["x", *inputs], ["y"], pooled_shape=case.kernel)
-    values = [
-        helper.make_tensor_value_info(
-            name, TensorProto.INT64 if name == "images" else TensorProto.FLOAT, None
-        )
-        for name in ["y", "x", *inputs]
-    ]
-    graph = helper.make_graph([node], case.op, values[1:], values[:1])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 16)], ir_version=8)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    (x,) = layer.inputs
-    return [
-        lambda: [torch.from_numpy(session.run(None, {"x": x.contiguous().numpy(), **inputs})[0])]
-    ]

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 Run = Callable[[], Sequence[Tensor]]
+QUANTIZED_SCALE = 0.05
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,42 @@ def adaptive_avg_pool(case: Case) -> Layer:
         return ways
 
     return pooling_layer(case, x, lambda x: [pool(x, case.kernel)], backward_ways)
+
+
+def fractional_max_pool(case: Case) -> Layer:
+    pool, backward = (
+        aten("fractional_max_pool{}", case),
+        aten("fractional_max_pool{}_backward", case),
+    )
+    (percent,) = case.setting("percent") or [71]
+    sides = zip(case.size, case.kernel, strict=True)
+    window = case.kernel, [min(size * percent // 100, size - kernel + 1) for size, kernel in sides]
+    x = case.noise(case.shape(case.channels))
+    samples = torch.rand(case.batch, case.channels, case.rank, dtype=x.dtype, device=x.device)
+
+    def forward(x: Tensor = x) -> Sequence[Tensor]:
+        return [pool(x, *window, samples)[0]]
+
+    if case.pass_name == "forward":
+        return Layer(forward, [x], [], [forward])
+    y, indices = pool(x, *window, samples)
+    gy = case.noise(y.shape)
+    return Layer(forward, [x], [gy], [lambda: [backward(gy, x, *window, indices)]])
+
+
+def quantized_avg_pool(case: Case) -> Layer:
+    if case.device.type != "cpu":
+        raise RuntimeError("its quantised pooling is for CPUs")
+    x = case.noise(case.shape(case.channels))
+    quantized = torch._make_per_tensor_quantized_tensor(x, QUANTIZED_SCALE, 0)
+
+    def forward() -> Sequence[Tensor]:
+        if case.op.startswith("adaptive"):
+            return [aten("adaptive_avg_pool{}", case)(quantized, case.kernel)]
+        window = case.kernel, case.stride, case.pad, case.has("ceil"), not case.has("exclude_pad")
+        return [aten("avg_pool{}", case)(quantized, *window)]
+
+    return Layer(forward, [x], [], [forward])
 
 
 def max_unpool(case: Case) -> Layer:
@@ -192,6 +229,9 @@ LAYERS: dict[str, Callable[[Case], Layer]] = {
     "avg": avg_pool,
     "adaptive_max": adaptive_max_pool,
     "adaptive_avg": adaptive_avg_pool,
+    "fractional": fractional_max_pool,
+    "quantized_avg": quantized_avg_pool,
+    "adaptive_quantized_avg": quantized_avg_pool,
     "unpool": max_unpool,
     "concat": partition,
     "split": partition,

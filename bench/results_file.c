@@ -37,7 +37,8 @@ void write_result(FILE *file, const result *measured) {
     int rank = row->window.rank;
     write_name(file, row->name);
     fprintf(file, "%s,%s,%s,%.6g,%.6g,%s,", measured->timed.name, layout_names[measured->layout],
-            dtype_names[measured->dtype], measured->ms, measured->floor_ms, measured->peers->name);
+            clpool_dtype_name(measured->dtype), measured->ms, measured->floor_ms,
+            measured->peers->name);
     write_optional(file, measured->peers->ms);
     fprintf(file, "%s,%s,%s,%.3f,%.6g,",
             measured->uses_indices ? index_names[measured->call.indices] : "", measured->variant,

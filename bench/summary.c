@@ -13,8 +13,25 @@ static bool is_roi(const result *r) {
     return strncmp(r->row->op, "roi_", strlen("roi_")) == 0;
 }
 
+static bool is_flat_conv(const result *r) {
+    return is_conv(r) && r->row->window.rank < 3;
+}
+
+static bool is_conv3d(const result *r) {
+    return is_conv(r) && !is_flat_conv(r);
+}
+
+static bool is_fractional(const result *r) {
+    return strcmp(r->row->op, "fractional") == 0;
+}
+
+static bool is_quantized(const result *r) {
+    return r->dtype == CLPOOL_UINT8;
+}
+
 static bool is_pooling(const result *r) {
-    return !is_conv(r) && !is_roi(r) && kernel_of(r->row)[0] > 0;
+    return !is_conv(r) && !is_roi(r) && !is_fractional(r) && !is_quantized(r) &&
+           kernel_of(r->row)[0] > 0;
 }
 
 static bool is_split(const result *r) {
@@ -47,7 +64,8 @@ static bool has_large_window(const result *r) {
 }
 
 static bool is_global_or_split(const result *r) {
-    return is_split(r) || (r->row->window.placement == CLPOOL_ADAPTIVE && longest_side(r) == 1);
+    return is_split(r) ||
+           (is_pooling(r) && r->row->window.placement == CLPOOL_ADAPTIVE && longest_side(r) == 1);
 }
 
 static bool is_memory_bound(const result *r) {
@@ -83,7 +101,7 @@ typedef struct target {
     bool (*covers)(const result *r);
     double (*figure)(const session *run, const result *r);
     scope over;
-    double goals[2][2]; /* for a CPU and a GPU, in float32 and float16; 0 for none */
+    double goals[2][2]; /* for a CPU and a GPU, in float32 or uint8, and float16; 0 for none */
 } target;
 
 // clang-format off
@@ -99,8 +117,14 @@ static const target targets[] = {
     {"memory-bound rows / float32", is_memory_bound,   lead_over_float32, EACH_ROW,   {{0, 1.5}}},
     {"ROI pooling, NCHW / peer",   is_roi,             lead_over_peers,   MEAN_NCHW,  {{2}}},
     {"ROI pooling, NHWC / peer",   is_roi,             lead_over_peers,   MEAN_NHWC,  {{2}}},
-    {"convolution, NCHW / peer",   is_conv,            lead_over_peers,   MEAN_NCHW,  {{.7}, {.6}}},
-    {"convolution, NHWC / peer",   is_conv,            lead_over_peers,   MEAN_NHWC,  {{.7}, {.6}}},
+    {"fractional, NCHW / peer",    is_fractional,      lead_over_peers,   MEAN_NCHW,  {{2}}},
+    {"fractional, NHWC / peer",    is_fractional,      lead_over_peers,   MEAN_NHWC,  {{2}}},
+    {"quantised, NCHW / peer",     is_quantized,       lead_over_peers,   MEAN_NCHW,  {{1.2}}},
+    {"quantised, NHWC / peer",     is_quantized,       lead_over_peers,   MEAN_NHWC,  {{1.2}}},
+    {"convolution, NCHW / peer",   is_flat_conv,       lead_over_peers,   MEAN_NCHW,  {{.7}, {.6}}},
+    {"convolution, NHWC / peer",   is_flat_conv,       lead_over_peers,   MEAN_NHWC,  {{.7}, {.6}}},
+    {"3-D convolution, NCHW / peer", is_conv3d,        lead_over_peers,   MEAN_NCHW,  {{.8}}},
+    {"3-D convolution, NHWC / peer", is_conv3d,        lead_over_peers,   MEAN_NHWC,  {{.8}}},
     {"each depthwise row / peer",  is_depthwise,       lead_over_peers,   EACH_ROW,   {{0}, {1}}},
 };
 // clang-format on
@@ -119,7 +143,7 @@ static bool is_in_scope(const result *r, scope over) {
 }
 
 static void print_target(const session *run, const target *aim, clpool_dtype dtype) {
-    bool has_goals = dtype == CLPOOL_FLOAT32 || dtype == CLPOOL_FLOAT16;
+    bool has_goals = dtype != CLPOOL_FLOAT64 && dtype != CLPOOL_BFLOAT16;
     double goal = has_goals ? aim->goals[!run->on_cpu][dtype == CLPOOL_FLOAT16] : 0;
     double log_sum = 0, lowest = INFINITY;
     const result *worst = NULL;
@@ -146,8 +170,9 @@ static void print_target(const session *run, const target *aim, clpool_dtype dty
         snprintf(verdict, sizeof verdict, "%.2f, missed by %d", goal, under);
     else if (goal > 0)
         snprintf(verdict, sizeof verdict, "%.2f, %s", goal, mean >= goal ? "met" : "missed");
-    printf("%-29s %-8s %4d %6.2f  %-19s %6.2f  %s %s %s\n", aim->label, dtype_names[dtype], count,
-           mean, verdict, lowest, worst->row->name, worst->timed.name, layout_names[worst->layout]);
+    printf("%-29s %-8s %4d %6.2f  %-19s %6.2f  %s %s %s\n", aim->label, clpool_dtype_name(dtype),
+           count, mean, verdict, lowest, worst->row->name, worst->timed.name,
+           layout_names[worst->layout]);
 }
 
 /* One line for each awkward row and type. The two rows were timed at different moments, so each is
@@ -163,7 +188,7 @@ static void print_cliffs(const session *run, clpool_dtype dtype) {
         if (!on_line)
             printf("\nCliffs in %s: share of copy over the tidy neighbour's (and GB/s over its); "
                    "! is under %.1f",
-                   dtype_names[dtype], cliff_target);
+                   clpool_dtype_name(dtype), cliff_target);
         if (!on_line || r->row != on_line)
             printf("\n%-22s", r->row->name);
         on_line = r->row;
@@ -180,7 +205,7 @@ void print_summary(const session *run) {
     printf("\nSpeed over that of the fastest peer, the copy or float32. Means are geometric.\n");
     printf("%-29s %-8s %4s %6s  %-19s %6s\n", "figure", "dtype", "rows", "mean",
            run->on_cpu ? "target on a CPU" : "target on a GPU", "lowest");
-    for (clpool_dtype dtype = 0; dtype_names[dtype]; dtype++)
+    for (clpool_dtype dtype = 0; dtype <= CLPOOL_UINT8; dtype++)
         for (size_t i = 0; i < COUNT_OF(targets); i++)
             print_target(run, &targets[i], dtype);
     for (clpool_dtype dtype = 0; dtype_names[dtype]; dtype++)

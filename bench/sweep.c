@@ -94,8 +94,8 @@ void print_sweep_summary(const session *run) {
         const clpool_window *window = &r->row->window;
         double ratio = r->ms / find_twin(run, r, r->row - 1, r->dtype)->ms;
         printf("%s%-22s %-8s %s %-8s time at window %d over window %d: %5.2f", gap, r->row->name,
-               r->timed.name, layout_names[r->layout], dtype_names[r->dtype], (int)window->size[0],
-               BASE_WINDOW, ratio);
+               r->timed.name, layout_names[r->layout], clpool_dtype_name(r->dtype),
+               (int)window->size[0], BASE_WINDOW, ratio);
         int most = r->uses_indices ? 5 : 3;
         if (run->on_cpu && r->dtype == CLPOOL_FLOAT32 && window->size[0] == TARGET_WINDOW &&
             window->stride[0] == 1)

@@ -35,7 +35,7 @@ void print_result(const result *measured, bool with_window) {
     snprintf(variant, sizeof variant, "%s%s", measured->call.variant ? "=" : "", measured->variant);
     printf("%-23s %-8s %-6s %-8s %-7s %-16s %8.3f %5.0f%% %7.3f ",
            with_window ? name : measured->row->name, measured->timed.name,
-           layout_names[measured->layout], dtype_names[measured->dtype],
+           layout_names[measured->layout], clpool_dtype_name(measured->dtype),
            measured->uses_indices ? index_names[measured->call.indices] : "-", variant,
            measured->ms, 100 * measured->spread, measured->floor_ms);
     if (measured->timed.cost.flops > 0)

@@ -9,9 +9,10 @@
 
 enum {
     LAYER_TENSORS = 16, /* inputs, or outputs */
-    STEP_ARGS = 8,
+    STEP_ARGS = 9,
     CALL_ARGS = 1 + LAYER_TENSORS,
     LAYER_ROLES = CLPOOL_ROLE_HX + 1,
+    CASE_EXTRA_SIZE = 128,
     CASE_MESSAGE_SIZE = 1024,
 };
 
@@ -31,7 +32,7 @@ typedef struct layer_case {
     const char *kind;               /* find_case() puts another in its place */
     int64_t shape[CLPOOL_MAX_RANK]; /* up to the first 0; for pooling, of the full-size side */
     clpool_window window;
-    const char *extra;     /* as in a table of workloads */
+    const char *extra;     /* as in a table of workloads. Any may end with "then=ACTIVATION" */
     const char *meant_for; /* a part of "operation/variant" */
     clpool_layout layout;
     clpool_dtype dtype;
@@ -120,6 +121,8 @@ struct case_layer {
     clpool_layer checked;                /* for clpool_check_layer() */
     const char *variant;                 /* which that forces */
     int64_t settings[1 + LAYER_TENSORS]; /* what the family has read from the extra */
+    char extra[CASE_EXTRA_SIZE];         /* the row's, less its activation */
+    clpool_epilogue epilogue;            /* for a forward pass that takes one */
     char error[CASE_MESSAGE_SIZE];
 };
 
@@ -150,7 +153,7 @@ bool describe_call(const case_layer *layer, const layer_step *step, case_call *c
 
 call_cost cost_of(const case_call *call);
 
-/* Whether any of these arguments is of an integer type. */
+/* Whether any of these arguments is of an integer type, and not of the layer's own. */
 bool has_indices(const case_call *call, unsigned args);
 
 clpool_status invoke_call(clpool_runtime *runtime, const case_call *call,

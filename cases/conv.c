@@ -1,4 +1,4 @@
-/* Convolution. The extra is "out=CHANNELS", and perhaps ",groups=GROUPS". */
+/* Convolution. The extra is "out=CHANNELS", and perhaps ",groups=GROUPS" and ",residual". */
 #include "conv.h"
 
 #include "family.h"
@@ -11,14 +11,15 @@ enum {
     CONV_DOUBLE = CONV_GB + 1
 };
 
-/* A gradient has the place of the tensor that it is for. The last two are the double backward's. */
+/* A gradient has the place of the tensor that it is for. Two are the double backward's. */
 enum {
     FULL,
     CONVOLVED,
     WEIGHTS,
     BIAS,
     SECOND_CONVOLVED,
-    SECOND_FULL
+    SECOND_FULL,
+    RESIDUAL
 };
 
 enum {
@@ -26,7 +27,7 @@ enum {
 };
 
 static const layer_step conv_steps[] = {
-    {PASS_FORWARD, CONV_Y, .args = {X(0), Y(0), X(1), X(2)}},
+    {PASS_FORWARD, CONV_Y, .args = {X(0), Y(0), X(1), X(2), [RESIDUAL] = X(3)}},
     {PASS_BACKWARD, CONV_GX, {GX(0), GY(0), X(1)}, .timed_as = "input"},
     {PASS_BACKWARD, CONV_GW, {X(0), GY(0), GX(1)}, .timed_as = "weights"},
     {PASS_BACKWARD, CONV_GB, .args = {0, GY(0), 0, GX(2)}},
@@ -37,7 +38,7 @@ static const layer_step conv_steps[] = {
 };
 
 static const layer_step transposed_steps[] = {
-    {PASS_FORWARD, CONV_GX, .args = {Y(0), X(0), X(1), X(2)}},
+    {PASS_FORWARD, CONV_GX, .args = {Y(0), X(0), X(1), X(2), [RESIDUAL] = X(3)}},
     {PASS_BACKWARD, CONV_Y, .args = {GY(0), GX(0), X(1)}},
     {PASS_BACKWARD, CONV_GW, .args = {GY(0), X(0), GX(1)}},
     {PASS_BACKWARD, CONV_GB, .args = {0, GY(0), 0, GX(2)}},
@@ -70,12 +71,16 @@ static bool describe(case_layer *layer) {
     clpool_tensor bias = clpool_tensor_dense(NULL, row->dtype, CLPOOL_CHANNELS_FIRST, 1, &outputs);
     add_input(layer, "x", x);
     add_input(layer, "w", w)->is_parameter = true;
-    if (row->has_bias)
+    bool has_residual = strstr(row->extra, "residual");
+    if (row->has_bias || has_residual)
         add_input(layer, "bias", bias)->is_parameter = true;
     clpool_tensor *y = &add_output(layer, "y", (clpool_tensor){0})->description;
-    return is_described(
-        layer, transposed ? clpool_describe_conv_transposed(window, groups, &x, &w, NULL, y)
-                          : clpool_describe_convolved(window, groups, &x, &w, y));
+    clpool_status status = transposed
+                               ? clpool_describe_conv_transposed(window, groups, &x, &w, NULL, y)
+                               : clpool_describe_convolved(window, groups, &x, &w, y);
+    if (has_residual)
+        add_input(layer, "residual", *y);
+    return is_described(layer, status);
 }
 
 static const char *operation_name(int operation) {
@@ -84,12 +89,24 @@ static const char *operation_name(int operation) {
     return names[operation];
 }
 
+static clpool_epilogue epilogue_of(const case_call *call) {
+    clpool_epilogue epilogue = call->layer->epilogue;
+    epilogue.residual = view_at(call, RESIDUAL);
+    return call->step->pass == PASS_FORWARD ? epilogue : (clpool_epilogue){0};
+}
+
 static clpool_status invoke(clpool_runtime *runtime, const case_call *call,
                             const clpool_launch *launch) {
     const clpool_window *window = &call->layer->row.window;
     int64_t groups = call->layer->settings[GROUPS];
     const clpool_tensor *x = view_at(call, FULL), *y = view_at(call, CONVOLVED),
                         *w = view_at(call, WEIGHTS), *bias = view_at(call, BIAS);
+    clpool_epilogue epilogue = epilogue_of(call);
+    clpool_launch fused = launch ? *launch : (clpool_launch){0};
+    if (epilogue.activation || epilogue.residual) {
+        fused.epilogue = &epilogue;
+        launch = &fused;
+    }
     switch (call->step->operation) {
     case CONV_Y:
         return clpool_conv(runtime, window, groups, x, w, bias, y, launch);
@@ -109,13 +126,13 @@ static clpool_status invoke(clpool_runtime *runtime, const case_call *call,
 conv_layer conv_layer_of(const case_call *call) {
     const clpool_window *window = &call->layer->row.window;
     conv_layer layer = {window->rank,          call->layer->settings[GROUPS],
-                        .stride = {1, 1},      .dilation = {1, 1},
                         .x = call->args[FULL], call->args[CONVOLVED],
-                        call->args[WEIGHTS],   call->args[BIAS]};
-    for (int i = 0, axis = 2 - window->rank; i < window->rank; i++, axis++) {
-        layer.stride[axis] = window->stride[i] ? window->stride[i] : 1;
-        layer.dilation[axis] = window->dilation[i] ? window->dilation[i] : 1;
-        layer.pad_low[axis] = window->pad_low[i];
+                        call->args[WEIGHTS],   call->args[BIAS],
+                        call->args[RESIDUAL],  epilogue_of(call)};
+    for (int i = 0; i < window->rank; i++) {
+        layer.stride[i] = window->stride[i] ? window->stride[i] : 1;
+        layer.dilation[i] = window->dilation[i] ? window->dilation[i] : 1;
+        layer.pad_low[i] = window->pad_low[i];
     }
     return layer;
 }
@@ -185,10 +202,12 @@ static const layer_case cases[] = {
     TINY("gpu_products",  17, 1, "out=3"),
     TINY("gpu_split",     5,  1, "out=9"),
     TINY("clblast",       2,  2, "out=3"),
+    {"3-D", FOR_SIMULATION, NULL, {1, 2, 2, 3, 3}, {CUBE(2, 1, 1)}, "out=2,residual,then=relu", .meant_for = "/gpu_products"},
 
     {"conv",            FOR_CHECK, "conv", {3, 3, 7, 8}, {STRIDED}, "out=4", BIASED},
     {"conv/1d",         FOR_CHECK, "conv", {3, 6, 17},   {.rank = 1, .size = {3}, .dilation = {2}}, "out=4,groups=2", BIASED},
     {"conv/depthwise",  FOR_CHECK, "conv", {3, 4, 7, 8}, {STRIDED}, "out=4,groups=4", BIASED},
+    {"conv/3d",         FOR_CHECK, "conv", {3, 2, 4, 3, 5}, {CUBE(2, 2, 1)}, "out=3", BIASED},
     {"conv/transposed", FOR_CHECK, "conv_transposed", {3, 6, 4, 5}, {STRIDED}, "out=4,groups=2", BIASED},
 
     {"conv-stem",      FOR_BENCHMARK, "conv", {8, 3, 224, 224}, {SQUARE(7, 2, 3)}, "out=64",  .gpu_batch = 64},
@@ -197,10 +216,24 @@ static const layer_case cases[] = {
     {"conv-1x1",       FOR_BENCHMARK, "conv", {8, 256, 56, 56}, {SQUARE(1, 1, 0)}, "out=64",  .gpu_batch = 64},
     {"conv-depthwise", FOR_BENCHMARK, "conv", {8, 144, 56, 56}, {SQUARE(3, 1, 1)}, "out=144,groups=144", .gpu_batch = 64},
 
+    /* C3D on clips of 16 frames, and a 3-D U-Net's levels. Its way up is the input gradient of the last. */
+    {"conv3d-c3d-1",     FOR_BENCHMARK, "conv", {1, 3, 16, 112, 112}, {CUBE(3, 1, 1)}, "out=64",  .gpu_batch = 16},
+    {"conv3d-c3d-2",     FOR_BENCHMARK, "conv", {1, 64, 16, 56, 56},  {CUBE(3, 1, 1)}, "out=128", .gpu_batch = 16},
+    {"conv3d-c3d-4",     FOR_BENCHMARK, "conv", {2, 256, 4, 14, 14},  {CUBE(3, 1, 1)}, "out=512", .gpu_batch = 16},
+    {"conv3d-unet-1",    FOR_BENCHMARK, "conv", {1, 32, 48, 64, 64},  {CUBE(3, 1, 1)}, "out=32",  .gpu_batch = 4},
+    {"conv3d-unet-down", FOR_BENCHMARK, "conv", {1, 32, 48, 64, 64},  {CUBE(3, 2, 1)}, "out=64",  .gpu_batch = 4},
+    {"conv3d-unet-3",    FOR_BENCHMARK, "conv", {1, 128, 12, 16, 16}, {CUBE(3, 1, 1)}, "out=128", .gpu_batch = 4},
+    {"conv3d-unet-up",   FOR_BENCHMARK, "conv", {1, 32, 48, 64, 64},  {CUBE(2, 2, 0)}, "out=64",  .gpu_batch = 4},
+
     {"resnet-conv2",   FOR_TUNING | FOR_GPU, "conv", {64, 64, 56, 56},  {SQUARE(3, 1, 1)}, "out=64", BIASED},
     {"resnet-conv1",   FOR_TUNING | FOR_GPU, "conv", {64, 3, 224, 224}, {SQUARE(7, 2, 3)}, "out=64", BIASED, NHWC},
     {"resnet-conv4",   FOR_TUNING,           "conv", {64, 256, 14, 14}, {SQUARE(3, 1, 1)}, .extra = "out=256"},
     {"mobilenet-conv", FOR_TUNING | FOR_GPU, "conv", {64, 144, 56, 56}, {SQUARE(3, 1, 1)}, "out=144,groups=144", BIASED, NHWC},
+
+    {"unet3d",         FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64,residual,then=silu", "conv/gpu_products", NHWC},
+    {"unet3d-weights", FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64", .meant_for = "/gpu_split"},
+    {"unet3d-up",      FOR_GPU, "conv", {4, 32, 24, 32, 32}, {CUBE(2, 2, 0)}, "out=64", .meant_for = "input_backward/clblast"},
+    {"x3d",            FOR_GPU, "conv", {8, 54, 16, 56, 56}, {CUBE(3, 1, 1)}, "out=54,groups=54,then=hardswish", "/gpu_depthwise", BIASED},
     {0},
 };
 // clang-format on

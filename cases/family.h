@@ -18,6 +18,9 @@
 #define SQUARE(k, s, p)                                                                            \
     .rank = 2, .size = {k, k}, .stride = {s, s}, .pad_low = {p, p}, .pad_high = {p, p}
 
+#define CUBE(k, s, p)                                                                              \
+    .rank = 3, .size = {k, k, k}, .stride = {s, s, s}, .pad_low = {p, p, p}, .pad_high = {p, p, p}
+
 /* These append a tensor to the layer, and return it. */
 clpool_layer_tensor *add_input(case_layer *layer, const char *name, clpool_tensor description);
 clpool_layer_tensor *add_output(case_layer *layer, const char *name, clpool_tensor description);
@@ -26,6 +29,10 @@ clpool_layer_tensor *add_output(case_layer *layer, const char *name, clpool_tens
 #define REFUSE(layer, ...) (snprintf((layer)->error, CASE_MESSAGE_SIZE, __VA_ARGS__), false)
 static inline bool is_described(case_layer *layer, clpool_status status) {
     return status == CLPOOL_OK || REFUSE(layer, "%s", clpool_last_error());
+}
+
+static inline uint64_t next_noise(uint64_t state) {
+    return state * 6364136223846793005U + 1442695040888963407U;
 }
 
 /* An argument for the library: NULL if the layer lacks it. */

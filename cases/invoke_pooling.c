@@ -18,6 +18,11 @@ clpool_status invoke_pooling(clpool_runtime *runtime, const ref_call *call,
     const clpool_tensor *gy = view_of(call, REF_GY);
     const clpool_tensor *ggy = view_of(call, REF_GGY);
     const clpool_tensor *indices = view_of(call, REF_INDICES);
+    clpool_launch fused = launch ? *launch : (clpool_launch){0};
+    if (call->epilogue.activation) {
+        fused.epilogue = &call->epilogue;
+        launch = &fused;
+    }
     switch (call->operation) {
     case REF_MAX_POOL:
         return clpool_max_pool(runtime, window, x, y, indices, launch);
@@ -54,6 +59,11 @@ clpool_status invoke_pooling(clpool_runtime *runtime, const ref_call *call,
         return clpool_max_unpool_backward(runtime, window, gx, indices, gy, launch);
     case REF_MAX_UNPOOL_DOUBLE_BACKWARD:
         return clpool_max_unpool_double_backward(runtime, window, ggy, indices, ggx, launch);
+    case REF_FRACTIONAL_MAX_POOL:
+        return clpool_fractional_max_pool(runtime, window, x, view_of(call, REF_SAMPLES), y,
+                                          indices, launch);
+    case REF_QUANTIZED_AVG_POOL:
+        return clpool_quantized_avg_pool(runtime, window, &call->quantization, x, y, launch);
     case REF_CHECK_INDICES:
         return clpool_check_indices(runtime, window, x, indices, launch);
     default:

@@ -2,6 +2,7 @@
 #include "family.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 clpool_tensor tensor_of(const layer_case *row) {
     int rank = 0;
@@ -54,9 +55,14 @@ bool describe_call(const case_layer *layer, const layer_step *step, case_call *c
     return call->outputs || !names_outputs;
 }
 
+static bool holds_values(const case_call *call, int arg) {
+    clpool_dtype dtype = call->args[arg].view.dtype;
+    return ref_is_float(dtype) || dtype == call->layer->row.dtype;
+}
+
 bool has_indices(const case_call *call, unsigned args) {
     for (int arg = 0; arg < call->count; arg++)
-        if (args >> arg & 1 && !ref_is_float(call->args[arg].view.dtype))
+        if (args >> arg & 1 && !holds_values(call, arg))
             return true;
     return false;
 }
@@ -65,7 +71,7 @@ call_cost cost_of(const case_call *call) {
     call_cost cost = {0};
     for (int arg = 0; arg < call->count; arg++) {
         const clpool_tensor *view = view_at(call, arg);
-        if (view && ref_is_float(view->dtype))
+        if (view && holds_values(call, arg))
             *(call->outputs >> arg & 1 ? &cost.bytes_written : &cost.bytes_read) +=
                 ref_element_count(view) * (int64_t)ref_dtype_size(view->dtype);
     }
@@ -133,11 +139,29 @@ static clpool_status double_backward(const clpool_layer_call *c) {
     return status;
 }
 
+/* Clamping is ReLU6's, and the slopes are PyTorch's. */
+static bool read_activation(case_layer *layer) {
+    char *then = strstr(layer->extra, "then=");
+    if (!then)
+        return true;
+    clpool_activation found = 0;
+    while (clpool_activation_name(found) &&
+           strcmp(clpool_activation_name(found), then + strlen("then=")) != 0)
+        found++;
+    if (!clpool_activation_name(found))
+        return REFUSE(layer, "\"%s\" must end with the name of an activation", layer->extra);
+    layer->epilogue = (clpool_epilogue){
+        found, .alpha = found == CLPOOL_LEAKY_RELU ? 0.01 : found == CLPOOL_ELU, .beta = 6};
+    *(then - (then > layer->extra)) = '\0';
+    return true;
+}
+
 bool describe_layer(const layer_case *row, case_layer *layer) {
     *layer = (case_layer){
         .row = *row,
         .checked = {.inputs = layer->inputs, .outputs = layer->outputs, .user_data = layer}};
-    layer->row.extra = row->extra ? row->extra : "";
+    snprintf(layer->extra, sizeof layer->extra, "%s", row->extra ? row->extra : "");
+    layer->row.extra = layer->extra;
     if (!(layer->kind = find_kind(row->kind, &layer->family)))
         return REFUSE(layer, "unknown op \"%s\"", row->kind);
     clpool_layer *checked = &layer->checked;
@@ -151,5 +175,5 @@ bool describe_layer(const layer_case *row, case_layer *layer) {
     }
     checked->forward = forward;
     checked->piecewise_linear = checked->backward && !has_step_with(layer->kind, HX(0));
-    return layer->kind->describe(layer);
+    return read_activation(layer) && layer->kind->describe(layer);
 }

@@ -1,17 +1,31 @@
-/* Pooling and unpooling. Their extras are "ceil", "exclude_pad" and "ceil,exclude_pad". */
+/* Pooling and unpooling. Their extras are "ceil", "exclude_pad" and "ceil,exclude_pad".
+ * Fractional pooling has "percent=N" instead: how much of each side it keeps. */
 #include "family.h"
 #include "invoke_pooling.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    SAMPLES = 13
+    SAMPLES = 13,
+    USUAL_PERCENT = 71 /* halves the area */
 };
 
 // clang-format off
 static const layer_step max_steps[] = {
     {PASS_INFERENCE, REF_MAX_POOL, .args = {[REF_X] = X(0), [REF_Y] = Y(0)}},
     {PASS_FORWARD, REF_MAX_POOL, .args = {[REF_X] = X(0), [REF_Y] = Y(0), [REF_INDICES] = Y(1)}},
+    {PASS_BACKWARD, REF_MAX_POOL_BACKWARD,
+     .args = {[REF_GX] = GX(0), [REF_GY] = GY(0), [REF_INDICES] = Y(1)}},
+    {PASS_DOUBLE_BACKWARD, REF_MAX_POOL_DOUBLE_BACKWARD,
+     .args = {[REF_GGX] = GGX(0), [REF_GGY] = GGY(0), [REF_INDICES] = Y(1)}},
+    {0},
+};
+
+static const layer_step fractional_steps[] = {
+    {PASS_INFERENCE, REF_FRACTIONAL_MAX_POOL, .args = {[REF_X] = X(0), [REF_Y] = Y(0), [REF_SAMPLES] = X(1)}},
+    {PASS_FORWARD, REF_FRACTIONAL_MAX_POOL,
+     .args = {[REF_X] = X(0), [REF_Y] = Y(0), [REF_INDICES] = Y(1), [REF_SAMPLES] = X(1)}},
     {PASS_BACKWARD, REF_MAX_POOL_BACKWARD,
      .args = {[REF_GX] = GX(0), [REF_GY] = GY(0), [REF_INDICES] = Y(1)}},
     {PASS_DOUBLE_BACKWARD, REF_MAX_POOL_DOUBLE_BACKWARD,
@@ -34,6 +48,11 @@ static const layer_step avg_steps[] = {
     {PASS_FORWARD, REF_AVG_POOL, .args = {VALUES}},
     {PASS_BACKWARD, REF_AVG_POOL_BACKWARD, .args = {GRADIENTS}},
     {PASS_DOUBLE_BACKWARD, REF_AVG_POOL_DOUBLE_BACKWARD, .args = {SECOND_ORDER}},
+    {0},
+};
+
+static const layer_step quantized_steps[] = {
+    {PASS_FORWARD, REF_QUANTIZED_AVG_POOL, .args = {VALUES}},
     {0},
 };
 
@@ -99,6 +118,41 @@ static bool describe_max(case_layer *layer) {
     return describe_results(layer, &y->description, &indices->description);
 }
 
+/* Takes any row. One whose windows do not slide gets windows of 2. */
+static bool describe_fractional(case_layer *layer) {
+    layer_case *row = &layer->row;
+    char *end = layer->extra;
+    long percent = strncmp(end, "percent=", strlen("percent=")) == 0
+                       ? strtol(end + strlen("percent="), &end, 10)
+                       : USUAL_PERCENT;
+    if (*end || percent < 1 || percent > 100)
+        return REFUSE(layer, "\"%s\" must be percent=N, with N from 1 to 100", row->extra);
+    clpool_window window = {.rank = row->window.rank, .placement = CLPOOL_FRACTIONAL};
+    for (int i = 0; i < window.rank; i++) {
+        window.size[i] = row->window.size[i] ? row->window.size[i] : 2;
+        int64_t kept = row->shape[2 + i] * percent / 100,
+                most = row->shape[2 + i] - window.size[i] + 1;
+        window.adaptive_output[i] = kept < most ? kept : most;
+    }
+    row->window = window;
+    row->extra = "";
+    bool described = describe_max(layer);
+    clpool_layer_tensor *samples =
+        add_input(layer, "samples",
+                  clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 3,
+                                      (int64_t[]){row->shape[0], row->shape[1], window.rank}));
+    samples->no_gradient = true;
+    samples->high = 0.99;
+    return described;
+}
+
+static bool describe_quantized(case_layer *layer) {
+    layer->row.dtype = CLPOOL_UINT8;
+    bool described = describe_pooling(layer);
+    layer->inputs->high = UINT8_MAX;
+    return described;
+}
+
 /* With the first tie alone, the gradients from values only rerun other operations' kernels. */
 static bool describe_all_ties(case_layer *layer) {
     layer->row.window.tie_rule = CLPOOL_TIE_ALL;
@@ -146,6 +200,13 @@ static ref_call pose(const case_call *call) {
                       .p = row->power ? row->power : 2,
                       .converted_format = CLPOOL_INDEX_PLANE};
     memcpy(posed.tensors, call->args, sizeof posed.tensors);
+    /* A workload is as after a ReLU, which every peer can express. */
+    posed.quantization =
+        call->layer->kind->is_workload
+            ? (clpool_quantization){.scale = 0.05}
+            : (clpool_quantization){0.05, 0.03, .zero_point = 131, .output_zero_point = 120};
+    if (ref_signature_of(posed.operation)->takes_activation && call->step->pass != PASS_SETUP)
+        posed.epilogue = call->layer->epilogue;
     if (posed.operation >= REF_CHECK_INDICES) {
         posed.tensors[REF_X].view = tensor_of(row);
         posed.tensors[REF_X].view.shape[0] = call->args[REF_INDICES].view.shape[0];
@@ -167,6 +228,9 @@ static bool verify(const case_call *call, int64_t terms, char message[CASE_MESSA
     int64_t planes = call->layer->row.shape[0] * call->layer->row.shape[1];
     if (geometry.outputs * geometry.slots <= terms / planes)
         return ref_verify(&posed, 1, message);
+    if (posed.window.placement == CLPOOL_FRACTIONAL)
+        return ref_verify(&posed, geometry.outputs * geometry.slots / (terms / planes + 1) | 1,
+                          message);
     const ref_axis *down = &geometry.axes[0];
     int64_t row_terms = geometry.outputs / down->output * geometry.slots;
     int64_t overlap = down->size * down->output / down->input + 1;
@@ -181,11 +245,29 @@ static bool verify(const case_call *call, int64_t terms, char message[CASE_MESSA
     return true;
 }
 
+/* Bytes and samples, from a sequence without a short period. */
+static bool draw(const case_layer *layer, int slot, const ref_tensor *tensor) {
+    bool bytes = layer->kind->steps == quantized_steps;
+    if (!bytes && (layer->kind->steps != fractional_steps || slot != X(1)))
+        return false;
+    uint64_t state = 0;
+    for (int64_t i = 0, count = ref_element_count(&tensor->view); i < count; i++) {
+        state = next_noise(state);
+        ref_store(tensor->view.dtype, tensor->data, tensor->view.offset + i,
+                  bytes ? ref_integer((int64_t)(state >> 56))
+                        : ref_real((double)(state >> 40) * 0x1p-24));
+    }
+    return true;
+}
+
 static const layer_kind kinds[] = {
     {"max", describe_max, max_steps, true},
     {"max_all_ties", describe_all_ties, from_values_steps, false},
     {"max_from_values", describe_pooling, from_values_steps, false},
     {"avg", describe_pooling, avg_steps, true},
+    {"fractional", describe_fractional, fractional_steps, true},
+    {"rescaled_avg", describe_quantized, quantized_steps, false},
+    {"quantized_avg", describe_quantized, quantized_steps, true},
     {"sum", describe_pooling, sum_steps, false},
     {"lp", describe_lp, lp_steps, false},
     {"unpool", describe_unpool, unpool_steps, true},
@@ -239,6 +321,9 @@ static const layer_case cases[] = {
     {"max_pool/3d",       FOR_CHECK, "max", {3, 2, 4, 5, 6}, .window = {.rank = 3, .size = {2, 2, 3}}},
     {"max_pool/adaptive", FOR_CHECK, "max", {3, 4, 9, 11},   .window = {ADAPTIVE(4, 3)}},
     {"max_pool/global",   FOR_CHECK, "max", {3, 4, 5, 6},    .window = {GLOBAL}},
+    {"max_pool/relu",     FOR_CHECK, "max", {3, 4, 9, 11},   .window = {SQUARE(2, 1, 0)}, "then=relu"},
+    {"fractional_max_pool", FOR_CHECK, "fractional",   {3, 4, 9, 11}, .window = {SQUARE(2, 2, 0)}},
+    {"quantized_avg_pool",  FOR_CHECK, "rescaled_avg", {3, 4, 9, 11}, .window = {SQUARE(3, 2, 1)}},
     {"avg_pool",          FOR_CHECK, "avg", {3, 4, 9, 11},   .window = {SQUARE(3, 2, 1)}},
     {"avg_pool/3d",       FOR_CHECK, "avg", {3, 2, 4, 5, 6}, .window = {.rank = 3, .size = {2, 2, 3}}, "ceil"},
     {"avg_pool/adaptive", FOR_CHECK, "avg", {3, 4, 9, 11},   .window = {ADAPTIVE(4, 3)}},
@@ -266,6 +351,18 @@ static const layer_case cases[] = {
     {"box-31",          BENCH | GPU, "avg", {4, 16, 352, 352},  {SQUARE(31, 1, 15), LOCAL}, .gpu_batch = 32},
     {"resnet-global",   BENCH | GPU | TUNED, "avg", {128, 2048, 7, 7}, {ADAPTIVE(1, 1), LOCAL}, .gpu_batch = 1024},
     {"pspnet-adaptive", BENCH | GPU, "avg", {4, 2048, 60, 60},  {ADAPTIVE(6, 6), LOCAL}, .gpu_batch = 16, NHWC},
+
+    /* Graham's networks on CIFAR, a picture and a clip; and Inception v3's averages in 8 bits. */
+    {"fractional-early", BENCH | TUNED, "fractional", {32, 64, 94, 94}, {SQUARE(2, 2, 0)}, "percent=71", .gpu_batch = 128},
+    {"fractional-late",  BENCH, "fractional", {64, 480, 17, 17},  {SQUARE(2, 2, 0)}, "percent=71", .gpu_batch = 512},
+    {"fractional-3x3",   BENCH, "fractional", {8, 64, 224, 224},  {SQUARE(3, 3, 0)}, "percent=50", .gpu_batch = 32},
+    {"fractional-3d",    BENCH, "fractional", {4, 64, 16, 56, 56}, {CUBE(2, 2, 0)},  "percent=71", .gpu_batch = 16},
+    {"quantized-35",     BENCH | TUNED, "quantized_avg", {32, 288, 35, 35}, {SQUARE(3, 1, 1)}, .gpu_batch = 256, NHWC},
+    {"quantized-17",     BENCH, "quantized_avg", {32, 768, 17, 17}, {SQUARE(3, 1, 1)}, .gpu_batch = 256},
+    {"quantized-8",      BENCH, "quantized_avg", {32, 2048, 8, 8},  {SQUARE(3, 1, 1)}, .gpu_batch = 256},
+    {"quantized-aux",    BENCH, "quantized_avg", {32, 768, 17, 17}, {SQUARE(5, 3, 0)}, .gpu_batch = 256},
+    {"quantized-global", BENCH, "quantized_avg", {32, 2048, 8, 8},  {ADAPTIVE(1, 1)},  .gpu_batch = 1024},
+
     CLIFFS("cliff-max2", "max", 2, 2, 0),
     CLIFFS("cliff-max3", "max", 3, 2, 1),
     CLIFFS("cliff-avg3", "avg", 3, 1, 1),
@@ -277,10 +374,11 @@ static const layer_case cases[] = {
 
     {"odd",     GPU, NULL, {64, 17, 55, 55},   .window = {SQUARE(3, 2, 0)}},
     {"plane",   GPU, NULL, {1, 3, 4000, 6000}, .window = {ADAPTIVE(1, 1), LOCAL}},
+    {"fused",   GPU, NULL, {32, 64, 112, 112}, .window = {SQUARE(3, 2, 1), LOCAL}, "then=relu", "max_pool/gpu_rows"},
     {"uneven",  GPU, NULL, {16, 64, 50, 50},   .window = {ADAPTIVE(21, 21), LOCAL}},
     {"2s2-rgb", GPU, NULL, {8, 3, 360, 480},   .window = {SQUARE(2, 2, 0), LOCAL}, NHWC},
     {0},
 };
 // clang-format on
 
-const case_family pool_cases = {"pool", kinds, cases, operation_name, invoke, .verify = verify};
+const case_family pool_cases = {"pool", kinds, cases, operation_name, invoke, verify, .draw = draw};

@@ -61,7 +61,7 @@ static bool fill(trial *t, ref_tensor tensor, trial_data data, int slot) {
     size_t size = ref_dtype_size(tensor.view.dtype), count = bytes_of(&tensor) / size;
     uint64_t state = (uint64_t)slot;
     for (size_t i = 0; i < count && i < PERIOD; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
+        state = next_noise(state);
         int bits = (int)(state >> 40), small = bits % 18 - 9;
         double value = data == NOISE ? (double)bits / (1 << 23) - 1 : small + (small >= 0);
         ref_store(tensor.view.dtype, tensor.data, (int64_t)i, ref_real(value));

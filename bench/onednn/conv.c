@@ -19,12 +19,11 @@ static const struct {
 /* NULL if there is no implementation. */
 static dnnl_primitive_desc_t plan(const conv_layer *layer, const int64_t *pad_high,
                                   conv_result result, const dnnl_memory_desc_t *d) {
-    int skipped = 2 - layer->rank;
     dnnl_dims_t stride, gaps, low, high;
     for (int i = 0; i < layer->rank; i++) {
-        stride[i] = layer->stride[skipped + i];
-        gaps[i] = layer->dilation[skipped + i] - 1;
-        low[i] = layer->pad_low[skipped + i];
+        stride[i] = layer->stride[i];
+        gaps[i] = layer->dilation[i] - 1;
+        low[i] = layer->pad_low[i];
         high[i] = pad_high[i];
     }
     dnnl_primitive_desc_t forward, backward;

@@ -41,8 +41,10 @@ static onednn *open_in(const pooling_layer *layer, const geometry *g, dnnl_forma
                                          {layer->pooled, 1, DNNL_ARG_DIFF_DST}};
     dnnl_primitive_desc_t forward = NULL, backward = NULL;
     bool planned = PLANNED(dnnl_pooling_forward_primitive_desc_create, &forward, shared_engine(),
-                           dnnl_forward_training, g->algorithm, full, pooled, g->stride, g->size,
-                           g->gaps, g->low, g->high, shared_settings());
+                           ref_is_float(layer->full->view.dtype) ? dnnl_forward_training
+                                                                 : dnnl_forward_inference,
+                           g->algorithm, full, pooled, g->stride, g->size, g->gaps, g->low, g->high,
+                           shared_settings());
     if (planned && layer->backward)
         planned = PLANNED(dnnl_pooling_backward_primitive_desc_create, &backward, shared_engine(),
                           g->algorithm, full, pooled, g->stride, g->size, g->gaps, g->low, g->high,
@@ -74,6 +76,10 @@ onednn *open_onednn_pooling(const pooling_layer *layer) {
     /* Channels-last tensors suit its vector kernels as they are. */
     if (layer->full->view.strides[1] == 1 || layer->full->view.shape[1] == 1)
         return own;
-    return faster_of(own, open_in(layer, &g, blocked_layout(layer->window->rank)));
+    static const dnnl_format_tag_t channels_last[] = {dnnl_nwc, dnnl_nhwc, dnnl_ndhwc};
+    int rank = layer->window->rank;
+    return faster_of(own, open_in(layer, &g,
+                                  ref_is_float(layer->full->view.dtype) ? blocked_layout(rank)
+                                                                        : channels_last[rank - 1]));
 }
 #endif

@@ -67,7 +67,7 @@ const char *onednn_version(void) {
 }
 
 dnnl_memory_desc_t describe(const clpool_tensor *view, int64_t groups, dnnl_format_tag_t tag) {
-    static const dnnl_data_type_t types[] = {dnnl_f32, dnnl_f64, dnnl_f16, dnnl_bf16};
+    static const dnnl_data_type_t types[] = {dnnl_f32, dnnl_f64, dnnl_f16, dnnl_bf16, dnnl_u8};
     int first = groups > 1;
     dnnl_dims_t shape = {groups},
                 strides = {first ? view->strides[0] * view->shape[0] / groups : 0};

@@ -1,33 +1,41 @@
 #include "reference/conv.h"
 
+#include "reference/activation.h"
+
 #include <float.h>
 #include <math.h>
 
-/* Any tensor but a bias, as four axes. */
+/* Any tensor but a bias, as five axes: batch, channels, and then three of which the last ones may
+ * be missing. */
 typedef struct grid {
     const ref_tensor *tensor;
-    int64_t shape[4], strides[4];
+    int64_t shape[5], strides[5];
 } grid;
 
 static grid grid_of(const conv_layer *layer, const ref_tensor *tensor) {
-    grid g = {tensor, {1, 1, 1, 1}, {0}};
-    for (int to = 3, from = tensor->view.rank - 1; from >= 0; to--) {
-        if (to == 2 && layer->rank == 1)
-            continue;
+    grid g = {tensor, {1, 1, 1, 1, 1}, {0}};
+    for (int to = 1 + layer->rank, from = tensor->view.rank - 1; from >= 0; to--, from--) {
         g.shape[to] = tensor->view.shape[from];
-        g.strides[to] = tensor->view.strides[from--];
+        g.strides[to] = tensor->view.strides[from];
     }
     return g;
 }
 
 /* 0 outside the plane. */
-static double at(const grid *g, int64_t a, int64_t b, int64_t h, int64_t w) {
-    if (h < 0 || h >= g->shape[2] || w < 0 || w >= g->shape[3])
-        return 0;
-    int64_t position = g->tensor->view.offset + a * g->strides[0] + b * g->strides[1] +
-                       h * g->strides[2] + w * g->strides[3];
+static double at(const grid *g, int64_t a, int64_t b, const int64_t *place) {
+    int64_t position = g->tensor->view.offset + a * g->strides[0] + b * g->strides[1];
+    for (int axis = 0; axis < 3; axis++) {
+        if (place[axis] < 0 || place[axis] >= g->shape[2 + axis])
+            return 0;
+        position += place[axis] * g->strides[2 + axis];
+    }
     return ref_load(g->tensor->view.dtype, g->tensor->data, position).real;
 }
+
+#define EACH_PLACE(place, g)                                                                       \
+    for (int64_t place[3] = {0}; (place)[0] < (g).shape[2]; (place)[0]++)                          \
+        for ((place)[1] = 0; (place)[1] < (g).shape[3]; (place)[1]++)                              \
+            for ((place)[2] = 0; (place)[2] < (g).shape[4]; (place)[2]++)
 
 typedef struct sum {
     long double value;
@@ -46,39 +54,47 @@ typedef struct grids {
     int64_t inputs, outputs; /* channels in a group */
 } grids;
 
-static int64_t cell(const grids *g, int axis, int64_t window, int64_t tap) {
-    return window * g->layer->stride[axis] - g->layer->pad_low[axis] +
-           tap * g->layer->dilation[axis];
+static void find_cell(const conv_layer *layer, const int64_t *window, const int64_t *tap,
+                      int64_t *cell) {
+    for (int a = 0; a < 3; a++)
+        cell[a] = a < layer->rank ? window[a] * layer->stride[a] - layer->pad_low[a] +
+                                        tap[a] * layer->dilation[a]
+                                  : 0;
 }
 
 static void sum_y(const grids *g, const int64_t *i, sum *total) {
-    for (int64_t c = 0; c < g->inputs; c++)
-        for (int64_t u = 0; u < g->w.shape[2]; u++)
-            for (int64_t v = 0; v < g->w.shape[3]; v++)
-                add(total, at(&g->w, i[1], c, u, v),
-                    at(&g->x, i[0], i[1] / g->outputs * g->inputs + c, cell(g, 0, i[2], u),
-                       cell(g, 1, i[3], v)));
+    EACH_PLACE (tap, g->w) {
+        int64_t cell[3];
+        find_cell(g->layer, i + 2, tap, cell);
+        for (int64_t c = 0; c < g->inputs; c++)
+            add(total, at(&g->w, i[1], c, tap),
+                at(&g->x, i[0], i[1] / g->outputs * g->inputs + c, cell));
+    }
 }
 
 static void sum_gx(const grids *g, const int64_t *i, sum *total) {
     int64_t first = i[1] / g->inputs * g->outputs;
-    for (int64_t u = 0; u < g->w.shape[2]; u++)
-        for (int64_t v = 0; v < g->w.shape[3]; v++) {
-            int64_t h = (i[2] - cell(g, 0, 0, u)) / g->layer->stride[0];
-            int64_t w = (i[3] - cell(g, 1, 0, v)) / g->layer->stride[1];
-            if (cell(g, 0, h, u) == i[2] && cell(g, 1, w, v) == i[3])
-                for (int64_t o = first; o < first + g->outputs; o++)
-                    add(total, at(&g->w, o, i[1] % g->inputs, u, v), at(&g->y, i[0], o, h, w));
+    EACH_PLACE (tap, g->w) {
+        int64_t window[3] = {0}, cell[3];
+        find_cell(g->layer, window, tap, cell);
+        bool meets = true;
+        for (int a = 0; a < g->layer->rank; a++) {
+            window[a] = (i[2 + a] - cell[a]) / g->layer->stride[a];
+            meets &= (i[2 + a] - cell[a]) % g->layer->stride[a] == 0;
         }
+        for (int64_t o = first; meets && o < first + g->outputs; o++)
+            add(total, at(&g->w, o, i[1] % g->inputs, tap), at(&g->y, i[0], o, window));
+    }
 }
 
 static void sum_over_gy(const grids *g, const int64_t *i, bool times_x, sum *total) {
     int64_t c = times_x ? i[0] / g->outputs * g->inputs + i[1] : 0;
     for (int64_t n = 0; n < g->y.shape[0]; n++)
-        for (int64_t h = 0; h < g->y.shape[2]; h++)
-            for (int64_t w = 0; w < g->y.shape[3]; w++)
-                add(total, at(&g->y, n, i[0], h, w),
-                    times_x ? at(&g->x, n, c, cell(g, 0, h, i[2]), cell(g, 1, w, i[3])) : 1);
+        EACH_PLACE (window, g->y) {
+            int64_t cell[3];
+            find_cell(g->layer, window, i + 2, cell);
+            add(total, at(&g->y, n, i[0], window), times_x ? at(&g->x, n, c, cell) : 1);
+        }
 }
 
 const ref_tensor *conv_output(const conv_layer *layer, conv_result result) {
@@ -92,9 +108,9 @@ static sum sum_terms(const conv_layer *layer, conv_result result, int64_t elemen
         0};
     g.inputs = g.w.shape[1];
     g.outputs = g.w.shape[0] / layer->groups;
-    int64_t i[4] = {element};
+    int64_t i[5] = {element};
     grid output = grid_of(layer, conv_output(layer, result));
-    for (int axis = 3; axis >= 0 && result != CONV_GB; axis--) {
+    for (int axis = 4; axis >= 0 && result != CONV_GB; axis--) {
         i[axis] = element % output.shape[axis];
         element /= output.shape[axis];
     }
@@ -124,11 +140,15 @@ conv_expectation conv_expect(const conv_layer *layer, conv_result result, int64_
     clpool_dtype dtype = conv_output(layer, result)->view.dtype;
     sum total = sum_terms(layer, result, element);
     add(&total, before, 1);
-    double value = (double)total.value;
-    if (exact_sums)
+    if (layer->residual.data)
+        add(&total, ref_get(&layer->residual, element).real, 1);
+    ref_estimate y = ref_activate(
+        &layer->epilogue,
+        (ref_estimate){(double)total.value, exact_sums ? 0 : (total.terms + 2) * total.magnitude});
+    double value = y.value;
+    if (exact_sums && y.error == 0)
         return (conv_expectation){ref_round(dtype, ref_real(value)).real, 0};
-    double drift = (total.terms + 2) * total.magnitude *
-                   (sums_in_double(layer, result) ? DBL_EPSILON : FLT_EPSILON);
+    double drift = y.error * (sums_in_double(layer, result) ? DBL_EPSILON : FLT_EPSILON);
     double subnormal = dtype == CLPOOL_FLOAT16 ? 0x1p-25 : 0;
     return (conv_expectation){value, drift + (fabs(value) + drift) * half_ulp[dtype] + subnormal};
 }

@@ -5,6 +5,8 @@
 
 #include "reference/elements.h"
 
+#include <clpool/epilogue.h>
+
 typedef enum conv_result {
     CONV_Y,
     CONV_GX,
@@ -12,12 +14,14 @@ typedef enum conv_result {
     CONV_GB
 } conv_result;
 
-/* The arrays are {height, width}; 1-D has a height of one cell. A gradient takes the place of the
- * tensor that it is for. Tensors that a result does not need, and the bias, may have no data. */
+/* The arrays have `rank` entries. A gradient takes the place of the
+ * tensor that it is for. Tensors that a result does not need, the bias and the residual may have no
+ * data. */
 typedef struct conv_layer {
     int rank;
-    int64_t groups, stride[2], dilation[2], pad_low[2];
-    ref_tensor x, y, w, bias;
+    int64_t groups, stride[3], dilation[3], pad_low[3];
+    ref_tensor x, y, w, bias, residual;
+    clpool_epilogue epilogue; /* for its activation */
 } conv_layer;
 
 const ref_tensor *conv_output(const conv_layer *layer, conv_result result);

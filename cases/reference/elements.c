@@ -22,6 +22,9 @@ static const struct {
     [CLPOOL_UINT16] = {2, false, 0, UINT16_MAX},
     [CLPOOL_INT32] = {4, false, INT32_MIN, INT32_MAX},
     [CLPOOL_INT64] = {8, false, INT64_MIN, INT64_MAX},
+    [CLPOOL_INT16] = {2, false, INT16_MIN, INT16_MAX},
+    [CLPOOL_UINT32] = {4, false, 0, UINT32_MAX},
+    [CLPOOL_BOOL] = {1, false, 0, 1},
 };
 
 ref_value ref_real(double real) {
@@ -107,11 +110,16 @@ ref_value ref_load(clpool_dtype dtype, const void *data, int64_t position) {
     case CLPOOL_BFLOAT16:
         return ref_real(ref_from_bfloat16(((const uint16_t *)data)[position]));
     case CLPOOL_UINT8:
+    case CLPOOL_BOOL:
         return ref_integer(((const uint8_t *)data)[position]);
     case CLPOOL_INT8:
         return ref_integer(((const int8_t *)data)[position]);
     case CLPOOL_UINT16:
         return ref_integer(((const uint16_t *)data)[position]);
+    case CLPOOL_INT16:
+        return ref_integer(((const int16_t *)data)[position]);
+    case CLPOOL_UINT32:
+        return ref_integer(((const uint32_t *)data)[position]);
     case CLPOOL_INT32:
         return ref_integer(((const int32_t *)data)[position]);
     default:
@@ -137,9 +145,14 @@ void ref_store(clpool_dtype dtype, void *data, int64_t position, ref_value value
     case CLPOOL_INT8:
         ((uint8_t *)data)[position] = (uint8_t)value.integer;
         break;
+    case CLPOOL_BOOL:
+        ((uint8_t *)data)[position] = value.integer & 1;
+        break;
+    case CLPOOL_INT16:
     case CLPOOL_UINT16:
         ((uint16_t *)data)[position] = (uint16_t)value.integer;
         break;
+    case CLPOOL_UINT32:
     case CLPOOL_INT32:
         ((uint32_t *)data)[position] = (uint32_t)value.integer;
         break;

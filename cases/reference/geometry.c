@@ -9,9 +9,35 @@ static int64_t extent_of(const ref_axis *axis) {
     return (axis->size - 1) * axis->dilation + 1;
 }
 
+static double rounded(const ref_axis *axis, double number) {
+    return ref_round(axis->sample_type, ref_real(number)).real;
+}
+
+static int64_t fractional_start(const ref_axis *axis, int64_t i) {
+    int64_t last = axis->input - axis->size;
+    if (i == axis->output - 1)
+        return last;
+    double step =
+        rounded(axis, rounded(axis, (double)last) / rounded(axis, (double)axis->output - 1));
+    double place = rounded(axis, rounded(axis, (double)i) + axis->sample);
+    int64_t start =
+        (int64_t)rounded(axis, place * step) - (int64_t)rounded(axis, axis->sample * step);
+    return start < last ? start : last;
+}
+
+void ref_take_samples(ref_geometry *geometry, const ref_tensor *samples, int64_t plane) {
+    int rank = geometry->window.rank;
+    for (int a = 0; a < rank; a++) {
+        geometry->axes[a].sample = ref_get(samples, plane * rank + (rank == 2 ? 1 - a : a)).real;
+        geometry->axes[a].sample_type = samples->view.dtype;
+    }
+}
+
 static span span_of(const clpool_window *window, const ref_axis *axis, int64_t i) {
     if (window->placement == CLPOOL_SLIDING)
         return (span){i * axis->stride - axis->pad_low, axis->size};
+    if (window->placement == CLPOOL_FRACTIONAL)
+        return (span){fractional_start(axis, i), axis->size};
     int64_t start = i * axis->input / axis->output;
     int64_t end = ((i + 1) * axis->input + axis->output - 1) / axis->output;
     return (span){start, end - start};
@@ -66,8 +92,8 @@ static ref_axis sliding_axis(const clpool_window *window, int a, int64_t input) 
 }
 
 static ref_axis adaptive_axis(const clpool_window *window, int a, int64_t input) {
-    ref_axis axis = {.input = input, .output = 1, .dilation = 1};
-    if (window->placement == CLPOOL_ADAPTIVE)
+    ref_axis axis = {.input = input, .output = 1, .size = window->size[a], .dilation = 1};
+    if (window->placement != CLPOOL_GLOBAL)
         axis.output = window->adaptive_output[a] ? window->adaptive_output[a] : input;
     for (int64_t i = 0; i < axis.output; i++) {
         int64_t taps = span_of(window, &axis, i).taps;

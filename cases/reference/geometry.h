@@ -3,6 +3,8 @@
 #ifndef REFERENCE_GEOMETRY_H
 #define REFERENCE_GEOMETRY_H
 
+#include "reference/elements.h"
+
 #include <clpool/window.h>
 
 #define REF_NO_CELL (-1)
@@ -11,6 +13,8 @@ typedef struct ref_axis {
     int64_t input, output;
     int64_t size; /* for adaptive windows, the longest */
     int64_t stride, dilation, pad_low, pad_high;
+    double sample; /* places fractional windows */
+    clpool_dtype sample_type;
 } ref_axis;
 
 typedef struct ref_geometry {
@@ -34,6 +38,9 @@ typedef struct ref_band {
  * An axis too short for a window gets an output of 0, whatever the empty rule. */
 ref_geometry ref_lay_window(const clpool_window *window, const int64_t *input_size,
                             const int64_t *output_size);
+
+/* Places the fractional windows of one plane. */
+void ref_take_samples(ref_geometry *geometry, const ref_tensor *samples, int64_t plane);
 
 /* The length that unpooling gives an axis by default. Sliding windows only. */
 int64_t ref_default_unpooled(const ref_geometry *geometry, int axis);

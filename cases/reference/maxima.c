@@ -31,6 +31,9 @@ void ref_max(const ref_plane *plane) {
     int64_t winner = winning_cell(plane);
     plane->target[plane->output] =
         ref_exactly(winner == REF_NO_CELL ? ref_lowest(plane->dtype) : plane->source[winner]);
+    if (plane->call->epilogue.activation == CLPOOL_RELU &&
+        plane->target[plane->output].value.real <= 0)
+        winner = REF_NO_CELL;
     plane->out[REF_INDICES][plane->output] =
         ref_exactly(ref_integer(ref_encode_index(&plane->indexing, plane->output, winner)));
 }
@@ -43,6 +46,7 @@ static int64_t named_cell(const ref_plane *plane) {
 /* Max pooling's gradients may drop an index that lies outside its own window. */
 static bool may_be_dropped(const ref_plane *plane, int64_t cell) {
     return ref_signature_of(plane->call->operation)->family == REF_FAMILY_MAX &&
+           plane->call->window.placement != CLPOOL_FRACTIONAL &&
            ref_slot_of(plane->geometry, plane->output, cell) == REF_NO_CELL;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct ref_plane {
     const ref_call *call;
-    const ref_geometry *geometry;
+    ref_geometry *geometry;
     clpool_dtype dtype;
     ref_indexing indexing, converted_indexing;
     ref_value *in[REF_ROLE_COUNT];
@@ -26,7 +26,7 @@ typedef void ref_step(const ref_plane *plane);
 
 ref_step ref_max, ref_scatter, ref_gather, ref_scatter_by_values, ref_gather_by_values;
 ref_step ref_unpool, ref_convert;
-ref_step ref_average, ref_spread;
+ref_step ref_average, ref_quantized_average, ref_spread;
 ref_step ref_lp, ref_lp_backward, ref_lp_double_backward;
 
 #endif

@@ -1,4 +1,5 @@
 /* The table of operations, and the walk over planes and windows that they share. */
+#include "reference/activation.h"
 #include "reference/plane.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ enum {
     GGY = REF_BIT(REF_GGY),
     INDICES = REF_BIT(REF_INDICES),
     CONVERTED = REF_BIT(REF_CONVERTED),
+    SAMPLES = REF_BIT(REF_SAMPLES),
 };
 
 // clang-format off
@@ -22,43 +24,47 @@ static const struct {
     ref_step *step;
     ref_role source, target;
 } operations[REF_OPERATION_COUNT] = {
-    {{"max_pool", REF_FAMILY_MAX, X, Y | INDICES, true, false},
+    {{"max_pool", REF_FAMILY_MAX, X, Y | INDICES, true, false, true},
      ref_max, REF_X, REF_Y},
-    {{"max_pool_backward", REF_FAMILY_MAX, GY | INDICES, GX, false, true},
+    {{"max_pool_backward", REF_FAMILY_MAX, GY | INDICES, GX, false, true, false},
      ref_scatter, REF_GY, REF_GX},
-    {{"max_pool_double_backward", REF_FAMILY_MAX, GGX | INDICES, GGY, false, true},
+    {{"max_pool_double_backward", REF_FAMILY_MAX, GGX | INDICES, GGY, false, true, false},
      ref_gather, REF_GGX, REF_GGY},
-    {{"max_pool_backward_from_values", REF_FAMILY_MAX, X | Y | GY, GX, false, true},
+    {{"max_pool_backward_from_values", REF_FAMILY_MAX, X | Y | GY, GX, false, true, false},
      ref_scatter_by_values, REF_GY, REF_GX},
-    {{"max_pool_double_backward_from_values", REF_FAMILY_MAX, X | Y | GGX, GGY, false, true},
+    {{"max_pool_double_backward_from_values", REF_FAMILY_MAX, X | Y | GGX, GGY, false, true, false},
      ref_gather_by_values, REF_GGX, REF_GGY},
-    {{"avg_pool", REF_FAMILY_AVG, X, Y, true, true},
+    {{"avg_pool", REF_FAMILY_AVG, X, Y, true, true, true},
      ref_average, REF_X, REF_Y},
-    {{"avg_pool_backward", REF_FAMILY_AVG, GY, GX, false, true},
+    {{"avg_pool_backward", REF_FAMILY_AVG, GY, GX, false, true, false},
      ref_spread, REF_GY, REF_GX},
-    {{"avg_pool_double_backward", REF_FAMILY_AVG, GGX, GGY, false, true},
+    {{"avg_pool_double_backward", REF_FAMILY_AVG, GGX, GGY, false, true, false},
      ref_average, REF_GGX, REF_GGY},
-    {{"sum_pool", REF_FAMILY_SUM, X, Y, true, true},
+    {{"sum_pool", REF_FAMILY_SUM, X, Y, true, true, true},
      ref_average, REF_X, REF_Y},
-    {{"sum_pool_backward", REF_FAMILY_SUM, GY, GX, false, true},
+    {{"sum_pool_backward", REF_FAMILY_SUM, GY, GX, false, true, false},
      ref_spread, REF_GY, REF_GX},
-    {{"sum_pool_double_backward", REF_FAMILY_SUM, GGX, GGY, false, true},
+    {{"sum_pool_double_backward", REF_FAMILY_SUM, GGX, GGY, false, true, false},
      ref_average, REF_GGX, REF_GGY},
-    {{"lp_pool", REF_FAMILY_LP, X, Y, false, false},
+    {{"lp_pool", REF_FAMILY_LP, X, Y, false, false, true},
      ref_lp, REF_X, REF_Y},
-    {{"lp_pool_backward", REF_FAMILY_LP, X | Y | GY, GX, false, true},
+    {{"lp_pool_backward", REF_FAMILY_LP, X | Y | GY, GX, false, true, false},
      ref_lp_backward, REF_GY, REF_GX},
-    {{"lp_pool_double_backward", REF_FAMILY_LP, X | Y | GY | GGX, GGY | GX, false, true},
+    {{"lp_pool_double_backward", REF_FAMILY_LP, X | Y | GY | GGX, GGY | GX, false, true, false},
      ref_lp_double_backward, REF_GGX, REF_GGY},
-    {{"max_unpool", REF_FAMILY_UNPOOL, Y | INDICES, X, true, false},
+    {{"max_unpool", REF_FAMILY_UNPOOL, Y | INDICES, X, true, false, false},
      ref_unpool, REF_Y, REF_X},
-    {{"max_unpool_backward", REF_FAMILY_UNPOOL, GX | INDICES, GY, false, true},
+    {{"max_unpool_backward", REF_FAMILY_UNPOOL, GX | INDICES, GY, false, true, false},
      ref_gather, REF_GX, REF_GY},
-    {{"max_unpool_double_backward", REF_FAMILY_UNPOOL, GGY | INDICES, GGX, false, true},
+    {{"max_unpool_double_backward", REF_FAMILY_UNPOOL, GGY | INDICES, GGX, false, true, false},
      ref_scatter, REF_GGY, REF_GGX},
-    {{"check_indices", REF_FAMILY_INDICES, INDICES, 0, true, false},
+    {{"fractional_max_pool", REF_FAMILY_MAX, X | SAMPLES, Y | INDICES, true, false, true},
+     ref_max, REF_X, REF_Y},
+    {{"quantized_avg_pool", REF_FAMILY_AVG, X, Y, true, false, false},
+     ref_quantized_average, REF_X, REF_Y},
+    {{"check_indices", REF_FAMILY_INDICES, INDICES, 0, true, false, false},
      NULL, REF_INDICES, REF_CONVERTED},
-    {{"convert_indices", REF_FAMILY_INDICES, INDICES, CONVERTED, true, false},
+    {{"convert_indices", REF_FAMILY_INDICES, INDICES, CONVERTED, true, false, false},
      ref_convert, REF_INDICES, REF_CONVERTED},
 };
 // clang-format on
@@ -68,7 +74,8 @@ const ref_signature *ref_signature_of(ref_operation operation) {
 }
 
 const char *ref_role_name(ref_role role) {
-    static const char *const names[] = {"x", "gx", "ggx", "y", "gy", "ggy", "indices", "converted"};
+    static const char *const names[] = {"x",   "gx",      "ggx",       "y",      "gy",
+                                        "ggy", "indices", "converted", "samples"};
     return names[role];
 }
 
@@ -124,6 +131,8 @@ static void compute_band(ref_plane *plane, int64_t number, const ref_band *band)
     const ref_geometry *geometry = plane->geometry;
     plane->indexing = ref_indexing_of(call, geometry, REF_INDICES, number);
     plane->converted_indexing = ref_indexing_of(call, geometry, REF_CONVERTED, number);
+    if (ref_signature_of(call->operation)->inputs & SAMPLES)
+        ref_take_samples(plane->geometry, &call->tensors[REF_SAMPLES], number);
     /* The cells that unpooling leaves are +0. */
     ref_result start = {.signed_zero = call->operation == REF_MAX_UNPOOL};
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
@@ -140,6 +149,13 @@ static void compute_band(ref_plane *plane, int64_t number, const ref_band *band)
     }
 }
 
+static void activate(const clpool_epilogue *epilogue, clpool_dtype dtype, ref_result *result) {
+    ref_estimate x = {result->value.real, ref_tolerance(result, dtype) / ref_epsilon(dtype)};
+    ref_estimate y = ref_activate(epilogue, x);
+    *result = (ref_result){ref_real(y.value), .error = y.error, .scaled = true,
+                           .unspecified = result->unspecified};
+}
+
 static bool visit_band(const ref_plane *plane, const ref_band *band, ref_visitor visitor,
                        void *context) {
     const ref_call *call = plane->call;
@@ -153,6 +169,8 @@ static bool visit_band(const ref_plane *plane, const ref_band *band, ref_visitor
             if (call->before[role])
                 ref_add(result,
                         ref_load(view->dtype, call->before[role], ref_position(view, element)));
+            if (role == REF_Y && call->epilogue.activation)
+                activate(&call->epilogue, view->dtype, result);
             if (!visitor(call, role, element, result, context))
                 return false;
         }
@@ -160,13 +178,13 @@ static bool visit_band(const ref_plane *plane, const ref_band *band, ref_visitor
     return true;
 }
 
-static ref_plane open_plane(const ref_call *call, const ref_geometry *geometry) {
+static ref_plane open_plane(const ref_call *call, ref_geometry *geometry) {
     const ref_signature *signature = ref_signature_of(call->operation);
     ref_plane plane = {.call = call,
                        .geometry = geometry,
                        .dtype = first_view(call, REF_X)->dtype,
                        .cells = allocate(geometry->slots, sizeof(int64_t))};
-    for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
+    for (ref_role role = 0; role < REF_SAMPLES; role++) {
         if (signature->inputs & REF_BIT(role))
             plane.in[role] = allocate(plane_length(geometry, role), sizeof(ref_value));
         if (signature->outputs & REF_BIT(role))

@@ -14,6 +14,9 @@
 #include "reference/indices.h"
 #include "reference/result.h"
 
+#include <clpool/epilogue.h>
+#include <clpool/pool.h>
+
 #define REF_MESSAGE_SIZE 256
 
 typedef enum ref_operation {
@@ -34,6 +37,8 @@ typedef enum ref_operation {
     REF_MAX_UNPOOL,
     REF_MAX_UNPOOL_BACKWARD,
     REF_MAX_UNPOOL_DOUBLE_BACKWARD,
+    REF_FRACTIONAL_MAX_POOL,
+    REF_QUANTIZED_AVG_POOL,
     REF_CHECK_INDICES,
     REF_CONVERT_INDICES,
     REF_OPERATION_COUNT,
@@ -58,6 +63,7 @@ typedef enum ref_role {
     REF_GGY,
     REF_INDICES,
     REF_CONVERTED,
+    REF_SAMPLES,
     REF_ROLE_COUNT,
 } ref_role;
 
@@ -67,13 +73,15 @@ typedef struct ref_signature {
     const char *name; /* the function's, without "clpool_" */
     ref_family family;
     unsigned inputs, outputs; /* sets of REF_BIT() */
-    bool takes_integers, accumulates;
+    bool takes_integers, accumulates, takes_activation;
 } ref_signature;
 
 typedef struct ref_call {
     ref_operation operation;
     clpool_window window;
     double p;
+    clpool_quantization quantization;
+    clpool_epilogue epilogue;
     clpool_index_format converted_format;
     /* Roles that the call lacks or leaves out stay zero. The index calls need no data for x. */
     ref_tensor tensors[REF_ROLE_COUNT];
@@ -96,7 +104,7 @@ bool ref_visit(const ref_call *call, int64_t plane_step, ref_visitor visitor, vo
 bool ref_verify(const ref_call *call, int64_t plane_step, char message[REF_MESSAGE_SIZE]);
 
 /* Likewise for some rows of windows in plane `number`, and for the cells that only they reach.
- * Indices must lie in their own windows. */
+ * Indices must lie in their own windows, and those may not be fractional. */
 bool ref_verify_rows(const ref_call *call, int64_t number, ref_range rows,
                      char message[REF_MESSAGE_SIZE]);
 

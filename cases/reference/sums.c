@@ -33,6 +33,20 @@ void ref_average(const ref_plane *plane) {
     plane->target[plane->output] = result;
 }
 
+void ref_quantized_average(const ref_plane *plane) {
+    const clpool_quantization *q = &plane->call->quantization;
+    int64_t sum = 0;
+    for (int64_t i = 0; i < plane->cell_count; i++)
+        sum += plane->source[plane->cells[i]].integer - q->zero_point;
+    float ratio = q->output_scale ? (float)(q->scale / q->output_scale) : 1;
+    float product = (float)sum * ratio;
+    double steps = sum ? nearbyint(product / (double)divisor_of(plane)) : 0;
+    double level =
+        fmin(fmax(steps + q->output_zero_point, (double)ref_lowest(plane->dtype).integer),
+             (double)ref_highest(plane->dtype).integer);
+    plane->target[plane->output] = ref_exactly(ref_integer((int64_t)level));
+}
+
 void ref_spread(const ref_plane *plane) {
     int64_t divisor = divisor_of(plane);
     ref_value term = plane->source[plane->output];

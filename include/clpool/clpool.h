@@ -16,6 +16,7 @@
 #include <clpool/cache.h>
 #include <clpool/check.h>
 #include <clpool/conv.h>
+#include <clpool/epilogue.h>
 #include <clpool/frameworks.h>
 #include <clpool/indices.h>
 #include <clpool/memory.h>

@@ -1,10 +1,11 @@
-/* Convolution in 1-D and 2-D, with its gradients to second order.
+/* Convolution in 1-D to 3-D, with its gradients to second order.
  *
  *   y[n,o,i,j] = bias[o] + sum of w[o,c,u,v] * x[n, g*C/groups + c, i*s - p + u*d, j*s - p + v*d]
  *
  * x is N x C x H x W and y is N x O x H' x W'; both may lack the batch axis. w is
  * O x C/groups x KH x KW and is not flipped, bias has the one axis O, and g is o's group. 1-D drops
- * the heights. Gradients are named as in pool.h, and inputs come before outputs.
+ * the heights, and 3-D has depths before them. Gradients are named as in pool.h, and inputs come
+ * before outputs.
  *
  * The window is a sliding one, of which only the geometry counts. A size of 0 means the weights',
  * and a stride of 0 means 1. Chainer's cover_all is CLPOOL_ROUND_UP with CLPOOL_CEIL_KEEP. Padding
@@ -27,7 +28,7 @@
 
 CLPOOL_BEGIN_DECLS
 
-/* `bias` may be NULL. */
+/* `bias` may be NULL. This and the next take an epilogue. */
 CLPOOL_API clpool_status clpool_conv(clpool_runtime *runtime, const clpool_window *window,
                                      int64_t groups, const clpool_tensor *x, const clpool_tensor *w,
                                      const clpool_tensor *bias, const clpool_tensor *y,

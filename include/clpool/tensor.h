@@ -18,6 +18,9 @@ typedef enum clpool_dtype {
     CLPOOL_UINT16 = 6,
     CLPOOL_INT32 = 7,
     CLPOOL_INT64 = 8,
+    CLPOOL_INT16 = 9,
+    CLPOOL_UINT32 = 10,
+    CLPOOL_BOOL = 11, /* a byte that is 0 or 1; for maxima and copies */
 } clpool_dtype;
 
 /* Memory orders for clpool_tensor_dense(). The axes are always N, C, spatial; only strides vary. */

@@ -18,6 +18,8 @@ typedef enum clpool_placement {
     CLPOOL_SLIDING = 0,  /* window i starts at i * stride - pad_low */
     CLPOOL_ADAPTIVE = 1, /* window i of o over n cells is [floor(i*n/o), ceil((i+1)*n/o)) */
     CLPOOL_GLOBAL = 2,   /* one window over the whole plane; the output's axes have length 1 */
+    /* adaptive_output windows of `size`, spread at random: see clpool_fractional_max_pool() */
+    CLPOOL_FRACTIONAL = 3,
 } clpool_placement;
 
 /* All but the first need pad_low and pad_high to be zero, and ignore `rounding`. */
@@ -99,7 +101,7 @@ typedef enum clpool_index_format {
 
 /* A window pools the last `rank` axes of a tensor with rank + 2 axes (N, C, spatial) or rank + 1
  * (no batch axis). Arrays run from the outermost pooled axis: {height, width} in 2-D.
- * Adaptive and global windows leave size, stride, dilation and padding at zero. */
+ * Only sliding windows have stride, dilation and padding, and adaptive and global ones no size. */
 typedef struct clpool_window {
     int rank; /* 1 to 3 */
     clpool_placement placement;
@@ -127,7 +129,7 @@ typedef struct clpool_window {
 typedef struct clpool_axis {
     int64_t input, output;
     int64_t size;   /* for adaptive windows, the longest */
-    int64_t stride; /* 0 for adaptive windows that are not evenly spaced */
+    int64_t stride; /* 0 for windows that are not evenly spaced */
     int64_t dilation;
     int64_t pad_low, pad_high;
     int64_t overhang; /* cells that the last window reaches past pad_high, from rounding up */
@@ -151,8 +153,8 @@ CLPOOL_API clpool_status clpool_describe_indices(const clpool_window *window,
 
 /* What unpooling gives. `size` has window->rank entries: pass the size before pooling to restore an
  * odd one. It must pool to the size given, or lie less than a stride from the default. NULL means
- * that default, (n - 1) * stride + dilated size - padding, or n * stride for same padding; adaptive
- * and global windows have none. */
+ * that default, (n - 1) * stride + dilated size - padding, or n * stride for same padding; only
+ * sliding windows have one. */
 CLPOOL_API clpool_status clpool_describe_unpooled(const clpool_window *window,
                                                   const clpool_tensor *pooled, const int64_t *size,
                                                   clpool_tensor *unpooled);

@@ -7,7 +7,7 @@
 #ifndef CLP_KERNELS_CONV_ARGUMENTS_H
 #define CLP_KERNELS_CONV_ARGUMENTS_H
 
-#include "../lib/words.h"
+#include "../lib/scalars.h"
 
 /* How a CPU kernel's vectors lie. */
 #define FORM_DENSE 0     /* along output channels, times one input channel */
@@ -17,7 +17,7 @@
 
 /* For weights, n is the output channel within its group and c the input channel. */
 typedef struct clp_conv_view {
-    clp_word offset, n, c, h, w, group;
+    clp_word offset, n, c, d, h, w, group;
     clp_word end; /* a load may read on to this element; 0 if the tensor is absent or empty */
     clp_word type;
 } clp_conv_view;
@@ -31,17 +31,19 @@ typedef struct clp_conv_axis {
 
 /* Some of a tensor's pixels, numbered in row-major order. */
 typedef struct clp_conv_box {
-    clp_word n, h, w, images, rows, columns;
+    clp_word n, d, h, w, images, layers, rows, columns;
 } clp_conv_box;
 
 /* Weights or their gradients at the workspace's element `start`, with the axes: part, group, block
- * of outputs, chunk of inputs, u, v, input in the chunk, output in the block. Zeros fill them. */
+ * of outputs, chunk of inputs, the taps t, u and v, input in the chunk, output in the block. Zeros
+ * fill them. */
 typedef struct clp_conv_packing {
     clp_word start, parts, blocks, chunks, chunk, block;
     clp_word elements; /* of one part */
 } clp_conv_packing;
 
-/* A CPU work-item's own slice of the workspace has staged input, then staged output, then bias. */
+/* A CPU work-item's own slice of the workspace has staged input, then staged output, then bias,
+ * then any staged residual. A tile lies in one layer of the depth. */
 typedef struct clp_conv_tiling {
     clp_word rows, columns, down, across; /* a tile's size, and how many cover a plane */
     clp_word pitch;                       /* values per pixel of staged input */
@@ -56,12 +58,12 @@ typedef struct clp_conv_columns {
 } clp_conv_columns;
 
 typedef struct clp_conv_arguments {
-    clp_conv_view in, out, weights, bias;
-    clp_conv_axis h, w;
+    clp_conv_view in, out, weights, bias, residual;
+    clp_conv_axis d, h, w;
     clp_word batch, groups, in_channels, out_channels; /* channels per group */
-    clp_word accumulate;
-    clp_word writes_weights;
-    clp_word channels_inner; /* neighbouring work-items take neighbouring channels */
+    clp_epilogue_arguments epilogue;
+    short accumulate, writes_weights;
+    int channels_inner; /* neighbouring work-items take neighbouring channels */
     clp_conv_packing packing;
     clp_conv_tiling tiling;
     clp_conv_columns columns;

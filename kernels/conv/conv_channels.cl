@@ -3,7 +3,8 @@
  * straight from the input, PIXELS at a time, and loads each of their cells once for a row of taps.
  * Expects SIZE_W, STRIDE_W and SPACING_W, without dilation along rows.
  *
- * Macros: DTYPE, LANES, ON_CPU, SIZE_W, SPACING_W, STRIDE_W, WIDE_OFFSETS. */
+ * Macros: ACTIVATION, DTYPE, LANES, ON_CPU, RESIDUAL, SIZE_W, SPACING_W, STRIDE_W, TWO_D,
+ * WIDE_OFFSETS. */
 #include "lookahead.h"
 
 #define PIXELS 8
@@ -12,18 +13,20 @@
 
 /* An output row. The addresses are of column 0, and of the first row of taps that meets cells. */
 typedef struct {
-    global const stored *in;
+    global const stored *in, *residual;
     global stored *out;
     global const VALUE *weights, *bias;
     offset tap_rows, in_row, weights_row;
+    offset tap_layers, in_layer, weights_layer;
+    activation epilogue;
     bool accumulate;
 } row;
 
 /* A pixel's last vector overlaps the one before, whose first `done` lanes are not added twice. */
 INLINE void store_sums(global stored *to, values sums, offset done, bool accumulate) {
-    if (RARELY(accumulate)) {
+    if (RARELY(accumulate || (RESIDUAL && done))) {
         values held = widen(GET(STORED, to));
-        sums = LANE_NUMBERS < INTS(done) ? held : held + sums;
+        sums = LANE_NUMBERS < INTS(done) ? held : accumulate ? held + sums : sums;
     }
     PUT(STORED, to, narrow(sums));
 }
@@ -73,19 +76,31 @@ INLINE void make_pixels(const clp_conv_arguments *a, row r, offset first_output,
         offset c = MIN(next, channels - LANES);
         values sums[PIXELS] = {0};
         fetch_vectors(r.out + (first_output + PIXELS) * out_step + next * PIXELS, PIXELS);
-        UNROLL
-        for (int u = 0; u < STRIDE_W; u++) /* the next row's new input, if strides are alike */
-            fetch_vectors(in + (r.tap_rows + u) * r.in_row + next * ADVANCE, ADVANCE);
+        if (RESIDUAL)
+            fetch_vectors(r.residual + (first_output + PIXELS) * a->residual.w + next * PIXELS,
+                          PIXELS);
         ROLLED
-        for (offset u = 0; u < r.tap_rows; u++)
-            add_taps(sums, in + u * r.in_row + c, in_step, cells, r.weights + u * r.weights_row + c,
-                     tap_step);
+        for (offset t = 0; t < (DEEP ? r.tap_layers : 1); t++) {
+            global const stored *layer = in + t * r.in_layer;
+            UNROLL
+            for (int u = 0; u < STRIDE_W; u++) /* the next row's new input, if strides are alike */
+                fetch_vectors(layer + (r.tap_rows + u) * r.in_row + next * ADVANCE, ADVANCE);
+            ROLLED
+            for (offset u = 0; u < r.tap_rows; u++)
+                add_taps(sums, layer + u * r.in_row + c, in_step, cells,
+                         r.weights + t * r.weights_layer + u * r.weights_row + c, tap_step);
+        }
         values shift = GET(VALUE, r.bias + c);
         global stored *to = r.out + first_output * out_step + c;
         UNROLL
         for (int m = 0; m < PIXELS; m++, to += out_step)
-            if (outputs >> m & 1)
-                store_sums(to, shift + sums[m], next - c, r.accumulate);
+            if (outputs >> m & 1) {
+                values result = shift + sums[m];
+                if (RESIDUAL)
+                    result +=
+                        widen(GET(STORED, r.residual + (first_output + m) * a->residual.w + c));
+                store_sums(to, activate(result, r.epilogue), next - c, r.accumulate);
+            }
     }
 }
 
@@ -102,25 +117,41 @@ ROUTINE void make_row(const clp_conv_arguments *a, const row *r) {
     }
 }
 
+/* How many of an output's taps meet cells; and the first such tap, and its cell. */
+INLINE offset find_taps(const clp_conv_axis *axis, offset output, offset *tap, offset *cell) {
+    for (*tap = 0; *tap < axis->size && (*cell = tapped(axis, output, *tap)) < 0;)
+        ++*tap;
+    offset count = 0;
+    while (*tap + count * axis->tap_step < axis->size &&
+           *cell + count * axis->cell_step < axis->input)
+        count++;
+    return count;
+}
+
 WIDE kernel void conv_channels(CONV_PARAMETERS) {
-    offset weights_row = SIZE_W * a.packing.block, rows = a.batch * a.h.output;
+    offset weights_row = SIZE_W * a.packing.block, rows = a.batch * a.d.output * a.h.output;
     global VALUE *shifts = workspace + a.tiling.start + get_global_id(0) * a.packing.block;
     for (offset c = 0; c < a.out_channels; c++)
         shifts[c] = load_bias(bias, &a, c);
     offset end = share_start(rows, get_global_size(0), get_global_id(0) + 1);
     for (offset i = share_start(rows, get_global_size(0), get_global_id(0)); i < end; i++) {
-        offset n = i, h = take(&n, a.h.output), u = 0, cell = 0;
-        while (u < a.h.size && (cell = tapped(&a.h, h, u)) < 0)
-            u++;
-        row r = {.in = (global const stored *)in + locate(&a.in, n, 0, cell, 0),
-                 .out = (global stored *)out + locate(&a.out, n, 0, h, 0),
-                 .weights = workspace + a.packing.start + u * weights_row,
+        offset n = i, h = take(&n, a.h.output), d = DEEP ? take(&n, a.d.output) : 0;
+        offset t = 0, u, layer = 0, cell = 0;
+        offset tap_layers = DEEP ? find_taps(&a.d, d, &t, &layer) : 1;
+        offset tap_rows = find_taps(&a.h, h, &u, &cell);
+        row r = {.in = (global const stored *)in + locate(&a.in, n, 0, layer, cell, 0),
+                 .residual = (global const stored *)residual + locate(&a.residual, n, 0, d, h, 0),
+                 .out = (global stored *)out + locate(&a.out, n, 0, d, h, 0),
+                 .weights = workspace + a.packing.start + (t * a.h.size + u) * weights_row,
                  .bias = shifts,
+                 .tap_rows = tap_rows,
                  .in_row = a.h.cell_step * a.in.h,
                  .weights_row = a.h.tap_step * weights_row,
+                 .tap_layers = tap_layers,
+                 .in_layer = a.d.cell_step * a.in.d,
+                 .weights_layer = a.d.tap_step * a.h.size * weights_row,
+                 .epilogue = open_activation(&a.epilogue),
                  .accumulate = a.accumulate};
-        for (; u < a.h.size && cell < a.h.input; u += a.h.tap_step, cell += a.h.cell_step)
-            r.tap_rows++;
         make_row(&a, &r);
     }
 }

@@ -9,12 +9,13 @@ kernel void conv_pack(CONV_PARAMETERS) {
     offset number = get_global_id(0);
     global VALUE *packed = workspace + p->start + number * p->block;
     offset c = take(&number, p->chunk), v = take(&number, a.w.size), u = take(&number, a.h.size);
+    offset t = take(&number, a.d.size);
     c += take(&number, p->chunks) * p->chunk;
     offset first = take(&number, p->blocks) * p->block, group = number;
     if (group >= a.groups)
         return;
     offset count = c < a.in_channels ? MIN(p->block, a.out_channels - first) : 0;
-    offset at = locate_weight(&a.weights, group, first, c, u, v);
+    offset at = locate_weight(&a.weights, group, first, c, t, u, v);
     if (a.writes_weights) {
 #if ON_CPU
         for (offset part = 1; part < p->parts; part++)

@@ -4,7 +4,8 @@
  * CHANNELS_INNER, and SHARERS: how many items share a pixel's channels, so that neighbours read
  * neighbouring cells.
  *
- * Macros: CELL_TYPE, CHANNELS_INNER, DEPTH, DTYPE, GROUP, LANES, ON_CPU, SHARERS, WIDE_OFFSETS. */
+ * Macros: ACTIVATION, CELL_TYPE, CHANNELS_INNER, DEPTH, DTYPE, GROUP, LANES, ON_CPU, RESIDUAL,
+ * SHARERS, TWO_D, WIDE_OFFSETS. */
 #define PADDING 8
 #include "products.h"
 
@@ -18,18 +19,21 @@ INLINE int held_at(int position, int items) {
 
 /* An item loads a step's cells of SHARERS pixels, and its share of the weights. */
 typedef struct {
-    offset at[SHARERS], top[SHARERS], left[SHARERS];
-    offset channel, u, v;
+    offset at[SHARERS], front[SHARERS], top[SHARERS], left[SHARERS];
+    offset channel, t, u, v;
     global const VALUE *packed;
     VALUE cells[SHARERS][DEPTH / SHARERS], weights[WEIGHT_LOADS];
 } loader;
 
 INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments *a) {
     offset down = l->u * (offset)a->h.dilation, across = l->v * (offset)a->w.dilation;
-    offset shift = l->channel * (offset)a->in.c + down * (offset)a->in.h + across * (offset)a->in.w;
+    offset back = DEEP ? l->t * (offset)a->d.dilation : 0;
+    offset shift = l->channel * (offset)a->in.c + back * (offset)a->in.d + down * (offset)a->in.h +
+                   across * (offset)a->in.w;
     UNROLLED (p, SHARERS) {
-        bool inside =
-            is_inside(l->top[p] + down, a->h.input) & is_inside(l->left[p] + across, a->w.input);
+        bool inside = (!DEEP || is_inside(l->front[p] + back, a->d.input)) &
+                      is_inside(l->top[p] + down, a->h.input) &
+                      is_inside(l->left[p] + across, a->w.input);
         offset left = inside ? (offset)a->in_channels - l->channel : 0;
         UNROLL
         for (int c = 0; c < DEPTH; c += SHARERS)
@@ -41,9 +45,11 @@ INLINE void load_step(loader *l, global const void *in, const clp_conv_arguments
             l->weights[i] = l->packed[i * GROUP];
     l->packed += DEPTH * NARROW;
     bool next_row = l->v + 1 == (offset)a->w.size,
-         next_chunk = next_row && l->u + 1 == (offset)a->h.size;
+         next_layer = next_row && l->u + 1 == (offset)a->h.size;
+    bool next_chunk = next_layer && (!DEEP || l->t + 1 == (offset)a->d.size);
     l->v = next_row ? 0 : l->v + 1;
-    l->u = next_chunk ? 0 : l->u + next_row;
+    l->u = next_layer ? 0 : l->u + next_row;
+    l->t = next_chunk ? 0 : l->t + next_layer;
     l->channel += next_chunk ? DEPTH : 0;
 }
 
@@ -64,8 +70,8 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     int item = get_local_id(0);
     offset tile = GROUP_NUMBER(GROUP);
     offset block = take(&tile, a.packing.blocks), group = take(&tile, a.groups);
-    offset steps = a.packing.chunks * a.h.size * a.w.size;
-    clp_conv_box all = {0, 0, 0, a.batch, a.h.output, a.w.output};
+    offset steps = a.packing.chunks * depth_taps(&a) * a.h.size * a.w.size;
+    clp_conv_box all = OUTPUT_BOX(&a, a.h.output);
 
     loader l = {.channel = item % SHARERS};
     l.packed = workspace + a.packing.start +
@@ -74,10 +80,11 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     UNROLLED (p, SHARERS) {
         int pixel = held_at(p * (WIDE / SHARERS) + item / SHARERS, WIDE_ITEMS);
         cell to = cell_in_box(tile * WIDE + pixel, 1, &all, true);
+        l.front[p] = to.d * (offset)a.d.stride - (offset)a.d.pad;
         l.top[p] = to.h * (offset)a.h.stride - (offset)a.h.pad;
         l.left[p] = to.w * (offset)a.w.stride - (offset)a.w.pad;
-        l.at[p] = locate(&a.in, MIN(to.n, (offset)a.batch - 1), group * a.in_channels, l.top[p],
-                         l.left[p]);
+        l.at[p] = locate(&a.in, MIN(to.n, (offset)a.batch - 1), group * a.in_channels, l.front[p],
+                         l.top[p], l.left[p]);
     }
 
     int across = CHANNELS_INNER ? item / NARROW_ITEMS : item % WIDE_ITEMS;
@@ -101,10 +108,9 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
             j * NARROW_ITEMS < outputs ? load_bias(bias, &a, channel + j * NARROW_ITEMS) : 0;
     UNROLLED (i, EACH) {
         cell to = cell_in_box(tile * WIDE + across + i * WIDE_ITEMS, 1, &all, true);
-        offset at = locate(&a.out, to.n, channel, to.h, to.w);
+        to.c = channel;
         UNROLLED (j, EACH)
             if (to.n < (offset)a.batch && j * NARROW_ITEMS < outputs)
-                store_element(out, CELL_TYPE, at + j * NARROW_ITEMS * (offset)a.out.c,
-                              sums[i][j] + shifts[j], a.accumulate);
+                finish_cell(out, residual, &a, to, j * NARROW_ITEMS, sums[i][j] + shifts[j]);
     }
 }

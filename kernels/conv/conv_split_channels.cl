@@ -1,9 +1,10 @@
 /* Depthwise weight gradients and bias gradients, for GPUs. A work-group of GROUP items sums one
- * part of the strips for CHANNELS neighbouring channels, with a register for each of the
- * SIZE_H x SIZE_W taps, then adds its items' sums in order. conv_pack adds the parts.
+ * part of the strips for CHANNELS neighbouring channels and one tap of the depth, with a register
+ * for each of the SIZE_H x SIZE_W taps, then adds its items' sums in order. conv_pack adds the
+ * parts.
  *
  * Macros: CELL_TYPE, CHANNELS, DILATION_H, DILATION_W, DTYPE, GROUP, LANES, ON_CPU, SIZE_H, SIZE_W,
- * SPACING_H, SPACING_W, STRIDE_H, STRIDE_W, STRIP, WIDE_OFFSETS. */
+ * SPACING_H, SPACING_W, STRIDE_H, STRIDE_W, STRIP, TWO_D, WIDE_OFFSETS. */
 #include "strip.h"
 
 #define TAPS (SIZE_H * SIZE_W)
@@ -14,9 +15,10 @@ kernel void conv_split_channels(CONV_PARAMETERS) {
     int item = get_local_id(0);
     offset channels = a.groups * a.out_channels, part = get_group_id(0);
     offset first = take(&part, (channels + CHANNELS - 1) / CHANNELS) * CHANNELS;
+    offset depth_tap = take(&part, depth_taps(&a));
     offset channel = first + item % CHANNELS, source = channel / (offset)a.out_channels;
-    clp_conv_box all = {0, 0, 0, a.batch, (a.h.output + STRIP - 1) / STRIP, a.w.output};
-    offset strips = all.images * all.rows * all.columns;
+    clp_conv_box all = OUTPUT_BOX(&a, (a.h.output + STRIP - 1) / STRIP);
+    offset strips = volume(&all);
     offset end = channel < channels ? share_start(strips, a.packing.parts, part + 1) : 0;
 
     VALUE sums[TAPS] = {0};
@@ -27,7 +29,8 @@ kernel void conv_split_channels(CONV_PARAMETERS) {
         offset rows = (offset)a.h.output - at.h;
         VALUE gy[STRIP], cells[STRIP_CELLS];
         UNROLLED (s, STRIP)
-            gy[s] = s < rows ? load_cell(out, &a.out, at.n, channel, at.h + s, at.w) : 0;
+            gy[s] = s < rows ? load_cell(out, &a.out, at.n, channel, at.d, at.h + s, at.w) : 0;
+        at.d = tapped_layer(&a, at.d, depth_tap);
         UNROLLED (v, SIZE_W) {
             load_column(cells, in, &a, at, v);
             UNROLLED (i, SIZE_H * STRIP) {
@@ -46,6 +49,6 @@ kernel void conv_split_channels(CONV_PARAMETERS) {
         VALUE sum = 0;
         for (int walker = 0; walker < WALKERS; walker++)
             sum += shared[i % TAPS][walker * CHANNELS + i / TAPS];
-        packed[first * TAPS + i] = sum;
+        packed[((first + i / TAPS) * depth_taps(&a) + depth_tap) * TAPS + i % TAPS] = sum;
     }
 }

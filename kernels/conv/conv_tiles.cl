@@ -1,11 +1,11 @@
 /* Convolution, either way, for CPUs. A work-item takes a run of (tile, block of output channels).
- * For each, it stages the input a chunk of channels at a time, adds that chunk's terms to the
+ * For each, it stages the input a slab at a time, adds that slab's terms to the
  * staged output in register blocks of HEIGHT pixels, and then stores the tile. See conv/tiles.h.
  *
  * With a spacing, outputs that lie that far apart use the same taps. Each such phase of the tile is
  * a plain convolution of its own, so no time goes on the holes between cells.
  *
- * Macros: DTYPE, FORM, HEIGHT, LANES, ON_CPU, VECTORS, WIDE_OFFSETS. */
+ * Macros: ACTIVATION, DTYPE, FORM, HEIGHT, LANES, ON_CPU, RESIDUAL, VECTORS, WIDE_OFFSETS. */
 #include "tiles.h"
 
 /* One phase along one axis. `cell` is the staged cell of its first output's first tap. */
@@ -39,9 +39,9 @@ typedef struct {
     loop u, v;         /* over taps, paired with the weights */
     offset run, weights_apart;
     global const VALUE *in, *weights;
-    global const VALUE *bias; /* NULL where the output already holds earlier chunks */
+    global const VALUE *bias; /* NULL where the output already holds earlier slabs */
     global VALUE *out, *spare;
-    lookahead *next_in, *next_out;
+    lookahead *next_in, *next_out, *next_residual;
 } sweep;
 
 INLINE VALUE sum_of_lanes(values v) {
@@ -87,6 +87,8 @@ ROUTINE void run_sweep(const sweep *given) {
         }
         fetch_some(s.next_in);
         fetch_some(s.next_out);
+        if (RESIDUAL)
+            fetch_some(s.next_residual);
         EACH_PASS (first) {
             register_block sums;
             EACH_SUM {
@@ -132,9 +134,23 @@ INLINE void run_phases(const clp_conv_arguments *a, patch to, patch from, sweep 
         }
 }
 
+/* The first slab from this one on that is not padding, or their count. */
+INLINE offset next_slab(const clp_conv_arguments *a, offset d, offset slab) {
+    while (slab < count_slabs(a) && tapped(&a->d, d, slab % a->d.size) < 0)
+        slab++;
+    return slab;
+}
+
 INLINE patch first_input(const clp_conv_arguments *a, offset task) {
     offset block = take(&task, a->groups * a->tiling.blocks);
-    return input_patch(a, output_patch(a, task, block), block, 0);
+    patch to = output_patch(a, task, block);
+    return input_patch(a, to, block, next_slab(a, to.d, 0) % count_slabs(a));
+}
+
+INLINE void fill_with_bias(global VALUE *staged, offset pixels, global const VALUE *shifts) {
+    ROLLED
+    for (offset i = 0; i < pixels * OUT_PITCH; i += LANES)
+        PUT(VALUE, staged + i, GET(VALUE, shifts + i % OUT_PITCH));
 }
 
 WIDE kernel void conv_tiles(CONV_PARAMETERS) {
@@ -142,12 +158,13 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     global VALUE *staged_in = own_slice(workspace, &a);
     global VALUE *staged_out = staged_in + a.tiling.input_elements;
     global VALUE *shifts = staged_out + a.tiling.output_elements;
-    offset chunk_elements = a.h.size * a.w.size * p->chunk * p->block;
-    offset blocks = a.groups * a.tiling.blocks,
-           tasks = a.batch * a.tiling.down * a.tiling.across * blocks;
+    results made = {staged_out, a.tiling.output_elements + 2 * OUT_PITCH,
+                    open_activation(&a.epilogue)};
+    offset slabs = count_slabs(&a), slab_elements = a.h.size * a.w.size * p->chunk * p->block;
+    offset blocks = a.groups * a.tiling.blocks, tasks = count_tiles(&a) * blocks;
     offset end = share_start(tasks, get_global_size(0), get_global_id(0) + 1);
     /* Whole vectors and register blocks read past the tile's sums, and into the spare pixel. */
-    clear(staged_out, a.tiling.output_elements + 2 * OUT_PITCH);
+    clear(staged_out, a.tiling.slice_elements - a.tiling.input_elements);
     patch held = {-1};
     for (offset task = share_start(tasks, get_global_size(0), get_global_id(0)); task < end;
          task++) {
@@ -158,27 +175,36 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
             shifts[o] = load_bias(bias, &a, to.c + o);
         /* Dot products have each output channel's weights packed apart. */
         offset packed_block = FORM == FORM_DOTS ? to.c : block;
-        offset steps = to.rows * to.columns / HELD_ROWS;
-        lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, steps * p->chunks);
-        for (offset chunk = 0; chunk < p->chunks; chunk++) {
-            stage_input(in, &a, input_patch(&a, to, block, chunk), &held, staged_in);
-            patch next = COPY(chunk + 1 < p->chunks ? input_patch(&a, to, block, chunk + 1)
-                              : task + 1 < end      ? first_input(&a, task + 1)
-                                                    : held);
+        offset steps = to.rows * to.columns / HELD_ROWS, first = next_slab(&a, to.d, 0);
+        offset all_steps = steps * MAX(slabs / a.d.tap_step, 1);
+        lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, all_steps);
+        lookahead next_residual =
+            look_ahead(residual, &a.residual, RESIDUAL ? a.h.output : 0, a.w.output, to, all_steps);
+        if (first == slabs)
+            fill_with_bias(staged_out, to.rows * to.columns, shifts);
+        for (offset slab = first, following; slab < slabs; slab = following) {
+            stage_input(in, &a, input_patch(&a, to, block, slab), &held, staged_in);
+            following = next_slab(&a, to.d, slab + 1);
+            patch next = COPY(following < slabs ? input_patch(&a, to, block, following)
+                              : task + 1 < end  ? first_input(&a, task + 1)
+                                                : held);
             lookahead next_in = look_to_input(in, &a, next, held, steps);
             sweep whole = {
-                .weights_apart = p->chunks * chunk_elements,
+                .weights_apart = slabs * slab_elements,
                 .in = staged_in,
-                .weights =
-                    workspace + p->start + (packed_block * p->chunks + chunk) * chunk_elements,
-                .bias = chunk ? 0 : shifts,
+                .weights = workspace + p->start + (packed_block * slabs + slab) * slab_elements,
+                .bias = slab == first ? shifts : 0,
                 .out = staged_out,
                 .spare = shifts + OUT_PITCH,
                 .next_in = &next_in,
                 .next_out = &next_out,
+                .next_residual = &next_residual,
             };
             run_phases(&a, to, held, whole);
         }
-        unstage(out, &a.out, &to, staged_out, OUT_PITCH, a.accumulate);
+        if (RESIDUAL)
+            stage(residual, &a.residual, a.h.output, a.w.output, &to, staged_out + made.to_residual,
+                  OUT_PITCH);
+        unstage(out, &a.out, &to, &made, OUT_PITCH, a.accumulate);
     }
 }

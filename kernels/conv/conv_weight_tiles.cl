@@ -1,5 +1,5 @@
 /* Weight and bias gradients for CPUs. A work-item takes one part of the tiles and a run of (block
- * of output channels, chunk of input channels). For each pair it stages x and gy, and adds the
+ * of output channels, slab). For each pair it stages x and gy, and adds the
  * tile's terms to its part's packed sums, in register blocks of HEIGHT (tap, input channel) pairs.
  * conv_pack adds the parts. See conv/tiles.h.
  *
@@ -58,17 +58,17 @@ typedef struct {
 } task;
 
 INLINE task task_at(const clp_conv_arguments *a, offset tile, offset pair) {
-    offset block = pair, chunk = take(&block, a->packing.chunks);
+    offset block = pair, slab = take(&block, count_slabs(a));
     patch gy = output_patch(a, tile, block);
-    return (task){tile, pair, input_patch(a, gy, block, chunk), COPY(gy)};
+    return (task){tile, pair, input_patch(a, gy, block, slab), COPY(gy)};
 }
 
 WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
     const clp_conv_packing *p = &a.packing;
     global VALUE *x = own_slice(workspace, &a), *gy = x + a.tiling.input_elements;
     offset runs = get_global_size(0) / p->parts, part = get_global_id(0), run = take(&part, runs);
-    offset tiles = a.batch * a.tiling.down * a.tiling.across;
-    offset pairs = a.groups * p->blocks * p->chunks;
+    offset tiles = count_tiles(&a);
+    offset pairs = a.groups * p->blocks * count_slabs(&a);
     offset first_tile = share_start(tiles, p->parts, part);
     offset end_tile = share_start(tiles, p->parts, part + 1);
     offset first_pair = share_start(pairs, runs, run), end_pair = share_start(pairs, runs, run + 1);
@@ -77,13 +77,19 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
     patch held_x = {-1}, held_gy = {-1};
     for (task now = task_at(&a, first_tile, first_pair), next; now.tile < end_tile;
          now = COPY(next)) {
+        bool wraps = now.pair + 1 == end_pair;
+        next = COPY(task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1));
+        global VALUE *packed =
+            workspace + p->start + part * p->elements + now.pair * (p->elements / pairs);
+        if (now.x.d < 0) {
+            clear(packed, now.tile == first_tile ? p->elements / pairs : 0);
+            continue;
+        }
         stage_input(in, &a, now.x, &held_x, x);
         if (!is_same_patch(now.gy, held_gy)) {
             held_gy = COPY(now.gy);
             stage(out, &a.out, a.h.output, a.w.output, &held_gy, gy, BLOCK);
         }
-        bool wraps = now.pair + 1 == end_pair;
-        next = COPY(task_at(&a, now.tile + wraps, wraps ? first_pair : now.pair + 1));
         task wanted = COPY(next.tile < end_tile ? next : now);
         offset terms = a.h.size * a.w.size * (FORM == FORM_DENSE ? now.x.channels : 1);
         offset steps = (terms + HELD_ROWS - 1) / HELD_ROWS * (VECTORS / HELD_VECTORS) *
@@ -91,8 +97,7 @@ WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
         lookahead next_x = look_to_input(in, &a, wanted.x, held_x, steps), next_gy = {0};
         if (!is_same_patch(wanted.gy, held_gy))
             next_gy = COPY(look_ahead(out, &a.out, a.h.output, a.w.output, wanted.gy, steps));
-        add_tile(&a, &held_x, &held_gy, x, gy,
-                 workspace + p->start + part * p->elements + now.pair * (p->elements / pairs),
-                 spare, now.tile == first_tile, &next_x, &next_gy);
+        add_tile(&a, &held_x, &held_gy, x, gy, packed, spare, now.tile == first_tile, &next_x,
+                 &next_gy);
     }
 }

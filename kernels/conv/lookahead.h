@@ -23,7 +23,7 @@ INLINE lookahead look_ahead(global const stored *data, const clp_conv_view *view
     offset top = MAX(p.h, 0), rows = MIN(p.h + p.rows, height) - top;
     offset left = MAX(p.w, 0), columns = MIN(p.w + p.columns, width) - left;
     bool along_rows = runs_along_rows(view, p.channels);
-    if (rows <= 0 || columns <= 0 || p.channels == 0 || (!along_rows && view->c != 1))
+    if (rows <= 0 || columns <= 0 || p.channels == 0 || p.d < 0 || (!along_rows && view->c != 1))
         return l;
     offset run = along_rows ? columns : p.channels, run_step = along_rows ? view->h : view->w;
     l.runs = along_rows ? rows : columns;
@@ -31,7 +31,7 @@ INLINE lookahead look_ahead(global const stored *data, const clp_conv_view *view
         run *= l.runs;
         l.runs = 1;
     }
-    l.plane = l.run = l.line = (size_t)(data + locate(view, p.n, p.c, top, left));
+    l.plane = l.run = l.line = (size_t)(data + locate(view, p.n, p.c, p.d, top, left));
     l.run_bytes = run * sizeof(stored);
     l.run_end = l.run + l.run_bytes;
     l.run_step = run_step * sizeof(stored);

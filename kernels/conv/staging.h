@@ -23,13 +23,13 @@
 
 #define ROUTINE static WIDE __attribute__((noinline))
 
-/* Part of one image. It may reach into the padding. */
+/* Part of one layer of an image. It may reach into the padding, or with a negative d lie there. */
 typedef struct {
-    offset n, c, h, w, channels, rows, columns;
+    offset n, c, d, h, w, channels, rows, columns;
 } patch;
 
 INLINE bool is_same_patch(patch a, patch b) {
-    return a.n == b.n && a.c == b.c && a.h == b.h && a.w == b.w && a.rows == b.rows &&
+    return a.n == b.n && a.c == b.c && a.d == b.d && a.h == b.h && a.w == b.w && a.rows == b.rows &&
            a.columns == b.columns;
 }
 
@@ -145,7 +145,7 @@ ROUTINE void stage(global const stored *data, const clp_conv_view *view, offset 
             continue;
         }
         clear(to, left * pitch);
-        global const stored *from = data + locate(view, p.n, p.c, h, p.w + left);
+        global const stored *from = data + locate(view, p.n, p.c, p.d, h, p.w + left);
         if (runs_along_rows(view, p.channels))
             stage_across(from, view->c, p.channels, right - left, end, to + left * pitch, pitch);
         else
@@ -154,8 +154,21 @@ ROUTINE void stage(global const stored *data, const clp_conv_view *view, offset 
     }
 }
 
+/* Staged sums, and what is done to them on their way out. */
+typedef struct {
+    global const VALUE *sums;
+    offset to_residual;
+    activation epilogue;
+} results;
+
+INLINE values result_at(const results *r, offset at) {
+    values sums = GET(VALUE, r->sums + at);
+    return activate(RESIDUAL ? sums + GET(VALUE, r->sums + r->to_residual + at) : sums,
+                    r->epilogue);
+}
+
 INLINE void unstage_across(global stored *to, offset channel_step, offset channels, offset pixels,
-                           global const VALUE *from, offset pitch, bool accumulate) {
+                           const results *from, offset pitch, bool accumulate) {
     for (offset c = 0; c < channels; c += LANES)
         for (offset next = 0; next < pixels; next += LANES) {
             /* The last vector backs up rather than be cut, unless that would add twice. */
@@ -163,7 +176,7 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
             values v[LANES];
             UNROLL
             for (int i = 0; i < LANES; i++)
-                v[i] = GET(VALUE, from + (j + i) * pitch + c);
+                v[i] = result_at(from, (j + i) * pitch + c);
             transpose(v);
             global stored *p = to + c * channel_step + j;
             if (!accumulate && pixels >= LANES) {
@@ -183,29 +196,30 @@ INLINE void unstage_across(global stored *to, offset channel_step, offset channe
         }
 }
 
-/* The patch lies inside the tensor. Reads up to LANES pixels past it in `from`. */
+/* The patch lies inside the tensor. Reads up to LANES pixels past it among the results. */
 ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch *wanted,
-                     global const VALUE *from, offset pitch, bool accumulate) {
+                     const results *staged, offset pitch, bool accumulate) {
     patch p = COPY(*wanted);
+    results from = COPY(*staged);
     offset step = view->w, channel_step = view->c;
     if (view->h == p.columns * step) {
         p.columns *= p.rows;
         p.rows = 1;
     }
     offset whole = channel_step == 1 && !accumulate ? p.channels & -LANES : 0;
-    for (offset h = p.h; h < p.h + p.rows; h++, from += p.columns * pitch) {
-        global stored *to = data + locate(view, p.n, p.c, h, p.w);
+    for (offset h = p.h; h < p.h + p.rows; h++, from.sums += p.columns * pitch) {
+        global stored *to = data + locate(view, p.n, p.c, p.d, h, p.w);
         if (runs_along_rows(view, p.channels)) {
-            unstage_across(to, channel_step, p.channels, p.columns, from, pitch, accumulate);
+            unstage_across(to, channel_step, p.channels, p.columns, &from, pitch, accumulate);
             continue;
         }
         for (offset j = 0; j < p.columns; j++, to += step) {
             ROLLED
             for (offset c = 0; c < whole; c += LANES)
-                PUT(STORED, to + c, narrow(GET(VALUE, from + j * pitch + c)));
+                PUT(STORED, to + c, narrow(result_at(&from, j * pitch + c)));
             for (offset c = whole; c < p.channels; c += LANES)
                 store_lanes(to + c * channel_step, channel_step, p.channels - c,
-                            GET(VALUE, from + j * pitch + c), accumulate);
+                            result_at(&from, j * pitch + c), accumulate);
         }
     }
 }

@@ -63,7 +63,7 @@ INLINE offset reach(const clp_conv_axis *axis, offset first, offset count, offse
     return divide_down(high, axis->spacing) + 1 - *start;
 }
 
-/* Tiles are numbered by image, row and column, and blocks by group and block. */
+/* Tiles are numbered by image, layer, row and column, and blocks by group and block. */
 INLINE patch output_patch(const clp_conv_arguments *a, offset tile, offset block) {
     patch p;
     offset first = take(&block, a->tiling.blocks) * BLOCK;
@@ -71,13 +71,25 @@ INLINE patch output_patch(const clp_conv_arguments *a, offset tile, offset block
     p.channels = MIN(BLOCK, a->out_channels - first);
     p.w = take(&tile, a->tiling.across) * a->tiling.columns;
     p.h = take(&tile, a->tiling.down) * a->tiling.rows;
+    p.d = take(&tile, a->d.output);
     p.n = tile;
     p.columns = MIN(a->tiling.columns, a->w.output - p.w);
     p.rows = MIN(a->tiling.rows, a->h.output - p.h);
     return p;
 }
 
-INLINE patch input_patch(const clp_conv_arguments *a, patch p, offset block, offset chunk) {
+INLINE offset count_tiles(const clp_conv_arguments *a) {
+    return a->batch * a->d.output * a->tiling.down * a->tiling.across;
+}
+
+/* A slab is a chunk of input channels at one tap of the depth, and is a 2-D convolution. */
+INLINE offset count_slabs(const clp_conv_arguments *a) {
+    return a->packing.chunks * a->d.size;
+}
+
+INLINE patch input_patch(const clp_conv_arguments *a, patch p, offset block, offset slab) {
+    offset chunk = slab;
+    p.d = tapped(&a->d, p.d, take(&chunk, a->d.size));
     if (FORM != FORM_DEPTHWISE) {
         p.c = block / a->tiling.blocks * a->in_channels + chunk * a->packing.chunk;
         p.channels = MIN(a->packing.chunk, a->in_channels - chunk * a->packing.chunk);

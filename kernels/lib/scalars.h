@@ -26,12 +26,19 @@ static inline clp_real clp_real_of(double number) {
 }
 #endif
 
+/* The values of clpool_activation. */
 #define ACTIVATION_NONE 0
 #define ACTIVATION_RELU 1
-#define ACTIVATION_CLAMP 2      /* between alpha and beta */
-#define ACTIVATION_LEAKY_RELU 3 /* with the slope alpha */
+#define ACTIVATION_CLAMP 2
+#define ACTIVATION_LEAKY_RELU 3
 #define ACTIVATION_SILU 4
-#define ACTIVATION_COUNT 5
+#define ACTIVATION_SIGMOID 5
+#define ACTIVATION_TANH 6
+#define ACTIVATION_GELU 7
+#define ACTIVATION_GELU_TANH 8
+#define ACTIVATION_ELU 9
+#define ACTIVATION_HARDSWISH 10
+#define ACTIVATION_HARDSIGMOID 11
 
 typedef struct clp_epilogue_arguments {
     clp_real alpha, beta;

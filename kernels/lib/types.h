@@ -69,6 +69,14 @@
 #define STORED long
 #define STORED_BYTES 8
 #define LOWEST LONG_MIN
+#elif DTYPE == TYPE_INT16
+#define STORED short
+#define STORED_BYTES 2
+#define LOWEST SHRT_MIN
+#elif DTYPE == TYPE_UINT32
+#define STORED uint
+#define STORED_BYTES 4
+#define LOWEST 0
 #else
 #define STORED ushort
 #define STORED_BYTES 2
@@ -88,7 +96,7 @@
 #define VALUE float
 #define VALUE_BYTES 4
 #define LANE_INT int
-#elif DTYPE == TYPE_INT64 || WIDE_VALUES
+#elif DTYPE == TYPE_INT64 || DTYPE == TYPE_UINT32 || WIDE_VALUES
 #define VALUE long
 #define VALUE_BYTES 8
 #define LANE_INT long

@@ -21,5 +21,7 @@ typedef int64_t clp_word;
 #define TYPE_UINT16 6
 #define TYPE_INT32 7
 #define TYPE_INT64 8
+#define TYPE_INT16 9
+#define TYPE_UINT32 10
 
 #endif

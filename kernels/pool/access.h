@@ -34,7 +34,7 @@ INLINE void aim_ahead(tensor *t, offset layers, offset rows) {
 }
 
 INLINE values load(const tensor *t, place p, coverage lanes) {
-    return widen(read_stored(t->data, locate(t, p), t->first, t->end, lanes));
+    return LESS_ZERO_POINT(t, widen(read_stored(t->data, locate(t, p), t->first, t->end, lanes)));
 }
 
 /* y as cells are compared with it. A maximum that no cell won equals none. */
@@ -53,8 +53,9 @@ INLINE ints lanes_in_row(offset w, offset width) {
 
 INLINE values load_or(const tensor *t, place p, ints wanted, VALUE fill) {
 #if AVX512
-    return widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
-                                                  narrow(VALUES(fill)), LANE_BITS(wanted)));
+    stored_lanes rest = narrow(VALUES(QUANTIZED ? t->zero_point : fill));
+    return LESS_ZERO_POINT(t, widen(JOIN(READ_WANTED_, STORED_BYTES)(STORED, t->data + locate(t, p),
+                                                                     rest, LANE_BITS(wanted))));
 #else
     return wanted ? load(t, p, some_lanes(wanted)) : VALUES(fill);
 #endif

@@ -1,9 +1,9 @@
-/* The argument block of every pooling kernel. The host compiles this file too, so members are all
- * 64 bits wide, and the block stays under OpenCL's least limit of 1 KiB for arguments. */
+/* The argument block of every pooling kernel. The host compiles this file too, and the block
+ * stays under OpenCL's least limit of 1 KiB for arguments. */
 #ifndef CLP_KERNELS_ARGUMENTS_H
 #define CLP_KERNELS_ARGUMENTS_H
 
-#include "../lib/words.h"
+#include "../lib/scalars.h"
 
 /* What a kernel computes. Reductions read the full-size side and write the pooled one. */
 #define REDUCE_MAX 0
@@ -42,17 +42,20 @@ typedef struct clp_view {
 } clp_view;
 
 typedef struct clp_pool_axis {
-    clp_word input, output, size, stride, dilation, pad; /* stride 0: unevenly spaced, adaptive */
+    clp_word input, output, size, stride, dilation, pad; /* stride 0: unevenly spaced */
     clp_word counted_first, counted_end;                 /* the cells that an average divides by */
+    clp_word spacing_bits; /* of fractional windows: a float's, or for float64 samples a double's */
 } clp_pool_axis;
 
 /* Window-local indices apply the steps to a tap's number, the others to its coordinates. */
 typedef struct clp_coding {
     clp_steps steps;
-    clp_word type, window_local, none;
+    short type, window_local;
+    int none;
 } clp_coding;
 
-/* The buffers, in the order of a kernel's parameters. `in` is the tensor that is reduced. */
+/* The buffers, in the order of a kernel's parameters. `in` is the tensor that is reduced.
+ * Fractional windows' samples are in x, whose steps d, h and w lead to those axes' samples. */
 enum {
     SLOT_IN,
     SLOT_OUT,
@@ -64,20 +67,28 @@ enum {
     SLOT_COUNT
 };
 
+/* A quantised average's. */
+struct clp_scalars {
+    float ratio;
+    short zero_point, output_zero_point;
+};
+
 typedef struct clp_pool_arguments {
     clp_view views[SLOT_COUNT];
     clp_pool_axis d, h, w;
     clp_coding coding, new_coding;
     clp_word batch, channels;
     clp_word divisor; /* 0 where it varies from window to window */
-    clp_word lp_scale, lp_power_bits, lp_absolute;
-    clp_word nan_rule, accumulate;
-    clp_word unrounded; /* the output is scratch, of the type that sums have */
-    clp_word flat;      /* an index less its plane's first is the cell's w, with d and h at 0 */
+    clp_word lp_scale, lp_power_bits;
     /* The work: blocks per axis in the order walked, and how much of it one work-item takes. */
-    clp_word grid[5], channels_inner, share, bands;
+    clp_word grid[5], share, bands;
     clp_word tile_channels, tile_height, tile_width;
-    clp_word streaming; /* the bytes that a streaming store may move: a vector's, a piece's, or 0 */
+    clp_epilogue_arguments epilogue;
+    struct clp_scalars scalars;
+    short streaming; /* the bytes that a streaming store may move: a vector's, a piece's, or 0 */
+    short channels_inner, lp_absolute, nan_rule, accumulate;
+    short unrounded; /* the output has the type that sums have */
+    int flat;        /* an index less its plane's first is the cell's w, with d and h at 0 */
 } clp_pool_arguments;
 
 #endif

@@ -8,13 +8,18 @@
  *   TWO_D                      there is no depth axis
  *   TILED                      the windows cover the input exactly once
  *   GLOBAL                     and there is one of them
+ *   QUANTIZED                  1 for a quantised average, and 2 if its divisor may pass 2^15
  *   INDEX_TYPE, WINDOW_LOCAL, NAN_RULE */
 #ifndef CLP_KERNELS_CALL_H
 #define CLP_KERNELS_CALL_H
 
 #include "arguments.h"
 
-#include "../lib/types.h"
+#include "../lib/epilogue.h"
+
+#ifndef QUANTIZED
+#define QUANTIZED 0
+#endif
 
 /* Along rows, a cell's few channels may lie side by side. CELLS of a row then fill a vector, and
  * any lanes left over are idle. */
@@ -38,11 +43,20 @@ typedef struct {
     offset start, first, end;
     place origin, strides; /* `start` is the element at `origin` */
     long ahead;            /* bytes from a load to its prefetch */
+    int zero_point;        /* which loads take away */
 } tensor;
+
+/* A quantised cell is then 0 where it stands for zero, as padding is. */
+#if QUANTIZED
+#define LESS_ZERO_POINT(t, v) ((v) - (t)->zero_point)
+#else
+#define LESS_ZERO_POINT(t, v) (v)
+#endif
 
 typedef struct {
     offset input, output, size, stride, dilation, pad, counted_first, counted_end;
     offset code; /* what one tap adds to an index */
+    long spacing_bits;
 } axis;
 
 typedef struct {
@@ -55,7 +69,9 @@ typedef struct {
     bool exact_reciprocal;
     VALUE reciprocal;
     VALUE lp_scale, lp_power;
-    int nan_rule;
+    activation epilogue;
+    float ratio;
+    int output_zero_point, nan_rule;
     bool has_output, lp_absolute, accumulate, unrounded, flat;
     int streaming;
 } call;
@@ -85,12 +101,12 @@ INLINE tensor open_tensor(global const void *data, const clp_view *view) {
         (global stored *)data, s->offset,
         view->first,           view->end,
         {0, 0, 0, 0, 0},       {s->n, ALONG_C ? 1 : s->c, s->d, s->h, ALONG_W ? CELL_LANES : s->w},
-        PREFETCH_BYTES};
+        PREFETCH_BYTES,        0};
 }
 
 INLINE axis open_axis(const clp_pool_axis *a) {
     return (axis){a->input, a->output,        a->size,        a->stride, a->dilation,
-                  a->pad,   a->counted_first, a->counted_end, 0};
+                  a->pad,   a->counted_first, a->counted_end, 0,         a->spacing_bits};
 }
 
 INLINE clp_coding open_coding(const clp_coding *c) {
@@ -136,8 +152,9 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
                       global const stored *x, global const stored *y, global const stored *ggx,
                       global const stored *ggy, const clp_pool_arguments *a) {
     bool exact_reciprocal = IS_FLOAT && a->divisor > 0 && !(a->divisor & (a->divisor - 1));
-    bool may_accumulate =
-        (REDUCTION != REDUCE_MAX) & (REDUCTION != REDUCE_LP) & (REDUCTION != BACKWARD_ASSIGN);
+    bool may_accumulate = (REDUCTION != REDUCE_MAX) & (REDUCTION != REDUCE_LP) &
+                          (REDUCTION != BACKWARD_ASSIGN) & !QUANTIZED & !ACTIVATION;
+    bool may_widen = (REDUCTION == REDUCE_SUM) & !IS_FLOAT & !QUANTIZED;
     call k = {
         .in = open_tensor(in, &a->views[SLOT_IN]),
         .out = open_tensor(out, &a->views[SLOT_OUT]),
@@ -163,14 +180,18 @@ INLINE call open_call(global const stored *in, global stored *out, global uchar 
 #else
         .lp_power = as_float((int)a->lp_power_bits),
 #endif
+        .epilogue = open_activation(&a->epilogue),
+        .ratio = a->divisor < 0 ? -a->scalars.ratio : a->scalars.ratio,
+        .output_zero_point = a->scalars.output_zero_point,
         .nan_rule = a->nan_rule,
         .has_output = REDUCTION != REDUCE_MAX || a->views[SLOT_OUT].end,
         .lp_absolute = a->lp_absolute,
         .accumulate = may_accumulate && a->accumulate,
-        .unrounded = REDUCTION == REDUCE_LP_DOT && a->unrounded,
+        .unrounded = (may_widen | (REDUCTION == REDUCE_LP_DOT)) && a->unrounded,
         .flat = a->flat,
         .streaming = a->streaming,
     };
+    k.in.zero_point = QUANTIZED ? a->scalars.zero_point : 0;
     /* Only here is the address known: wrapped host memory may start anywhere. */
     while (CLANG_VECTORS && (size_t)out & (k.streaming - 1) && k.streaming)
         k.streaming = k.streaming > STREAM_PIECE ? STREAM_PIECE : 0;

@@ -2,7 +2,7 @@
 #ifndef CLP_KERNELS_GEOMETRY_H
 #define CLP_KERNELS_GEOMETRY_H
 
-#include "call.h"
+#include "quantized.h"
 
 typedef struct {
     offset first, end;
@@ -150,6 +150,9 @@ INLINE ints quotient(ints number, offset divisor) {
 
 /* `counted` is the number of counted cells in each lane's window. */
 INLINE values divide(const call *k, values sum, ints counted) {
+#if QUANTIZED
+    return requantize(k, sum, counted);
+#endif
     if (k->exact_reciprocal)
         return sum * k->reciprocal;
     if (!IS_FLOAT && k->divisor == 1)

@@ -143,13 +143,21 @@ INLINE void join_reductions(const call *k, reduction *f, values value, ints code
 
 INLINE values finish_value(const call *k, values reduced, ints counted) {
 #if REDUCTION == REDUCE_SUM
-    return divide(k, reduced, counted);
+    reduced = divide(k, reduced, counted);
 #elif REDUCTION == REDUCE_LP
-    return lp_root(k, divide(k, reduced, counted) * k->lp_scale);
+    reduced = lp_root(k, divide(k, reduced, counted) * k->lp_scale);
 #elif REDUCTION == REDUCE_LP_DOT
-    return divide(k, reduced, counted) * k->lp_scale;
+    reduced = divide(k, reduced, counted) * k->lp_scale;
+#endif
+    return activate(reduced, k->epilogue);
+}
+
+/* A maximum that ReLU cuts off names no cell, so that it gets no gradient. */
+INLINE ints finish_code(values maximum, ints code) {
+#if ACTIVATION == ACTIVATION_RELU
+    return AT_LEAST(VALUES(0), maximum) ? INTS(NO_CODE) : code;
 #else
-    return reduced;
+    return code;
 #endif
 }
 
@@ -162,7 +170,8 @@ INLINE void finish_outputs(const call *k, reduction f, place p, place corner, in
         return;
     fetch_indices_ahead(k, p);
     store_indices(&k->indices, k->coding.type, p,
-                  indices_of(k, f.code, origins(k, corner, all_lanes())), count);
+                  indices_of(k, finish_code(f.value, f.code), origins(k, corner, all_lanes())),
+                  count);
 }
 
 INLINE ints first_code(const call *k, const box *b) {

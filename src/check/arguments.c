@@ -17,11 +17,12 @@ enum {
 
 static bool type_holds(clpool_dtype dtype, double value) {
     static const double limits[][2] = {
-        [CLPOOL_FLOAT32] = {-0x1p127, 0x1p127},   [CLPOOL_FLOAT64] = {-0x1p1022, 0x1p1022},
-        [CLPOOL_FLOAT16] = {-65504, 65504},       [CLPOOL_BFLOAT16] = {-0x1p127, 0x1p127},
-        [CLPOOL_UINT8] = {0, UINT8_MAX},          [CLPOOL_INT8] = {INT8_MIN, INT8_MAX},
-        [CLPOOL_UINT16] = {0, UINT16_MAX},        [CLPOOL_INT32] = {INT32_MIN, INT32_MAX},
-        [CLPOOL_INT64] = {-0x1p63, 0x1p63 - 1024}};
+        [CLPOOL_FLOAT32] = {-0x1p127, 0x1p127},    [CLPOOL_FLOAT64] = {-0x1p1022, 0x1p1022},
+        [CLPOOL_FLOAT16] = {-65504, 65504},        [CLPOOL_BFLOAT16] = {-0x1p127, 0x1p127},
+        [CLPOOL_UINT8] = {0, UINT8_MAX},           [CLPOOL_INT8] = {INT8_MIN, INT8_MAX},
+        [CLPOOL_UINT16] = {0, UINT16_MAX},         [CLPOOL_INT32] = {INT32_MIN, INT32_MAX},
+        [CLPOOL_INT64] = {-0x1p63, 0x1p63 - 1024}, [CLPOOL_INT16] = {INT16_MIN, INT16_MAX},
+        [CLPOOL_UINT32] = {0, UINT32_MAX},         [CLPOOL_BOOL] = {0, 1}};
     return value >= limits[dtype][0] && value <= limits[dtype][1] &&
            (clp_roundoff(dtype) > 0 || value == floor(value));
 }

@@ -130,7 +130,7 @@ static void draw_values(const clp_slot *slot, uint64_t stream, double *values) {
     double low = slot->declared->low, high = slot->declared->high;
     if (low == 0 && high == 0) {
         low = whole ? 0 : -1;
-        high = whole ? 100 : 1;
+        high = whole && slot->tensor.dtype != CLPOOL_BOOL ? 100 : 1;
     }
     for (int64_t i = 0; i < slot->count; i++)
         if (slot->role != CLPOOL_ROLE_X)

@@ -69,8 +69,9 @@ clpool_status clpool_describe_indices(const clpool_window *window, const clpool_
 static clpool_status default_size(const clpool_window *window, const int64_t *plane,
                                   int64_t *size) {
     if (window->placement != CLPOOL_SLIDING)
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
-                        "unpooling an adaptive or global window needs the size before pooling");
+        return CLP_FAIL(
+            CLPOOL_INVALID_ARGUMENT,
+            "unpooling an adaptive, global or fractional window needs the size before pooling");
     for (int i = 0; i < window->rank; i++) {
         CLP_TRY(clp_default_unpooled_size(window, i, plane[i], &size[i]));
         if (size[i] < 1 && plane[i] > 0)

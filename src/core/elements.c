@@ -48,7 +48,10 @@ double clp_roundoff(clpool_dtype dtype) {
     CASE(CLPOOL_INT8, int8_t)                                                                      \
     CASE(CLPOOL_UINT16, uint16_t)                                                                  \
     CASE(CLPOOL_INT32, int32_t)                                                                    \
-    CASE(CLPOOL_INT64, int64_t)
+    CASE(CLPOOL_INT64, int64_t)                                                                    \
+    CASE(CLPOOL_INT16, int16_t)                                                                    \
+    CASE(CLPOOL_UINT32, uint32_t)                                                                  \
+    CASE(CLPOOL_BOOL, uint8_t)
 
 #define DECODE(name, type)                                                                         \
     case name:                                                                                     \

@@ -110,6 +110,8 @@ clpool_status clpool_framework_accepts(clpool_framework framework, clpool_pool_k
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     CLP_TRY(clp_find_framework(framework, kind, &found));
     CLP_TRY(clpool_window_axes(window, input_size, axes));
+    if (window->placement == CLPOOL_FRACTIONAL)
+        return CLP_FAIL(CLPOOL_UNSUPPORTED, "the presets cover no fractional windows");
     const clp_layer *layer = clp_find_layer(found, kind, window->rank);
     if (!layer)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "the %s preset covers no %d-D %s pooling layer",

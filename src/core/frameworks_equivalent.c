@@ -190,6 +190,8 @@ clpool_status clp_search_equivalent(clpool_pool_kind kind, const clpool_window *
     CLP_TRY(clpool_window_axes(window, input_size, state.wanted));
     if (!equivalent)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "equivalent is NULL");
+    if (window->placement == CLPOOL_FRACTIONAL)
+        return CLP_FAIL(CLPOOL_UNSUPPORTED, "the presets cover no fractional windows");
     state.rank = window->rank;
     state.layer =
         clp_find_layer(pytorch, kind == CLPOOL_POOL_SUM ? CLPOOL_POOL_AVG : kind, state.rank);

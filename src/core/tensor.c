@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
@@ -17,7 +18,8 @@ static const struct {
     [CLPOOL_FLOAT16] = {"float16", 2}, [CLPOOL_BFLOAT16] = {"bfloat16", 2},
     [CLPOOL_UINT8] = {"uint8", 1},     [CLPOOL_INT8] = {"int8", 1},
     [CLPOOL_UINT16] = {"uint16", 2},   [CLPOOL_INT32] = {"int32", 4},
-    [CLPOOL_INT64] = {"int64", 8},
+    [CLPOOL_INT64] = {"int64", 8},     [CLPOOL_INT16] = {"int16", 2},
+    [CLPOOL_UINT32] = {"uint32", 4},   [CLPOOL_BOOL] = {"bool", 1},
 };
 
 size_t clpool_dtype_size(clpool_dtype dtype) {
@@ -28,8 +30,18 @@ const char *clpool_dtype_name(clpool_dtype dtype) {
     return (size_t)dtype < CLP_COUNT(dtypes) ? dtypes[dtype].name : NULL;
 }
 
+bool clp_same_shape(const clpool_tensor *a, const clpool_tensor *b) {
+    return a->rank == b->rank &&
+           memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape) == 0;
+}
+
 bool clp_is_float(clpool_dtype dtype) {
     return dtype <= CLPOOL_BFLOAT16;
+}
+
+bool clp_is_unsigned(clpool_dtype dtype) {
+    return dtype == CLPOOL_UINT8 || dtype == CLPOOL_UINT16 || dtype == CLPOOL_UINT32 ||
+           dtype == CLPOOL_BOOL;
 }
 
 static clp_text join(int count, const int64_t *values, const char *open, const char *between,

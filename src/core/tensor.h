@@ -28,7 +28,10 @@ clp_span clp_tensor_span(const clpool_tensor *tensor);
 /* Whether the tensor fills its span exactly once. */
 bool clp_is_dense(const clpool_tensor *tensor);
 
+bool clp_same_shape(const clpool_tensor *a, const clpool_tensor *b);
+
 bool clp_is_float(clpool_dtype dtype);
+bool clp_is_unsigned(clpool_dtype dtype);
 
 /* Lists the axes from the largest stride to the smallest. */
 void clp_axes_by_stride(const clpool_tensor *tensor, int *axes);

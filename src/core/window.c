@@ -84,13 +84,30 @@ static clpool_status place_adaptive(const clpool_window *window, int i, clpool_a
     return CLPOOL_OK;
 }
 
+static clpool_status place_fractional(const clpool_window *window, int i, clpool_axis *axis) {
+    axis->output = window->adaptive_output[i];
+    axis->size = window->size[i];
+    axis->dilation = 1;
+    if (axis->output + axis->size - 1 > axis->input)
+        return CLP_FAIL(CLPOOL_SHAPE_MISMATCH,
+                        "pooled axis %d has %" PRId64 " cells, too few for %" PRId64
+                        " fractional windows of %" PRId64,
+                        i, axis->input, axis->output, axis->size);
+    return axis->output > MAX_PRODUCT / axis->input
+               ? CLP_FAIL(CLPOOL_TOO_LARGE,
+                          "%" PRId64 " windows over %" PRId64 " cells overflow their bounds",
+                          axis->output, axis->input)
+               : CLPOOL_OK;
+}
+
 static clpool_status place(const clpool_window *window, int i, int64_t input, clpool_axis *axis) {
     if (input < 0 || input > CLPOOL_MAX_EXTENT)
         return CLP_FAIL(input < 0 ? CLPOOL_INVALID_ARGUMENT : CLPOOL_TOO_LARGE,
                         "pooled axis %d has length %" PRId64 "; it must be 0 to 2^40", i, input);
     if (window->placement != CLPOOL_SLIDING) {
         *axis = (clpool_axis){.input = input};
-        return place_adaptive(window, i, axis);
+        return (window->placement == CLPOOL_FRACTIONAL ? place_fractional
+                                                       : place_adaptive)(window, i, axis);
     }
     *axis = sliding_settings(window, i);
     axis->input = input;

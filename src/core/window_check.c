@@ -26,7 +26,7 @@ static clpool_status check_rules(const clpool_window *window) {
         const char *name;
         int value, last;
     } settings[] = {
-        SETTING(placement, CLPOOL_GLOBAL),
+        SETTING(placement, CLPOOL_FRACTIONAL),
         SETTING(padding, CLPOOL_PAD_SAME_LOWER),
         SETTING(rounding, CLPOOL_ROUND_UP),
         SETTING(ceil_rule, CLPOOL_CEIL_AT_LEAST_ONE),
@@ -64,18 +64,21 @@ static clpool_status check_entry(const char *name, int axis, int64_t value, int6
 }
 
 static clpool_status check_axis(const clpool_window *window, int axis) {
-    const char *not_sliding =
-        window->placement == CLPOOL_SLIDING ? NULL : "the window is adaptive or global";
+    bool is_fractional = window->placement == CLPOOL_FRACTIONAL;
+    const char *not_sliding = window->placement == CLPOOL_SLIDING ? NULL
+                              : is_fractional                     ? "the window is fractional"
+                                              : "the window is adaptive or global";
     const char *not_adaptive =
-        window->placement == CLPOOL_ADAPTIVE ? NULL : "the window is not adaptive";
+        window->placement == CLPOOL_ADAPTIVE || is_fractional ? NULL : "the window is not adaptive";
     const char *not_explicit =
         window->padding == CLPOOL_PAD_EXPLICIT ? not_sliding : "the padding is valid or same";
-    CLP_TRY(check_entry("size", axis, window->size[axis], 1, not_sliding));
+    CLP_TRY(check_entry("size", axis, window->size[axis], 1, is_fractional ? NULL : not_sliding));
     CLP_TRY(check_entry("stride", axis, window->stride[axis], 0, not_sliding));
     CLP_TRY(check_entry("dilation", axis, window->dilation[axis], 0, not_sliding));
     CLP_TRY(check_entry("pad_low", axis, window->pad_low[axis], 0, not_explicit));
     CLP_TRY(check_entry("pad_high", axis, window->pad_high[axis], 0, not_explicit));
-    CLP_TRY(check_entry("adaptive_output", axis, window->adaptive_output[axis], 0, not_adaptive));
+    CLP_TRY(check_entry("adaptive_output", axis, window->adaptive_output[axis], is_fractional,
+                        not_adaptive));
     if (window->size[axis] > 1 &&
         window->dilation[axis] > (CLPOOL_MAX_EXTENT - 1) / (window->size[axis] - 1))
         return CLP_FAIL(CLPOOL_TOO_LARGE,
@@ -93,6 +96,10 @@ clpool_status clp_check_window(const clpool_window *window) {
                         window->rank);
     CLP_TRY(clp_check_reserved("the window", window->reserved, sizeof window->reserved));
     CLP_TRY(check_rules(window));
+    if (window->placement == CLPOOL_FRACTIONAL && window->index_format == CLPOOL_INDEX_WINDOW)
+        return CLP_FAIL(
+            CLPOOL_INVALID_ARGUMENT,
+            "indices cannot be window-local, since fractional windows lie elsewhere in each plane");
     for (int axis = 0; axis < window->rank; axis++)
         CLP_TRY(check_axis(window, axis));
     return CLPOOL_OK;

@@ -74,8 +74,6 @@ static const char *make_plan(attempt *a, bool picky) {
     if (!reason && !(variant->kind & CLP_FOR_CPU) &&
         a->choice.device.max_work_group_size < LEAST_GPU_GROUP)
         reason = "work-groups are small";
-    if (!reason && variant->kind & CLP_BORROWED && a->planner->call->epilogue.activation)
-        reason = "it has no epilogue";
     if (!reason && variant->unsupported)
         reason = variant->unsupported(problem);
     if (!reason && picky && variant->not_preferred)
@@ -87,9 +85,10 @@ static const char *make_plan(attempt *a, bool picky) {
     a->plan.runtime = a->planner->runtime;
     a->plan.problem = memcpy(&a->task->problem, problem, layout->problem_size);
     variant->plan(problem, &a->choice.device, &a->plan);
-    int activation = a->planner->call->epilogue.activation;
+    int activation = (int)a->planner->call->epilogue.activation;
     for (size_t i = 0; i < a->plan.kernel_count && activation; i++)
-        clp_define_for(&a->plan.kernels[i], "ACTIVATION", activation);
+        if (!a->plan.kernels[i].before_epilogue)
+            clp_define_for(&a->plan.kernels[i], "ACTIVATION", activation);
     for (size_t i = 0; i < a->plan.kernel_count && !a->plan.unsupported; i++)
         if (a->plan.kernels[i].group_size > a->choice.device.max_work_group_size)
             return "work-groups are small";

@@ -1,23 +1,21 @@
-/* An activation that a call's kernels apply before they store: see kernels/lib/epilogue.h. */
+/* A call's epilogue: see include/clpool/epilogue.h and kernels/lib/epilogue.h. */
 #ifndef CLP_ENGINE_EPILOGUE_H
 #define CLP_ENGINE_EPILOGUE_H
 
 #include "lib/scalars.h"
 
+#include <clpool/epilogue.h>
 #include <clpool/runtime.h>
-
-/* All zero is none. Only the activation is part of a plan's key, so the public function checks the
- * numbers. */
-typedef struct clp_epilogue {
-    int activation; /* an ACTIVATION_ constant */
-    double alpha, beta;
-} clp_epilogue;
 
 struct clp_call;
 
-clpool_status clp_check_epilogue(const struct clp_call *call, const clpool_launch *launch);
+/* Checks what is no part of a plan's key, and puts the launch's epilogue in the call. */
+clpool_status clp_add_epilogue(struct clp_call *call, const clpool_launch *launch);
 
-/* The same on the host, for known answers. */
-double clp_activate(const clp_epilogue *epilogue, double value);
+/* Checks it against the tensors, which the family has checked. */
+clpool_status clp_check_epilogue(const struct clp_call *call);
+
+/* The activation on the host, for known answers. */
+double clp_activate(const clpool_epilogue *epilogue, double value);
 
 #endif

@@ -76,7 +76,7 @@ static clpool_status check(const clpool_runtime *runtime, execution *e, size_t i
                            const clpool_launch *launch) {
     CLP_TRY(e->calls[i].op->family->check(&e->calls[i], &runtime->device, launch,
                                           (clp_geometry *)&e->each[i].geometry));
-    return clp_check_epilogue(&e->calls[i], launch);
+    return clp_check_epilogue(&e->calls[i]);
 }
 
 static clpool_status plan(clpool_runtime *runtime, execution *e, size_t i,
@@ -130,6 +130,12 @@ static clpool_status execute(clpool_runtime *runtime, const void *context,
     execution e;
     e.calls = asked->calls;
     e.count = asked->count;
+    clp_call fused; /* only a function of one call can have anything in its epilogue */
+    if (launch->epilogue) {
+        fused = *e.calls;
+        CLP_TRY(clp_add_epilogue(&fused, launch));
+        e.calls = e.count == 1 ? &fused : e.calls;
+    }
     for (size_t i = 0; i < e.count; i++)
         clp_open_schedule(&e.schedules[i]);
     clpool_status status = prepare(runtime, &e, launch);

@@ -13,7 +13,7 @@ typedef struct clp_scalars clp_scalars;   /* those that are no part of a plan, s
 typedef struct clp_geometry clp_geometry; /* what checking a call works out */
 
 enum {
-    CLP_MAX_ARGS = 9,
+    CLP_MAX_ARGS = 10,
     CLP_LIST = CLP_MAX_ARGS, /* the number of a list's first tensor */
     CLP_ATTRS_BYTES = 384,
     CLP_GEOMETRY_BYTES = 384,
@@ -40,6 +40,7 @@ typedef struct clp_op {
     unsigned inputs, outputs, read_back;
     bool exact;         /* nothing is summed, so that every variant gives the same bits */
     unsigned activated; /* the outputs that a call's epilogue applies to */
+    size_t residual;    /* the input that holds its residual; 0 if there can be none */
     /* By output, the inputs that it may be the very same view as. Every variant must allow that. */
     unsigned in_place[CLP_MAX_ARGS];
 } clp_op;
@@ -52,8 +53,8 @@ typedef struct clp_call {
     size_t list_count;
     const bool *unused; /* NULL, or which of the list give only their shape */
     const clp_scalars
-        *scalars; /* the public function checks them, since a repeated call does not */
-    clp_epilogue epilogue;
+        *scalars;             /* the public function checks them, since a repeated call does not */
+    clpool_epilogue epilogue; /* from the launch. Only the activation is part of a plan's key */
 } clp_call;
 
 /* How many times the least that a sample keeps: of the axes that kernels run along, and of the

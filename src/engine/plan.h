@@ -47,7 +47,8 @@ typedef struct clp_kernel {
     /* How many terms a work-item sums, for a kernel that can run long. Its launch may then be cut,
      * so it must find its work by get_global_id() or GROUP_NUMBER(). */
     int64_t terms;
-    const char *aside; /* for one that only helps another, what to say of it in the profile */
+    const char *aside;    /* for one that only helps another, what to say of it in the profile */
+    bool before_epilogue; /* it stores no results, so one program serves every activation */
 } clp_kernel;
 
 typedef struct clp_running clp_running;

@@ -95,7 +95,7 @@ static void draw(const proof *p, const clp_geometry *geometry, size_t number, do
     const clpool_tensor *tensor = clp_tensor_at(call, number);
     if (!is_of_general(p) && family->draw && family->draw(call, geometry, number, values))
         return;
-    bool is_unsigned = tensor->dtype == CLPOOL_UINT8 || tensor->dtype == CLPOOL_UINT16;
+    bool is_unsigned = clp_is_unsigned(tensor->dtype);
     for (int64_t i = 0, count = clpool_tensor_elements(tensor); i < count; i++)
         values[i] = is_of_general(p)
                         ? family->known(call, number, i)

@@ -56,6 +56,8 @@ static clpool_status check_copy(const clpool_runtime *runtime, const clpool_tens
     CLP_TRY(clp_check_tensor("tensor", tensor));
     if (launch->accumulate)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "a copy cannot accumulate");
+    if (launch->epilogue)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "a copy takes no epilogue");
     if (clp_tensor_span(tensor).end > 0 && !clp_is_dense(tensor))
         return CLP_FAIL(
             CLPOOL_INVALID_ARGUMENT,

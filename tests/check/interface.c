@@ -217,7 +217,7 @@ int main(void) {
     tcase_add_test(tests, the_number_of_calls_does_not_grow_with_the_tensor);
     tcase_add_test(tests, directions_and_exhaustive_elements_cost_eight_calls_each);
     tcase_add_test(tests, the_seed_decides_the_report);
-    tcase_add_loop_test(tests, inputs_of_every_type_fill_their_range, 0, CLPOOL_INT64 + 1);
+    tcase_add_loop_test(tests, inputs_of_every_type_fill_their_range, 0, CLPOOL_UINT32 + 1);
     tcase_add_test(tests, given_values_reach_the_layer);
     tcase_add_test(tests, a_parameter_without_a_gradient_is_left_out);
     tcase_add_test(tests, a_forgotten_parameter_flag_is_suggested);

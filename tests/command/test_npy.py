@@ -35,7 +35,7 @@ def test_every_version_order_and_byte_order_reads_alike(clpool, version, order, 
 
 
 @pytest.mark.parametrize(
-    "dtype", ["float16", "float32", "float64", "uint8", "int8", "uint16", "int32", "int64"]
+    "dtype", "float16 float32 float64 bool uint8 int8 uint16 int16 uint32 int32 int64".split()
 )
 def test_the_result_keeps_the_type_and_is_what_numpy_would_write(clpool, dtype):
     clpool.skip_if_device_lacks(dtype)
@@ -82,7 +82,7 @@ def test_a_large_array_is_read_from_a_pipe(clpool):
 @pytest.mark.parametrize(
     ("dtype", "name"),
     [
-        *[(name, name) for name in ("bool", "int16", "uint32", "uint64", "complex64", "object")],
+        *[(name, name) for name in ("uint64", "complex64", "object")],
         ("U3", "str"),
         ("V2", "void"),
         ("M8[s]", "datetime64"),

@@ -40,7 +40,7 @@ START_TEST(the_unspoilt_call_is_valid) {
 END_TEST
 
 START_TEST(bad_windows_are_refused) {
-    REFUSED_AFTER(window.rank = 3, CLPOOL_UNSUPPORTED, "conv: the window's rank is 3");
+    REFUSED_AFTER(window.rank = 4, CLPOOL_INVALID_ARGUMENT, "conv: the window's rank is 4");
     REFUSED_AFTER(window.rank = 0, CLPOOL_INVALID_ARGUMENT, "rank is 0");
     REFUSED_AFTER(window.placement = CLPOOL_GLOBAL, CLPOOL_INVALID_ARGUMENT, "sliding");
     REFUSED_AFTER(window.size[1] = 5, CLPOOL_SHAPE_MISMATCH, "size[1] is 5, but w is 6x2x3x3");
@@ -71,6 +71,25 @@ START_TEST(bad_types_and_buffers_are_refused) {
     REFUSED_AFTER(bias.buffer = NULL, CLPOOL_INVALID_ARGUMENT, "bias has no buffer");
     REFUSED_AFTER(w.buffer = y.buffer, CLPOOL_OVERLAP, "y overlaps w");
     REFUSED_AFTER(y.strides[1] = 0, CLPOOL_OVERLAP, "its elements may overlap each other");
+}
+END_TEST
+
+START_TEST(a_residual_is_like_the_result_and_apart_from_it_or_the_same) {
+    clpool_tensor residual;
+    clpool_epilogue epilogue = {.residual = &residual};
+#define WITH(tensor, change) (launch.epilogue = &epilogue, residual = (tensor), (void)(change))
+    REFUSED_AFTER(WITH(x, 0), CLPOOL_SHAPE_MISMATCH, "residual is 2x4x6x6, but y is 2x6x4x4");
+    REFUSED_AFTER(WITH(y, residual.dtype = CLPOOL_FLOAT16), CLPOOL_TYPE_MISMATCH,
+                  "residual is float16");
+    REFUSED_AFTER(WITH(y, residual.strides[0] = 0), CLPOOL_OVERLAP, "residual");
+    REFUSED_AFTER(WITH(y, residual.buffer = NULL), CLPOOL_INVALID_ARGUMENT,
+                  "residual has no buffer");
+    REFUSED_AFTER(WITH(y, launch.accumulate = true), CLPOOL_INVALID_ARGUMENT, "accumulate");
+    launch.accumulate = false;
+    ck_assert_refused(clpool_conv_weights_backward(test_runtime(), &window, 2, &x, &y, &w, &launch),
+                      CLPOOL_INVALID_ARGUMENT, "no residual");
+    ck_assert_ok(forward());
+    ck_assert(holds(test_runtime(), &y, VALUES(18 * 49 + 7 + 7)));
 }
 END_TEST
 
@@ -130,6 +149,7 @@ int main(void) {
     tcase_add_test(tests, bad_windows_are_refused);
     tcase_add_test(tests, shapes_that_do_not_fit_are_refused);
     tcase_add_test(tests, bad_types_and_buffers_are_refused);
+    tcase_add_test(tests, a_residual_is_like_the_result_and_apart_from_it_or_the_same);
     tcase_add_test(tests, a_forced_variant_must_exist_and_apply);
     tcase_add_test(tests, gradients_name_their_own_tensors);
     tcase_add_test(tests, the_double_backward_writes_nothing_unless_both_outputs_are_valid);

@@ -10,6 +10,7 @@
 
 enum {
     GATHERS = 1 << FORWARD | 1 << INPUT_BACKWARD | 1 << DOUBLE_BACKWARD,
+    FUSING = 1 << FORWARD | 1 << INPUT_BACKWARD,
     WEIGHTS = 1 << WEIGHTS_BACKWARD,
     BIASES = 1 << BIAS_BACKWARD,
     ALL = GATHERS | WEIGHTS | BIASES,
@@ -28,6 +29,9 @@ typedef struct row {
     range groups, sources, results; /* channels in a group, as a gather reads and writes them */
     int taps, stride, dilation;     /* 0: drawn */
     bool cramped, channels_last, slow;
+    bool deep; /* 3-D, for a variant that has other programs for that */
+    clpool_activation activation;
+    bool residual;
 } row;
 
 #define F32 CLPOOL_FLOAT32
@@ -110,6 +114,31 @@ static const row rows[] = {
      1,
      .channels_last = true,
      .slow = true},
+
+// clang-format off
+#define THEN(name) .activation = CLPOOL_##name
+#define FUSED(name) THEN(name), .residual = true
+#define SLOW .slow = true
+    {"general",       FUSING,  F32, 90, {1, 3},   {0, 4},   {0, 4},   FUSED(LEAKY_RELU)},
+    {"cpu_tiles",     FUSING,  F32, 60, {1, 2},   {1, 70},  {49, 64}, FUSED(RELU)},
+    {"cpu_depthwise", FUSING,  F32, 40, {16, 32}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true, FUSED(CLAMP)},
+    {"gpu_products",  FUSING,  F32, 20, {1, 2},   {16, 24}, {16, 70}, 0, 1, .channels_last = true, .deep = true, FUSED(SILU)},
+    {"gpu_split",     WEIGHTS, F32, 15, {1, 2},   {1, 20},  {2, 70},  .channels_last = true, .deep = true},
+    {"gpu_depthwise", 1 << FORWARD | WEIGHTS, F32, 20, {2, 40}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true},
+    {"clblast",       GATHERS | WEIGHTS, F32, 45, {1, 2}, {1, 8}, {1, 8}, .cramped = true, .deep = true},
+
+    {"cpu_dots",      FUSING,  F32, 60, {1, 2},   {1, 70},  {5, 6},   SLOW, FUSED(GELU)},
+    {"cpu_tiles",     FUSING,  F16, 60, {1, 2},   {1, 20},  {17, 32}, SLOW, .cramped = true, FUSED(GELU_TANH)},
+    {"cpu_tiles",     FUSING,  F64, 40, {1, 2},   {1, 20},  {17, 32}, SLOW, THEN(ELU)},
+    {"cpu_depthwise", FUSING,  F32, 90, {33, 48}, ONE_TO_ONE, 3, SLOW, .residual = true},
+    {"cpu_depthwise", GATHERS, F32, 90, {16, 32}, ONE_TO_ONE, 2, 2, 1, SLOW, .channels_last = true, .deep = true},
+    {"gpu_depthwise", FUSING,  BF16, 40, {2, 40}, ONE_TO_ONE, 3, 2, 1, SLOW, .deep = true, FUSED(HARDSWISH)},
+    {"gpu_depthwise", WEIGHTS | BIASES, F32, 40, {2, 40}, ONE_TO_ONE, 2, 2, 2, SLOW, .deep = true},
+    {"gpu_products",  1 << FORWARD, F32, 40, {1, 2}, {2, 20}, {2, 70}, SLOW, .deep = true, THEN(TANH)},
+    {"gpu_split",     WEIGHTS, F32, 40, {1, 2},   {1, 20},  {2, 70},  SLOW, .deep = true},
+    {"clblast",       FUSING,  F32, 60, {1, 3},   {1, 12},  {1, 12},  SLOW, .cramped = true, FUSED(SIGMOID)},
+    {NULL,            ALL,     F32, 200, {1, 2},  {1, 70},  {1, 70},  SLOW, .deep = true},
+    // clang-format on
 };
 
 static clpool_runtime *cramped_runtime;
@@ -118,18 +147,31 @@ static int64_t draw_from(random_source *source, range r) {
     return random_between(source, r.low, r.high);
 }
 
+static int draw_rank(random_source *source, const row *r) {
+    bool any_rank = !r->channels_last && r->variant &&
+                    (strstr(r->variant, "cpu_") || strcmp(r->variant, "general") == 0);
+    if (r->deep || (any_rank && one_in(source, 3)))
+        return 3;
+    return r->taps || !one_in(source, 4) ? 2 : 1;
+}
+
 static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
     clpool_window *window = &t->window;
     bool large = r->dtype != ANY_TYPE && one_in(source, 5);
     bool pointwise = !r->taps && one_in(source, 5);
-    window->rank = r->taps || !one_in(source, 4) ? 2 : 1;
+    window->rank = draw_rank(source, r);
+    large &= window->rank < 3;
     window->padding = one_in(source, 3) ? (clpool_padding)random_between(source, 1, 3) : 0;
     if (window->padding == CLPOOL_PAD_EXPLICIT && one_in(source, 3)) {
         window->rounding = CLPOOL_ROUND_UP;
         window->ceil_rule = CLPOOL_CEIL_KEEP;
     }
     for (int i = 0; i < window->rank; i++) {
-        t->taps[i] = r->taps ? r->taps : pointwise ? 1 : random_between(source, 1, 4);
+        bool is_depth = i + 3 == window->rank;
+        t->taps[i] = r->taps ? r->taps
+                     : pointwise && (!is_depth || t->seed % 3)
+                         ? 1
+                         : random_between(source, 1, 4 - window->rank / 3);
         window->size[i] = one_in(source, 2) ? t->taps[i] : 0;
         window->stride[i] = r->stride ? r->stride : random_between(source, 0, 3 - pointwise);
         window->dilation[i] = r->dilation ? r->dilation : random_between(source, 0, 3);
@@ -141,7 +183,10 @@ static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
         int64_t least = window->padding >= CLPOOL_PAD_SAME
                             ? 1
                             : extent - window->pad_low[i] - window->pad_high[i];
-        int64_t most = !large ? 8 : i + 1 < window->rank ? 14 : window->rank == 1 ? 600 : 90;
+        int64_t most = !large                 ? 8 - window->rank / 3 * 3
+                       : i + 1 < window->rank ? 14
+                       : window->rank == 1    ? 600
+                                              : 90;
         t->size[i] = (least > 1 ? least : 1) + random_between(source, 0, most);
     }
     t->stride = large ? 7 : 0;
@@ -159,7 +204,7 @@ static void draw_arrangements(random_source *source, const row *r, conv_trial *t
         if (!r->channels_last)
             a->order = (axis_order)random_between(source, 0, ORDER_PERMUTED);
         a->permutation = random_bits(source);
-        for (int axis = 0; axis < 4; axis++) {
+        for (int axis = 0; axis < AXIS_LIMIT; axis++) {
             a->gaps[axis] = one_in(source, 4) ? (int)random_between(source, 1, 3) : 0;
             a->reversed |= (unsigned)one_in(source, 5) << axis;
             a->broadcast |= (unsigned)one_in(source, 10) << axis;
@@ -192,7 +237,10 @@ static conv_trial draw(const row *r, conv_operation operation, uint64_t seed) {
     t.dtype = (clpool_dtype)(r->dtype == ANY_TYPE ? random_between(&source, F32, BF16) : r->dtype);
     t.weights_dtype = draw_type(&source, r, t.dtype);
     t.bias_dtype = draw_type(&source, r, t.dtype);
-    t.accumulate = one_in(&source, 3);
+    t.activation = r->activation;
+    t.has_residual = r->residual;
+    t.in_place = r->residual && one_in(&source, 2);
+    t.accumulate = !r->activation && !r->residual && one_in(&source, 3);
     t.reals = one_in(&source, 3);
     return t;
 }

@@ -35,7 +35,7 @@ typedef struct session {
     clpool_runtime *runtime;
     const conv_trial *trial;
     conv_layer layer;
-    int64_t output_size[2];
+    int64_t output_size[3];
     unsigned outputs;
     buffer buffers[ROLE_COUNT];
     char label[256];
@@ -48,19 +48,18 @@ static int64_t ceiling(int64_t a, int64_t b) {
 /* Works the geometry out without the library. */
 static void place_axis(session *s, int i) {
     const clpool_window *window = &s->trial->window;
-    int axis = 2 - window->rank + i;
-    int64_t stride = s->layer.stride[axis] = window->stride[i] ? window->stride[i] : 1;
-    int64_t dilation = s->layer.dilation[axis] = window->dilation[i] ? window->dilation[i] : 1;
+    int64_t stride = s->layer.stride[i] = window->stride[i] ? window->stride[i] : 1;
+    int64_t dilation = s->layer.dilation[i] = window->dilation[i] ? window->dilation[i] : 1;
     int64_t size = s->trial->size[i], extent = (s->trial->taps[i] - 1) * dilation + 1;
     int64_t slack = size + window->pad_low[i] + window->pad_high[i] - extent;
-    s->layer.pad_low[axis] = window->pad_low[i];
+    s->layer.pad_low[i] = window->pad_low[i];
     s->output_size[i] =
         (window->rounding == CLPOOL_ROUND_UP ? ceiling(slack, stride) : slack / stride) + 1;
     if (window->padding >= CLPOOL_PAD_SAME) {
         s->output_size[i] = ceiling(size, stride);
         int64_t total = (s->output_size[i] - 1) * stride + extent - size;
         total = total > 0 ? total : 0;
-        s->layer.pad_low[axis] = window->padding == CLPOOL_PAD_SAME ? total / 2 : total - total / 2;
+        s->layer.pad_low[i] = window->padding == CLPOOL_PAD_SAME ? total / 2 : total - total / 2;
     }
 }
 
@@ -74,8 +73,8 @@ static clpool_tensor shape_for(const session *s, conv_role role) {
     if (role == W)
         return (clpool_tensor){.dtype = t->weights_dtype,
                                .rank = t->window.rank + 2,
-                               .shape = {outputs, t->inputs, t->taps[0], t->taps[1]}};
-    bool full = role == X || role == GX;
+                               .shape = {outputs, t->inputs, t->taps[0], t->taps[1], t->taps[2]}};
+    bool full = role == X || role == GX || (role == RESIDUAL && t->operation == INPUT_BACKWARD);
     clpool_tensor view = {.dtype = t->dtype, .rank = !t->no_batch_axis, .shape = {t->batch}};
     view.shape[view.rank++] = full ? inputs : outputs;
     for (int i = 0; i < t->window.rank; i++)
@@ -106,7 +105,7 @@ static void open_buffer(session *s, conv_role role) {
     for (int64_t i = 0, count = ref_element_count(&view); i < count; i++) {
         double value =
             t->reals ? random_real(&source, -1, 1) : (double)random_between(&source, -3, 3);
-        ref_set(&b->sent, i, ref_real(is_output && !t->accumulate ? NAN : value));
+        ref_set(&b->sent, i, ref_real(is_output && !t->accumulate && !t->in_place ? NAN : value));
     }
 }
 
@@ -124,7 +123,12 @@ static clpool_status invoke(const session *s) {
     const clpool_tensor *v[ROLE_COUNT];
     for (int role = 0; role < ROLE_COUNT; role++)
         v[role] = s->buffers[role].bytes ? &s->buffers[role].sent.view : NULL;
-    clpool_launch launch = {.variant = t->variant, .accumulate = t->accumulate};
+    clpool_epilogue epilogue = s->layer.epilogue;
+    epilogue.residual = t->has_residual ? &s->layer.residual.view : NULL;
+    clpool_launch launch = {.variant = t->variant,
+                            .accumulate = t->accumulate,
+                            .epilogue =
+                                t->seed % 2 || t->activation || t->has_residual ? &epilogue : NULL};
     int64_t groups = t->groups == 1 ? (int64_t)(t->seed % 2) : t->groups;
     switch (t->operation) {
     case FORWARD:
@@ -225,7 +229,8 @@ void check_trial(clpool_runtime *runtime, const conv_trial *trial) {
     session s = {
         .runtime = runtime,
         .trial = trial,
-        .layer = {trial->window.rank, trial->groups, .stride = {1, 1}, .dilation = {1, 1}},
+        .layer = {trial->window.rank, trial->groups,
+                  .epilogue = {trial->activation, .alpha = -1.5, .beta = 6}},
         .outputs = signatures[trial->operation].outputs & ~trial->left_out,
     };
     snprintf(s.label, sizeof s.label, "%s [%s], seed %" PRIu64,
@@ -238,6 +243,12 @@ void check_trial(clpool_runtime *runtime, const conv_trial *trial) {
     for (conv_role role = 0; role < ROLE_COUNT; role++)
         if ((s.outputs | (signatures[trial->operation].inputs & ~trial->left_out)) & BIT(role))
             open_buffer(&s, role);
+    if (trial->has_residual && !trial->in_place)
+        open_buffer(&s, RESIDUAL);
+    s.layer.residual = s.buffers[!trial->in_place              ? RESIDUAL
+                                 : trial->operation == FORWARD ? Y
+                                                               : X]
+                           .sent;
     s.layer.x = s.buffers[X].sent;
     s.layer.y = s.buffers[Y].sent;
     s.layer.w = s.buffers[W].sent;

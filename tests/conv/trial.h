@@ -18,7 +18,7 @@ typedef enum conv_operation {
 
 extern const char *const conv_operation_names[OPERATION_COUNT];
 
-/* The last two are the outputs of the double backward. */
+/* GGY and GX are the outputs of the double backward. */
 typedef enum conv_role {
     X,
     Y,
@@ -26,6 +26,7 @@ typedef enum conv_role {
     BIAS,
     GGY,
     GX,
+    RESIDUAL,
     ROLE_COUNT
 } conv_role;
 
@@ -35,13 +36,15 @@ typedef struct conv_trial {
     uint64_t seed;
     clpool_window window;
     int64_t batch, groups, inputs, outputs; /* channels in a group */
-    int64_t size[2], taps[2];               /* window.rank entries */
+    int64_t size[3], taps[3];               /* window.rank entries */
     clpool_dtype dtype, weights_dtype, bias_dtype;
     arrangement arrangements[ROLE_COUNT];
     unsigned left_out; /* roles, of the bias, GGY and GX */
     bool no_batch_axis, accumulate;
-    bool reals;     /* else small integers, whose sums are exact */
-    int64_t stride; /* checks only every so many elements; 0 for all */
+    clpool_activation activation;
+    bool has_residual, in_place; /* the residual is the result's own view */
+    bool reals;                  /* else small integers, whose sums are exact */
+    int64_t stride;              /* checks only every so many elements; 0 for all */
 } conv_trial;
 
 /* Runs the call on poisoned outputs between guards, and fails the test unless the results are

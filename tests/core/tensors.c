@@ -84,8 +84,8 @@ START_TEST(invalid_descriptions_have_no_size) {
 END_TEST
 
 START_TEST(types_and_formats_have_their_names_and_then_end) {
-    const char *types[] = {"float32", "float64", "float16", "bfloat16", "uint8",
-                           "int8",    "uint16",  "int32",   "int64",    NULL};
+    const char *types[] = {"float32", "float64", "float16", "bfloat16", "uint8", "int8", "uint16",
+                           "int32",   "int64",   "int16",   "uint32",   "bool",  NULL};
     const char *formats[] = {"plane",
                              "window",
                              "plane-from-one",

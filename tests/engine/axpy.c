@@ -143,12 +143,10 @@ static const clp_op op = {.name = "axpy",
                           .in_place[Z] = CLP_ARG(Y)};
 
 clpool_status axpy(clpool_runtime *runtime, double a, const clpool_tensor *x,
-                   const clpool_tensor *y, const clpool_tensor *z, clp_epilogue epilogue,
+                   const clpool_tensor *y, const clpool_tensor *z, clpool_epilogue epilogue,
                    const clpool_launch *launch) {
-    clp_call call = {&op,
-                     &(clp_attrs){0},
-                     {x, y, z},
-                     .scalars = &(clp_scalars){clp_real_of(a)},
-                     .epilogue = epilogue};
-    return clp_execute(runtime, &call, 1, launch);
+    clp_call call = {&op, &(clp_attrs){0}, {x, y, z}, .scalars = &(clp_scalars){clp_real_of(a)}};
+    clpool_launch fused = launch ? *launch : (clpool_launch){0};
+    fused.epilogue = &epilogue;
+    return clp_execute(runtime, &call, 1, &fused);
 }

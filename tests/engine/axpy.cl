@@ -12,6 +12,6 @@ kernel void axpy(global const stored *x, global const stored *y, global stored *
             (FORGETS_A ? 1 : REAL(a.scalars.a)) * widen(x[a.offsets[0] + i * a.strides[0]]) +
             widen(y[a.offsets[1] + i * a.strides[1]]);
         z[a.offsets[2] + i * a.strides[2]] =
-            narrow(FORGETS_EPILOGUE ? sum : activate(sum, &a.epilogue));
+            narrow(FORGETS_EPILOGUE ? sum : activate(sum, open_activation(&a.epilogue)));
     }
 }

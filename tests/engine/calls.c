@@ -10,7 +10,7 @@ enum {
     LENGTH = 37
 };
 
-static const clp_epilogue none;
+static const clpool_epilogue none;
 static clpool_runtime *runtime;
 static clpool_tensor x, y, z;
 
@@ -92,14 +92,14 @@ END_TEST
 /* The sums are -4, 1 and 9. */
 START_TEST(an_epilogue_applies_to_each_result_and_keeps_nan) {
     static const struct {
-        clp_epilogue epilogue;
+        clpool_epilogue epilogue;
         double results[3];
-    } cases[] = {{{ACTIVATION_RELU, 0, 0}, {0, 1, 9}},
-                 {{ACTIVATION_CLAMP, 0, 6}, {0, 1, 6}},
-                 {{ACTIVATION_CLAMP, -2, 0.5}, {-2, 0.5, 0.5}},
-                 {{ACTIVATION_LEAKY_RELU, 0.25, 0}, {-1, 1, 9}},
-                 {{ACTIVATION_SILU, 0, 0}, {-0.07194484, 0.73105858, 8.99888945}},
-                 {{ACTIVATION_NONE, 0, 0}, {-4, 1, 9}}};
+    } cases[] = {{{CLPOOL_RELU, .alpha = 0}, {0, 1, 9}},
+                 {{CLPOOL_CLAMP, .alpha = 0, 6}, {0, 1, 6}},
+                 {{CLPOOL_CLAMP, .alpha = -2, 0.5}, {-2, 0.5, 0.5}},
+                 {{CLPOOL_LEAKY_RELU, .alpha = 0.25}, {-1, 1, 9}},
+                 {{CLPOOL_SILU, .alpha = 0}, {-0.07194484, 0.73105858, 8.99888945}},
+                 {{CLPOOL_NO_ACTIVATION, .alpha = 0}, {-4, 1, 9}}};
     for (int i = 0; i < (int)(sizeof cases / sizeof *cases); i++) {
         int poses = axpy_poses;
         ck_assert_ok(axpy(runtime, 1, &x, &y, &z, cases[i].epilogue, NULL));
@@ -116,13 +116,13 @@ END_TEST
 START_TEST(an_epilogue_comes_before_rounding) {
     make_vectors(CLPOOL_FLOAT16);
     ck_assert_ok(
-        axpy(runtime, 4096, &x, &y, &z, (clp_epilogue){ACTIVATION_LEAKY_RELU, 0.25, 0}, NULL));
+        axpy(runtime, 4096, &x, &y, &z, (clpool_epilogue){CLPOOL_LEAKY_RELU, .alpha = 0.25}, NULL));
     ck_assert_double_eq(element_of(&z, 0), -1024 * 18);
 }
 END_TEST
 
 START_TEST(a_bad_epilogue_is_refused) {
-    clp_epilogue relu = {.activation = ACTIVATION_RELU}, unknown = {.activation = 17};
+    clpool_epilogue relu = {.activation = CLPOOL_RELU}, unknown = {.activation = 17};
     ck_assert_refused(axpy(runtime, 1, &x, &y, &z, unknown, NULL), CLPOOL_INVALID_ARGUMENT, "17");
     ck_assert_refused(axpy(runtime, 1, &x, &y, &z, relu, &(clpool_launch){.accumulate = true}),
                       CLPOOL_INVALID_ARGUMENT, "accumulate");
@@ -135,7 +135,7 @@ END_TEST
 START_TEST(the_proof_does_not_trust_the_callers_numbers) {
     clpool_launch forced = {.variant = _i ? "forgets_epilogue" : "forgets_a"};
     ck_assert_refused(
-        axpy(runtime, 1, &x, &y, &z, (clp_epilogue){ACTIVATION_LEAKY_RELU, 1, 0}, &forced),
+        axpy(runtime, 1, &x, &y, &z, (clpool_epilogue){CLPOOL_LEAKY_RELU, .alpha = 1}, &forced),
         CLPOOL_DRIVER_ERROR, "wrong results");
 }
 END_TEST

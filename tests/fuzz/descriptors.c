@@ -40,6 +40,7 @@ typedef struct trial {
     clpool_runtime *runtime;
     clpool_launch launch;
     bool damaged;
+    clpool_epilogue epilogue;
 } trial;
 
 static void damage(trial *t, clpool_tensor *tensor) {
@@ -106,9 +107,13 @@ static void try_frameworks(trial *t) {
 
 static clpool_status pool(trial *t, const clpool_window *w, const clpool_tensor *x,
                           const clpool_tensor *y, const clpool_tensor *indices) {
+    bool batched = x->rank == w->rank + 2;
+    clpool_tensor samples =
+        clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 3,
+                            (int64_t[]){batched ? x->shape[0] : 1, x->shape[batched], w->rank});
 #define CALL(name, ...)                                                                            \
     (force_variant(t, #name), clpool_##name(t->runtime, __VA_ARGS__, &t->launch))
-    switch (draw_below(&t->from, 10)) {
+    switch (draw_below(&t->from, 12)) {
     case 0:
         return CALL(max_pool, w, x, y, draw_rarely(&t->from) ? NULL : indices);
     case 1:
@@ -127,6 +132,11 @@ static clpool_status pool(trial *t, const clpool_window *w, const clpool_tensor 
         return CALL(max_unpool, w, y, indices, x);
     case 8:
         return CALL(max_unpool_backward, w, x, indices, y);
+    case 9:
+        return CALL(quantized_avg_pool, w,
+                    &(clpool_quantization){.scale = (double)draw_number(&t->from)}, x, y);
+    case 10:
+        return CALL(fractional_max_pool, w, x, &samples, y, indices);
     default:
         return CALL(convert_indices, w, x, indices, draw_choice(&t->from, 8), indices);
     }
@@ -166,10 +176,12 @@ static void try_convolution(trial *t) {
     damage(t, &y);
     damage(t, &bias);
     int direction = draw_below(&t->from, 4);
+    t->epilogue.residual = direction < 2 && draw_rarely(&t->from) ? direction ? &x : &y : NULL;
     require_fit(t, direction == 0   ? CALL(conv, &window, groups, &x, &w, &bias, &y)
                    : direction == 1 ? CALL(conv_input_backward, &window, groups, &y, &w, NULL, &x)
                    : direction == 2 ? CALL(conv_weights_backward, &window, groups, &x, &y, &w)
                                     : CALL(conv_bias_backward, &window, &y, &bias));
+    t->epilogue.residual = NULL;
 }
 
 static void try_split(trial *t) {
@@ -224,9 +236,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static void (*const subjects[])(trial *) = {try_pooling, try_convolution, try_split,
                                                 try_overlap, try_frameworks,  try_regions};
     static clpool_runtime runtime;
-    trial t = {{bytes, bytes + size}, &runtime, {.compile_only = true}, false};
+    trial t = {{bytes, bytes + size}, &runtime, {.compile_only = true}, .damaged = false};
+    t.launch.epilogue = &t.epilogue;
     int subject = draw_below(&t.from, sizeof subjects / sizeof *subjects);
     t.launch.accumulate = draw_rarely(&t.from);
+    t.epilogue.activation = draw_rarely(&t.from) ? draw_choice(&t.from, CLPOOL_HARDSIGMOID + 1) : 0;
     bool small = draw_rarely(&t.from);
     runtime.device = (clpool_device){.kind = draw_below(&t.from, 2),
                                      .compute_units = small ? 1 : 80,

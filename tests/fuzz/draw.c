@@ -67,7 +67,7 @@ clpool_tensor draw_tensor(source *from, int rank) {
     int64_t shape[CLPOOL_MAX_RANK] = {0};
     for (int i = 0; i < rank && i < CLPOOL_MAX_RANK; i++)
         shape[i] = draw_length(from);
-    clpool_dtype dtype = draw_choice(from, CLPOOL_INT64 + 1);
+    clpool_dtype dtype = draw_choice(from, CLPOOL_BOOL + 1);
     clpool_tensor tensor =
         clpool_tensor_dense(NULL, dtype, draw_choice(from, CLPOOL_COLUMN_MAJOR + 1), rank, shape);
     draw_damage(from, &tensor);
@@ -83,7 +83,7 @@ bool draw_damage(source *from, clpool_tensor *tensor) {
         else if (what == 1)
             tensor->shape[axis] = draw_number(from);
         else if (what == 2)
-            tensor->dtype = draw_choice(from, CLPOOL_INT64 + 1);
+            tensor->dtype = draw_choice(from, CLPOOL_BOOL + 1);
         else if (what == 3)
             tensor->rank = draw_choice(from, CLPOOL_MAX_RANK + 1);
         else

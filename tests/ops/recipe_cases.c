@@ -62,6 +62,10 @@ static void place_as_usual(random_source *source, test_case *test, const recipe 
         window->pad_low[a] = window->pad_high[a] = program->window.pad_low[a];
         if (window->placement == CLPOOL_ADAPTIVE)
             window->adaptive_output[a] = (int64_t)1 << random_between(source, 0, 2);
+        if (window->placement == CLPOOL_FRACTIONAL) {
+            window->adaptive_output[a] = (test->full[a] * 2 + 2) / 3;
+            test->full[a] += window->size[a];
+        }
         while (case_geometry(test).axes[a].output == 0)
             test->full[a]++;
     }
@@ -115,7 +119,7 @@ static void suit_gpu_variant(random_source *source, test_case *test, const recip
                              axis_order order) {
     const char *kind = kind_of(test->variant);
     int multiple = program->alignment > 1 ? GPU_VECTOR : 1;
-    if (strstr("scatter gather cells", kind))
+    if (strstr("scatter gather cells fractional", kind))
         return;
     if (order == ORDER_NHWC)
         test->channels = round_up(test->channels % 32 + 2 * GPU_VECTOR, multiple);
@@ -224,7 +228,7 @@ static void put_nan_in_every_lane(test_case *test) {
 
 static axis_order order_for(random_source *source, const char *variant) {
     const char *kind = kind_of(variant);
-    if (strstr("scatter gather cells separable flat", kind))
+    if (strstr("scatter gather cells separable flat fractional", kind))
         return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
     return strstr("channels pixels boxes", kind) ? ORDER_NHWC : ORDER_NCHW;
 }
@@ -239,6 +243,9 @@ test_case draw_recipe_case(const recipe *program, ref_operation operation, const
                       .seed = seed,
                       .window = program->window,
                       .p = program->p,
+                      .activation = program->activation,
+                      .samples_dtype =
+                          ref_is_float(program->dtype) ? program->dtype : CLPOOL_FLOAT32,
                       .dtype = program->dtype,
                       .index_dtype = program->index_dtype,
                       .omitted = program->indices == NO_INDICES ? REF_BIT(REF_INDICES) : 0};

@@ -13,10 +13,14 @@
 #define ADAPTIVE(axes) {.rank = (axes), .placement = CLPOOL_ADAPTIVE}
 #define GLOBAL(axes) {.rank = (axes), .placement = CLPOOL_GLOBAL}
 
+#define FRACTIONAL(axes, ...) {.rank = (axes), .placement = CLPOOL_FRACTIONAL, .size = {__VA_ARGS__}}
+
 #define TYPE(type, rule) CLPOOL_##type, CLPOOL_NAN_##rule
-#define NONE NO_INDICES, CLPOOL_INT64
-#define PLANE(type) PLANE_INDICES, CLPOOL_##type
-#define LOCAL(type) LOCAL_INDICES, CLPOOL_##type
+#define NONE .indices = NO_INDICES, CLPOOL_INT64
+#define PLANE(type) .indices = PLANE_INDICES, CLPOOL_##type
+#define LOCAL(type) .indices = LOCAL_INDICES, CLPOOL_##type
+#define THEN(name) .activation = CLPOOL_##name
+#define QUANTIZED(type, aligned) TYPE(type, LAST), NONE, 0, aligned, .quantized = true
 
 #define VECTORS "rows channels"
 #define SMALL   "rows channels scatter gather cells"
@@ -68,6 +72,31 @@ static const recipe recipes[] = {
     {SLOWEST, "flat",      OBLONG(4, 2, 1, 1, 1, 0), TYPE(FLOAT16, SKIP),        LOCAL(UINT16), 0, 1},
     {SLOWEST, "flat",      LINE(5, 1, 2),            TYPE(FLOAT64, FIRST),       LOCAL(INT64),  3, 1},
     {SLOWEST, "flat",      OBLONG(2, 5, 1, 1, 1, 0), TYPE(INT8, LAST),           LOCAL(UINT8),  0, 1},
+
+    {SLOWEST, SMALL " pixels planes", SQUARE(3, 2, 1), TYPE(UINT32, LAST),       LOCAL(UINT8),  0, 1},
+    {SLOWEST, WIDE " flat separable", SQUARE(7, 1, 3), TYPE(UINT32, LAST),       LOCAL(UINT8),  0, 1},
+    {SLOWEST, VECTORS " flat separable", SQUARE(3, 1, 1), TYPE(INT16, LAST),     LOCAL(UINT8),  0, 4},
+
+    {QUICK,   "fractional", FRACTIONAL(2, 2, 3),     TYPE(FLOAT32, LAST),        PLANE(INT64),  0, 1},
+    {SLOWEST, "fractional", FRACTIONAL(3, 2, 2, 2),  TYPE(FLOAT16, SKIP),        PLANE(INT32),  0, 1},
+    {SLOWEST, "fractional", FRACTIONAL(2, 6, 5),     TYPE(FLOAT64, FIRST_CELL),  PLANE(INT64),  0, 1},
+    {SLOWEST, "fractional", FRACTIONAL(1, 3),        TYPE(INT8, LAST),           NONE,          0, 1},
+    {SLOWEST, "fractional", FRACTIONAL(2, 2, 2),     TYPE(FLOAT32, FIRST),       PLANE(INT32),  0, 1, THEN(RELU)},
+
+    {QUICK,   VECTORS " pixels planes", SQUARE(3, 2, 1), QUANTIZED(UINT8, 4)},
+    {QUICK,   WIDE,                     GLOBAL(2),       QUANTIZED(INT8, 1)},
+    {QUICK,   "flat",                   SQUARE(3, 1, 1), QUANTIZED(UINT8, 1)},
+    {QUICK,   "separable",              SQUARE(9, 1, 4), QUANTIZED(INT8, 1)},
+    {SLOWEST, VECTORS " pixels flat",   SQUARE(2, 1, 1), QUANTIZED(INT8, 1)},
+    {SLOWEST, WIDE " planes",           ADAPTIVE(3),     QUANTIZED(UINT8, 1)},
+    {SLOWEST, "separable",     OBLONG(7, 14, 2, 3, 1, 3), QUANTIZED(UINT8, 1)},
+
+    {SLOWEST, VECTORS " pixels planes", SQUARE(3, 2, 1), TYPE(FLOAT32, LAST),    LOCAL(UINT8),  2, 4, THEN(RELU)},
+    {SLOWEST, WIDE,                     GLOBAL(2),       TYPE(FLOAT32, LAST),    PLANE(INT64),  0, 1, THEN(RELU)},
+    {SLOWEST, "flat",                   SQUARE(3, 1, 1), TYPE(FLOAT32, SKIP),    LOCAL(UINT8),  0, 1, THEN(RELU)},
+    {SLOWEST, "separable",              SQUARE(9, 1, 4), TYPE(FLOAT32, FIRST_CELL), PLANE(INT32), 0, 1, THEN(RELU)},
+    {SLOWEST, VECTORS " pixels planes flat", SQUARE(2, 1, 1), TYPE(FLOAT16, LAST), NONE,        0, 1, THEN(SIGMOID)},
+    {SLOWEST, WIDE " separable",        SQUARE(8, 1, 2), TYPE(FLOAT64, LAST),    NONE,          0, 1, THEN(GELU)},
 };
 // clang-format on
 
@@ -88,6 +117,9 @@ bool recipe_suits(const recipe *program, ref_operation operation, const char *va
     /* These variants look only inside each window, so they refuse indices that may stray. */
     if (program->indices == PLANE_INDICES && strstr("planes pixels", kind_of(variant)) &&
         (strstr(signature->name, "max_unpool") || operation == REF_MAX_POOL_DOUBLE_BACKWARD))
+        return false;
+    if (program->quantized != (operation == REF_QUANTIZED_AVG_POOL) ||
+        (program->activation && !signature->takes_activation))
         return false;
     return strstr(program->kinds, kind_of(variant)) &&
            (ref_is_float(program->dtype) || signature->takes_integers) &&

@@ -24,6 +24,8 @@ typedef struct recipe {
     clpool_dtype index_dtype;
     float p;       /* 0: not for Lp pooling, nor for the gradients from values */
     int alignment; /* of rows, for a variant that has a program for each: 1, 2 or 4 elements */
+    clpool_activation activation; /* only for the operations that take one */
+    bool quantized;               /* only for that operation */
 } recipe;
 
 /* Recipe r has the seeds from r * SEEDS_PER_RECIPE on. */

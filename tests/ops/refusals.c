@@ -7,6 +7,7 @@
 #include "support/stage.h"
 #include "support/suite.h"
 
+#include <clpool/variants.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,14 +20,16 @@ static stage valid;
 
 /* 2x3x38x26 pools to 2x3x19x13. */
 static test_case valid_case(int operation) {
-    return (test_case){.operation = (ref_operation)operation,
-                       .window = {.rank = 2, .size = {2, 2}},
-                       .p = 2,
-                       .index_dtype = CLPOOL_INT64,
-                       .converted_dtype = CLPOOL_INT32,
-                       .batch = 2,
-                       .channels = 3,
-                       .full = {38, 26}};
+    test_case test = {.operation = (ref_operation)operation,
+                      .window = {.rank = 2, .size = {2, 2}},
+                      .p = 2,
+                      .index_dtype = CLPOOL_INT64,
+                      .converted_dtype = CLPOOL_INT32,
+                      .batch = 2,
+                      .channels = 3,
+                      .full = {38, 26}};
+    suit_operation(&test);
+    return test;
 }
 
 static void start_from(test_case test) {
@@ -46,8 +49,9 @@ static const ref_signature *signature(void) {
     return ref_signature_of(staged.call.operation);
 }
 
+/* The samples have other axes, and a test of their own. */
 static unsigned all_tensors(void) {
-    return signature()->inputs | signature()->outputs;
+    return (signature()->inputs | signature()->outputs) & ~REF_BIT(REF_SAMPLES);
 }
 
 static void assert_refused_at(int line, clpool_status expected, const char *quoted) {
@@ -78,9 +82,8 @@ START_TEST(null_arguments_are_refused) {
     start_from(valid_case(_i));
     ck_assert_int_eq(invoke_pooling(NULL, &staged.call, NULL), CLPOOL_INVALID_ARGUMENT);
     ck_assert_ptr_nonnull(strstr(clpool_last_error(), "runtime"));
-    unsigned optional = _i == REF_MAX_POOL                  ? REF_BIT(REF_INDICES)
-                        : _i == REF_LP_POOL_DOUBLE_BACKWARD ? signature()->outputs
-                                                            : 0;
+    unsigned optional =
+        signature()->outputs & (_i == REF_LP_POOL_DOUBLE_BACKWARD ? ~0U : REF_BIT(REF_INDICES));
     FOR_EACH_ROLE(role, all_tensors()) {
         REFUSES(view(role)->buffer = NULL, INVALID_ARGUMENT, ref_role_name(role));
         if (!(optional & REF_BIT(role)))
@@ -215,7 +218,7 @@ END_TEST
 
 START_TEST(bad_launch_settings_are_refused) {
     start_from(valid_case(_i));
-    REFUSES(staged.launch.reserved[6] = 1, INVALID_ARGUMENT, "reserved");
+    REFUSES(staged.launch.reserved[5] = 1, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.reserved_flags[5] = true, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.wait_count = 3, INVALID_ARGUMENT, "3");
     if (!signature()->accumulates)
@@ -286,6 +289,81 @@ START_TEST(unknown_format_to_convert_to_is_refused) {
 }
 END_TEST
 
+START_TEST(bad_epilogues_are_refused) {
+    start_from(valid_case(_i));
+    clpool_epilogue *epilogue = &staged.call.epilogue;
+    if (!signature()->takes_activation) {
+        REFUSES(epilogue->activation = CLPOOL_RELU, INVALID_ARGUMENT, "no activation");
+        return;
+    }
+    REFUSES(epilogue->activation = (clpool_activation)55, INVALID_ARGUMENT, "55");
+    REFUSES((*epilogue = (clpool_epilogue){CLPOOL_CLAMP, .alpha = 3, .beta = 2}), INVALID_ARGUMENT,
+            "from 3 to 2");
+    REFUSES((*epilogue = (clpool_epilogue){CLPOOL_ELU, .alpha = NAN}), INVALID_ARGUMENT, "nan");
+    REFUSES((*epilogue = (clpool_epilogue){CLPOOL_RELU, .reserved[7] = 1}), INVALID_ARGUMENT,
+            "reserved");
+    REFUSES((*epilogue = (clpool_epilogue){CLPOOL_RELU, .residual = view(REF_X)}), INVALID_ARGUMENT,
+            "no residual");
+    REFUSES((epilogue->activation = CLPOOL_RELU, staged.launch.accumulate = true), INVALID_ARGUMENT,
+            "accumulate");
+    epilogue->activation = CLPOOL_RELU;
+    REFUSES(view(REF_X)->dtype = view(REF_Y)->dtype = CLPOOL_INT32, TYPE_MISMATCH, "int32");
+}
+END_TEST
+
+START_TEST(bad_samples_and_fractional_windows_are_refused) {
+    start_from(valid_case(REF_FRACTIONAL_MAX_POOL));
+    REFUSES(*view(REF_SAMPLES) = (clpool_tensor){0}, INVALID_ARGUMENT, "samples");
+    REFUSES(view(REF_SAMPLES)->shape[2] = 1, SHAPE_MISMATCH, "must be 2x3x2");
+    REFUSES(view(REF_SAMPLES)->dtype = CLPOOL_FLOAT16, TYPE_MISMATCH, "float16");
+    REFUSES(view(REF_SAMPLES)->offset = 1 << 20, OUT_OF_BOUNDS, "samples");
+    REFUSES(staged.call.window.adaptive_output[1] = 26, SHAPE_MISMATCH, "too few for 26");
+    REFUSES(staged.call.window.index_format = CLPOOL_INDEX_WINDOW, INVALID_ARGUMENT, "fractional");
+    REFUSES(staged.call.window = valid_case(REF_MAX_POOL).window, INVALID_ARGUMENT,
+            "CLPOOL_FRACTIONAL");
+    clpool_window fractional = staged.call.window;
+    release();
+    start_from(valid_case(REF_AVG_POOL));
+    REFUSES(staged.call.window = fractional, INVALID_ARGUMENT, "fractional");
+}
+END_TEST
+
+/* Any window inside the plane will do, and the guards around x would win. */
+START_TEST(wild_samples_stay_inside_the_plane) {
+    static const double samples[] = {NAN, -1,    1,   1e30, -INFINITY, INFINITY,
+                                     2.5, -0.25, NAN, 0.5,  7,         -1e9};
+    test_case test = valid_case(REF_FRACTIONAL_MAX_POOL);
+    test.given[REF_SAMPLES] = samples;
+    test.variant = clpool_variant_name("fractional_max_pool", (size_t)_i / 2);
+    arrange_all(&test, _i % 2 ? ORDER_NHWC : ORDER_NCHW);
+    start_from(test);
+    ck_assert_ok(run_stage(&staged));
+    const ref_tensor *t = staged.call.tensors;
+    int64_t outputs = ref_geometry_of(&staged.call).outputs,
+            cells = ref_geometry_of(&staged.call).cells;
+    for (int64_t i = 0; i < ref_element_count(view(REF_Y)); i++) {
+        int64_t cell = ref_get(&t[REF_INDICES], i).integer;
+        ck_assert(cell >= 0 && cell < cells &&
+                  ref_get(&t[REF_Y], i).real ==
+                      ref_get(&t[REF_X], i / outputs * cells + cell).real);
+    }
+}
+END_TEST
+
+START_TEST(bad_quantization_is_refused) {
+    start_from(valid_case(REF_QUANTIZED_AVG_POOL));
+    clpool_quantization *q = &staged.call.quantization;
+    REFUSES(q->scale = 0, INVALID_ARGUMENT, "scales are 0");
+    REFUSES(q->scale = INFINITY, INVALID_ARGUMENT, "inf");
+    REFUSES(q->output_scale = -2, INVALID_ARGUMENT, "-2");
+    REFUSES(q->output_scale = 1e-60, INVALID_ARGUMENT, "ratio");
+    REFUSES(q->zero_point = 256, INVALID_ARGUMENT, "256");
+    REFUSES(q->output_zero_point = -1, INVALID_ARGUMENT, "output_zero_point is -1");
+    REFUSES(q->reserved[7] = 1, INVALID_ARGUMENT, "reserved");
+    REFUSES(view(REF_Y)->dtype = CLPOOL_INT8, TYPE_MISMATCH, "y is int8");
+}
+END_TEST
+
 int main(void) {
     const TTest *for_every_operation[] = {
         unspoiled_call_succeeds,           null_arguments_are_refused,
@@ -294,6 +372,7 @@ int main(void) {
         sizes_that_overflow_are_refused,   outputs_that_overlap_are_refused,
         bad_windows_are_refused,           bad_launch_settings_are_refused,
         unknown_variant_is_refused,        compile_only_writes_nothing_and_needs_no_buffers,
+        bad_epilogues_are_refused,
     };
     TCase *tests = device_tests();
     tcase_add_checked_fixture(tests, NULL, release);
@@ -308,5 +387,8 @@ int main(void) {
     tcase_add_loop_test(tests, int32_indices_are_refused_where_they_would_overflow, 0,
                         CLPOOL_INDEX_TENSOR_CHANNELS_LAST + 1);
     tcase_add_test(tests, unknown_format_to_convert_to_is_refused);
+    tcase_add_test(tests, bad_samples_and_fractional_windows_are_refused);
+    tcase_add_loop_test(tests, wild_samples_stay_inside_the_plane, 0, 6);
+    tcase_add_test(tests, bad_quantization_is_refused);
     return run_tests("refusals", tests);
 }

@@ -73,6 +73,7 @@ START_TEST(variant_that_the_library_chooses_matches_the_reference) {
                       .channels = 20,
                       .full = {62, 72}};
     test.window.index_format = CLPOOL_INDEX_WINDOW;
+    suit_operation(&test);
     arrange_all(&test, _i % 2 ? ORDER_NHWC : ORDER_NCHW);
     if (is_selected(&test))
         check_case(&test);

@@ -31,8 +31,9 @@ static int run_general(ref_operation operation) {
     for (uint64_t seed = 0; seed < SEEDS_PER_RECIPE && ran < GENERAL_CASES; seed++) {
         test_case test = draw_case(operation, seed);
         test.variant = "general";
-        ran +=
-            test.dtype == (operation % 2 ? CLPOOL_FLOAT16 : CLPOOL_FLOAT32) && try_if_small(test);
+        bool suits = operation == REF_QUANTIZED_AVG_POOL ||
+                     test.dtype == (operation % 2 ? CLPOOL_FLOAT16 : CLPOOL_FLOAT32);
+        ran += suits && try_if_small(test);
     }
     return ran;
 }

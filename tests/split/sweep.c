@@ -22,6 +22,7 @@ static const arithmetic arithmetics[] = {
     {CLPOOL_FLOAT16, false}, {CLPOOL_FLOAT64, false}, {CLPOOL_FLOAT16, true},
     {CLPOOL_BFLOAT16, true}, {CLPOOL_FLOAT64, true},  {CLPOOL_INT8, true},
     {CLPOOL_UINT16, true},   {CLPOOL_INT32, true},    {CLPOOL_INT64, true},
+    {CLPOOL_INT16, true},    {CLPOOL_UINT32, true},   {CLPOOL_BOOL, false},
 };
 
 /* A program for each woven variant. */

@@ -13,7 +13,13 @@ unsigned case_roles(const test_case *test) {
 }
 
 clpool_tensor case_shape(const test_case *test, ref_role role) {
-    clpool_tensor view = {.dtype = test->dtype};
+    if (role == REF_SAMPLES)
+        return (clpool_tensor){
+            .dtype = test->samples_dtype,
+            .rank = 3,
+            .shape = {test->no_batch_axis ? 1 : test->batch, test->channels, test->window.rank}};
+    clpool_tensor view = {.dtype =
+                              role == REF_Y && test->sum_dtype ? test->sum_dtype : test->dtype};
     if (role >= REF_INDICES)
         view.dtype = role == REF_INDICES ? test->index_dtype : test->converted_dtype;
     if (!test->no_batch_axis)
@@ -23,6 +29,23 @@ clpool_tensor case_shape(const test_case *test, ref_role role) {
     for (int a = 0; a < test->window.rank; a++)
         view.shape[view.rank++] = ref_is_full_size(role) ? test->full[a] : geometry.axes[a].output;
     return view;
+}
+
+void suit_operation(test_case *test) {
+    if (test->operation == REF_QUANTIZED_AVG_POOL) {
+        test->dtype = CLPOOL_UINT8;
+        test->quantization =
+            (clpool_quantization){0.5, 0.75, .zero_point = 100, .output_zero_point = 9};
+    }
+    if (test->operation != REF_FRACTIONAL_MAX_POOL)
+        return;
+    clpool_window window = {.rank = test->window.rank, .placement = CLPOOL_FRACTIONAL};
+    for (int a = 0; a < window.rank; a++) {
+        window.size[a] = test->window.size[a];
+        window.adaptive_output[a] = (test->full[a] - window.size[a]) * 2 / 3 + 1;
+    }
+    test->window = window;
+    test->index_dtype = CLPOOL_INT64;
 }
 
 void arrange_all(test_case *test, axis_order order) {
@@ -56,6 +79,7 @@ static void print_window(FILE *file, const clpool_window *window) {
         LIST(pad_low);
         LIST(pad_high);
     } else {
+        LIST(size);
         LIST(adaptive_output);
     }
     SETTING(divisor);
@@ -79,12 +103,16 @@ void print_case(FILE *file, const test_case *test) {
             ref_signature_of(test->operation)->name, test->variant ? test->variant : "any",
             test->seed, test->accumulate, test->p, test->converted_format, test->values,
             test->indices);
+    const clpool_quantization *q = &test->quantization;
+    fprintf(file, "  activation %s, scales %g and %g, zero points %d and %d\n",
+            clpool_activation_name(test->activation), q->scale, q->output_scale, q->zero_point,
+            q->output_zero_point);
     print_window(file, &test->window);
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++) {
         if (!(case_roles(test) & REF_BIT(role)))
             continue;
         clpool_tensor view = case_shape(test, role);
-        arrange(&test->arrangements[role], !test->no_batch_axis, &view);
+        arrange(&test->arrangements[role], !test->no_batch_axis || role == REF_SAMPLES, &view);
         fprintf(file, "  %s %s {", ref_role_name(role), clpool_dtype_name(view.dtype));
         print_list(file, "shape", view.shape, view.rank);
         print_list(file, "strides", view.strides, view.rank);

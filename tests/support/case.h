@@ -34,10 +34,13 @@ typedef struct test_case {
     uint64_t seed;
     clpool_window window;
     double p;
+    clpool_quantization quantization;
+    clpool_activation activation;
     bool accumulate;
     unsigned omitted; /* optional outputs that are passed as NULL, as REF_BIT()s */
 
-    clpool_dtype dtype, index_dtype, converted_dtype;
+    clpool_dtype dtype, index_dtype, converted_dtype, samples_dtype;
+    clpool_dtype sum_dtype; /* y's, if it is int32 or int64 */
     clpool_index_format converted_format;
 
     bool no_batch_axis;
@@ -61,6 +64,9 @@ unsigned case_roles(const test_case *test);
 
 /* A tensor's type and shape. */
 clpool_tensor case_shape(const test_case *test, ref_role role);
+
+/* Bends a case with a sliding window to what a fractional or quantised operation needs. */
+void suit_operation(test_case *test);
 
 void arrange_all(test_case *test, axis_order order);
 

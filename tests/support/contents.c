@@ -154,6 +154,15 @@ static void fill_indices(const test_case *test, const ref_call *call) {
     }
 }
 
+/* Halves and quarters put windows right on the edge between two cells. */
+static void fill_samples(const test_case *test, const ref_tensor *tensor) {
+    random_source source = random_from(test->seed, 100 + REF_SAMPLES);
+    for (int64_t i = 0; i < ref_element_count(&tensor->view); i++)
+        ref_set(tensor, i,
+                ref_real(one_in(&source, 4) ? (double)random_between(&source, 0, 3) / 4
+                                            : random_real(&source, 0, 0.996)));
+}
+
 static void fill_given(const ref_tensor *tensor, const double *given) {
     bool is_float = ref_is_float(tensor->view.dtype);
     for (int64_t i = 0; i < ref_element_count(&tensor->view); i++)
@@ -179,6 +188,8 @@ void fill_tensors(const test_case *test, const ref_call *call) {
             fill_given(&call->tensors[role], test->given[role]);
         else if (role == REF_INDICES)
             fill_indices(test, call);
+        else if (role == REF_SAMPLES)
+            fill_samples(test, &call->tensors[role]);
         else if (role == REF_Y && signature->inputs & REF_BIT(REF_X))
             pool_x_into_y(call);
         else

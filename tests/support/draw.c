@@ -2,13 +2,20 @@
 
 #define DRAW_ENUM(source, last) ((int)random_between(source, 0, last))
 
-static void draw_window(random_source *source, clpool_window *window) {
+/* Fractional windows are also for the calls that go by indices. */
+static void draw_window(random_source *source, ref_operation operation, clpool_window *window) {
     static const int largest_size[] = {0, 9, 5, 3};
     static const clpool_placement placements[] = {CLPOOL_SLIDING,  CLPOOL_SLIDING, CLPOOL_SLIDING,
                                                   CLPOOL_SLIDING,  CLPOOL_SLIDING, CLPOOL_ADAPTIVE,
                                                   CLPOOL_ADAPTIVE, CLPOOL_GLOBAL};
     window->rank = (int)random_between(source, 1, CLPOOL_MAX_WINDOW_RANK);
     window->placement = PICK(source, placements);
+    if (operation == REF_FRACTIONAL_MAX_POOL ||
+        (ref_signature_of(operation)->inputs & REF_BIT(REF_INDICES) && one_in(source, 8))) {
+        window->placement = CLPOOL_FRACTIONAL;
+        for (int a = 0; a < window->rank; a++)
+            window->size[a] = random_between(source, 1, largest_size[window->rank]);
+    }
     window->nan_rule = DRAW_ENUM(source, CLPOOL_NAN_FIRST_CELL);
     window->default_stride = DRAW_ENUM(source, CLPOOL_STRIDE_ONE);
     for (int a = 0; a < window->rank && window->placement == CLPOOL_SLIDING; a++) {
@@ -54,6 +61,11 @@ void draw_placement(random_source *source, test_case *test) {
         int64_t most = one_in(source, 4) ? test->full[a] + 3 : 7;
         window->adaptive_output[a] = random_between(source, 0, most);
     }
+    for (int a = 0; a < window->rank && window->placement == CLPOOL_FRACTIONAL; a++) {
+        window->adaptive_output[a] =
+            random_between(source, one_in(source, 4) ? 1 : (test->full[a] + 1) / 2, test->full[a]);
+        test->full[a] += window->size[a] - 1;
+    }
     if (window->placement != CLPOOL_SLIDING)
         return;
     draw_padding(source, window);
@@ -74,6 +86,16 @@ static value_kind draw_value_kind(random_source *source, const test_case *test) 
     return one_in(source, 4) ? VALUES_SMALL_INTEGERS : DRAW_ENUM(source, VALUE_KIND_COUNT - 1);
 }
 
+/* Ratios of 1 and of powers of two give many ties, and large ones saturate. */
+static clpool_quantization draw_quantization(random_source *source, clpool_dtype dtype) {
+    static const double output_scales[] = {0, 0, 0.25, 0.5, 0.125, 0.173, 0.31, 0.002, 1e-30};
+    int64_t lowest = dtype == CLPOOL_INT8 ? INT8_MIN : 0;
+    clpool_quantization drawn = {0.25, .output_scale = PICK(source, output_scales)};
+    drawn.zero_point = (int32_t)random_between(source, lowest, lowest + UINT8_MAX);
+    drawn.output_zero_point = (int32_t)random_between(source, lowest, lowest + UINT8_MAX);
+    return drawn;
+}
+
 void draw_settings(random_source *source, test_case *test) {
     static const int64_t divisors[] = {1, 2, 3, 7, 1000, -1, -2, -5};
     const ref_signature *signature = ref_signature_of(test->operation);
@@ -83,7 +105,10 @@ void draw_settings(random_source *source, test_case *test) {
     window->lp_rule = DRAW_ENUM(source, CLPOOL_LP_NORM);
     if (signature->family != REF_FAMILY_MAX || signature->inputs & REF_BIT(REF_X))
         window->tie_rule = DRAW_ENUM(source, CLPOOL_TIE_ALL);
-    test->accumulate = signature->accumulates && one_in(source, 3);
+    test->accumulate =
+        signature->accumulates && !test->activation && !test->sum_dtype && one_in(source, 3);
+    if (test->operation == REF_QUANTIZED_AVG_POOL)
+        test->quantization = draw_quantization(source, test->dtype);
     test->values = draw_value_kind(source, test);
     /* What max pooling's gradients do with an index outside its window is partly open. */
     if (signature->family != REF_FAMILY_MAX || one_in(source, 4))
@@ -101,7 +126,9 @@ static void draw_indexing(random_source *source, const test_case *test, clpool_i
                           clpool_dtype *dtype) {
     static const clpool_dtype widest_first[] = {CLPOOL_INT64, CLPOOL_INT32, CLPOOL_UINT16,
                                                 CLPOOL_UINT8};
-    *format = one_in(source, 3) ? CLPOOL_INDEX_WINDOW : draw_plane_format(source);
+    *format = one_in(source, 3) && test->window.placement != CLPOOL_FRACTIONAL
+                  ? CLPOOL_INDEX_WINDOW
+                  : draw_plane_format(source);
     int narrowest = case_geometry(test).slots <= UINT8_MAX ? 3 : 2;
     *dtype =
         widest_first[random_between(source, 0, *format == CLPOOL_INDEX_WINDOW ? narrowest : 1)];
@@ -155,11 +182,17 @@ void draw_contiguous_arrangements(random_source *source, test_case *test, axis_o
 static void draw_types(random_source *source, test_case *test) {
     static const double powers[] = {1, 2, 2, 3, 4, 0.5, 1.5, 2.3};
     bool integers = ref_signature_of(test->operation)->takes_integers;
-    test->dtype = DRAW_ENUM(source, integers ? CLPOOL_INT64 : CLPOOL_BFLOAT16);
+    test->dtype = DRAW_ENUM(source, integers ? CLPOOL_UINT32 : CLPOOL_BFLOAT16);
+    if (test->operation == REF_QUANTIZED_AVG_POOL)
+        test->dtype = one_in(source, 2) ? CLPOOL_INT8 : CLPOOL_UINT8;
+    if (ref_is_float(test->dtype) && one_in(source, 2))
+        test->samples_dtype = test->dtype;
+    if (test->operation == REF_SUM_POOL && ref_dtype_size(test->dtype) == 1 && one_in(source, 2))
+        test->sum_dtype = one_in(source, 2) ? CLPOOL_INT32 : CLPOOL_INT64;
     test->p = PICK(source, powers);
     draw_indexing(source, test, &test->window.index_format, &test->index_dtype);
     draw_indexing(source, test, &test->converted_format, &test->converted_dtype);
-    if (test->operation == REF_MAX_POOL && one_in(source, 4))
+    if (ref_signature_of(test->operation)->outputs & REF_BIT(REF_INDICES) && one_in(source, 4))
         test->omitted = REF_BIT(REF_INDICES);
 }
 
@@ -167,7 +200,7 @@ test_case draw_case(ref_operation operation, uint64_t seed) {
     static const int longest[] = {0, 40, 14, 7};
     random_source source = random_from(seed, operation);
     test_case test = {.operation = operation, .seed = seed};
-    draw_window(&source, &test.window);
+    draw_window(&source, operation, &test.window);
     test.no_batch_axis = one_in(&source, 4);
     test.batch = one_in(&source, 40) ? 0 : random_between(&source, 1, 3);
     test.channels = random_between(&source, 1, 4);

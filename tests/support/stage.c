@@ -25,7 +25,8 @@ static bool is_output(const stage *staged, ref_role role) {
 
 static void stage_tensor(stage *staged, const test_case *test, ref_role role) {
     clpool_tensor view = case_shape(test, role);
-    int64_t elements = arrange(&test->arrangements[role], !test->no_batch_axis, &view);
+    int64_t elements =
+        arrange(&test->arrangements[role], !test->no_batch_axis || role == REF_SAMPLES, &view);
     staged->call.tensors[role].view = view;
     if (!is_output(staged, role) && !(ref_signature_of(test->operation)->inputs & REF_BIT(role)))
         return;
@@ -58,6 +59,8 @@ stage stage_case(const test_case *test) {
     stage staged = {.call = {.operation = test->operation,
                              .window = test->window,
                              .p = test->p,
+                             .quantization = test->quantization,
+                             .epilogue = {test->activation, .alpha = -0.5, .beta = 2},
                              .converted_format = test->converted_format},
                     .launch = {.variant = test->variant, .accumulate = test->accumulate}};
     for (ref_role role = 0; role < REF_ROLE_COUNT; role++)

@@ -63,11 +63,16 @@ double array_value(const array *values, int64_t position) {
     case CLPOOL_FLOAT16:
         return half_value(((const uint16_t *)values->data)[position]);
     case CLPOOL_UINT8:
+    case CLPOOL_BOOL:
         return ((const uint8_t *)values->data)[position];
     case CLPOOL_INT8:
         return ((const int8_t *)values->data)[position];
     case CLPOOL_UINT16:
         return ((const uint16_t *)values->data)[position];
+    case CLPOOL_INT16:
+        return ((const int16_t *)values->data)[position];
+    case CLPOOL_UINT32:
+        return ((const uint32_t *)values->data)[position];
     case CLPOOL_INT32:
         return ((const int32_t *)values->data)[position];
     case CLPOOL_INT64:

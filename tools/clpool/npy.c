@@ -21,6 +21,7 @@ static const struct {
 } known_types[] = {
     {CLPOOL_FLOAT16, 'f'}, {CLPOOL_FLOAT32, 'f'}, {CLPOOL_FLOAT64, 'f'}, {CLPOOL_UINT8, 'u'},
     {CLPOOL_INT8, 'i'},    {CLPOOL_UINT16, 'u'},  {CLPOOL_INT32, 'i'},   {CLPOOL_INT64, 'i'},
+    {CLPOOL_INT16, 'i'},   {CLPOOL_UINT32, 'u'},  {CLPOOL_BOOL, 'b'},
 };
 
 static npy_type parse_type(const char *descr) {
@@ -107,8 +108,8 @@ bool decode_npy(const uint8_t *bytes, size_t size, array *decoded) {
     if (!npy_parse_header(bytes, size, &header))
         return false;
     if (!find_dtype(parse_type(header.descr), false, &dtype))
-        return refuse_type(header.descr, "clpool takes float16, float32, float64, uint8, int8, "
-                                         "uint16, int32 and int64; convert it with astype()");
+        return refuse_type(header.descr, "clpool takes float16, float32, float64, bool, int64 and "
+                                         "all narrower integers; convert it with astype()");
     return decode_elements(bytes, size, &header, dtype, decoded);
 }
 

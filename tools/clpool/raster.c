@@ -109,6 +109,7 @@ bool raster_from_array(const array *values, int max_bit_depth, raster *pixels) {
         for (int64_t x = 0; x < pixels->width; x++)
             for (int64_t channel = 0; channel < pixels->channels; channel++) {
                 double value = array_value(values, position_in(&view, channel, y, x));
+                value = view.dtype == CLPOOL_BOOL && value != 0 ? white : value;
                 clipped += !(value > -0.5 && value < white + 0.5);
                 long sample = lround(fmin(fmax(value, 0), white) * scale);
                 if (pixels->bit_depth == 16)

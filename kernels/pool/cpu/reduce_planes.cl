@@ -52,7 +52,7 @@ INLINE void reduce_band(const call *k, stages *staged, range rows, offset top, l
                 staged->pooled[output] =
                     finish_value(k, f.value, INTS(d.counted * h.counted * w.counted));
                 if (REDUCTION == REDUCE_MAX && INDEX_TYPE != TYPE_NONE)
-                    staged->codes[output] = AS_VALUES(f.code);
+                    staged->codes[output] = AS_VALUES(finish_code(f.value, f.code));
             }
         }
     }

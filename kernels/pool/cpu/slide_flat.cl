@@ -121,6 +121,8 @@ INLINE ints real_taps(pass *p) {
 INLINE values average(const call *k, slider *s, values sum) {
     if (k->divisor)
         return divide_evenly(k, sum);
+    if (QUANTIZED)
+        return divide(k, sum, real_taps(&s->row) * real_taps(&s->plane));
     return sum / (CONVERT(VALUE, real_taps(&s->row)) * CONVERT(VALUE, real_taps(&s->plane)));
 }
 
@@ -272,6 +274,9 @@ INLINE void store_outputs(const call *k, const slider *s, long at, part p, bool 
     longs indices = CONVERT(long, p.tap);
     if (MEETS_NAN && k->nan_rule == NAN_SKIP)
         indices = CONVERT(long, p.value > VALUES(LOWEST)) ? indices : (longs)NO_CODE;
+    if (ACTIVATION == ACTIVATION_RELU)
+        indices = CONVERT(long, finish_code(p.value, CONVERT(LANE_INT, indices)));
+    p.value = activate(p.value, k->epilogue);
     offset count = careful ? s->outputs - at : LANES;
     if (careful && at < 0) {
         LANES_OF(ulong) from = CONVERT(ulong, LANE_NUMBERS + INTS(-at));

@@ -152,12 +152,13 @@ INLINE values finish(const call *k, const tile *t, const source_lines *from, off
                                    : then(k, read_part(from->above, at), p, false));
     if (KEEPS_CODES) {
         fetch_for_later(t, &k->indices, along_run(start, i), index_bytes(INDEX_TYPE), false);
-        store_indices(
-            &k->indices, INDEX_TYPE, along_run(start, i),
-            indices_of(k, codes_for(k, t, p, start, i, count), origins_in_run(k, t, start, i)),
-            count);
+        store_indices(&k->indices, INDEX_TYPE, along_run(start, i),
+                      indices_of(k, finish_code(p.value, codes_for(k, t, p, start, i, count)),
+                                 origins_in_run(k, t, start, i)),
+                      count);
     }
-    return AVERAGES ? result_of(k, average(k, t, p.value, start, i)) : p.value;
+    return activate(AVERAGES ? result_of(k, average(k, t, p.value, start, i)) : p.value,
+                    k->epilogue);
 }
 
 /* NaN was skipped, but under this rule one in a window's first cell wins. */

@@ -34,7 +34,7 @@ INLINE void read_cells(const call *k, cells *read, const tensor *t, place p, off
         offset width = is_cell(&k->h, row.h) ? k->w.input : 0;
         UNROLLED (i, PACKETS)
             set_packet(&read->line[h][i],
-                       read_in_line(t, STORED_BYTES, row, i, IN_VECTOR, width, bits_of(NEUTRAL)));
+                       read_in_line(t, STORED_BYTES, row, i, IN_VECTOR, width, padding_bits(t)));
     }
 }
 

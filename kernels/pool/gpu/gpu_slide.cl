@@ -39,7 +39,7 @@ INLINE void read_run(packet *line, tensor in, place first, offset width, offset 
     in.strides.w += more_stride;
     UNROLLED (i, PACKETS)
         set_packet(&line[i],
-                   read_in_line(&in, STORED_BYTES, first, i, IN_VECTOR, width, bits_of(NEUTRAL)));
+                   read_in_line(&in, STORED_BYTES, first, i, IN_VECTOR, width, padding_bits(&in)));
 }
 
 /* `line` was read at `first`. A `divisor` of 0 is each window's own. */

@@ -22,9 +22,14 @@ INLINE part empty_part(void) {
     return (part){NEUTRAL, 0};
 }
 
+/* What padding is read as. */
+INLINE ulong padding_bits(const tensor *t) {
+    return bits_of(QUANTIZED ? t->zero_point : NEUTRAL);
+}
+
 INLINE part cell_part(const call *k, VALUE v, offset code) {
     KNOW_DEFINITIONS(k);
-    part cell = {v, code};
+    part cell = {LESS_ZERO_POINT(&k->in, v), code};
 #if REDUCTION == REDUCE_LP
     cell.value = lp_raise(k, v);
 #elif REDUCTION == REDUCE_MAX && IS_FLOAT
@@ -107,7 +112,8 @@ INLINE void store_codes(const call *k, place p, const part *windows) {
     packet indices = filled_packet(0, 4);
     UNROLLED (e, OUT_VECTOR) {
         long origin = encode(&k->coding.steps, corner_of(k, element_of(p, e)));
-        put_bits(&indices, e, INDEX_BYTES, indices_of(k, windows[e].code, origin));
+        put_bits(&indices, e, INDEX_BYTES,
+                 indices_of(k, finish_code(windows[e].value, windows[e].code), origin));
     }
     write_packet(&indices, address_of(&k->indices, p, INDEX_BYTES), OUT_VECTOR * INDEX_BYTES);
 }
@@ -124,7 +130,7 @@ INLINE void finish_vector(const call *k, place p, part *windows) {
     VALUE results[OUT_VECTOR];
     UNROLLED (e, OUT_VECTOR)
         results[e] = REDUCTION == REDUCE_SUM
-                         ? mean_at(k, element_of(p, e), windows[e].value)
+                         ? activate(mean_at(k, element_of(p, e), windows[e].value), k->epilogue)
                          : finish_value(k, windows[e].value, counted_at(k, element_of(p, e)));
     if (!HAS_CODES || k->has_output)
         store_vector(k, p, results);

@@ -9,13 +9,13 @@
 #define Y CLP_ARG(CLP_CONV_Y)
 #define W CLP_ARG(CLP_CONV_W)
 #define B CLP_ARG(CLP_CONV_B)
+#define R CLP_ARG(CLP_CONV_RESIDUAL)
 
 #define OP(called, from, to, ...)                                                                  \
-    .op = {.name = (called),                                                                       \
-           .family = &clp_conv_family,                                                             \
-           .args = {__VA_ARGS__},                                                                  \
-           .inputs = (from),                                                                       \
-           .outputs = (to)}
+    .op.name = (called), .op.family = &clp_conv_family, .op.args = {__VA_ARGS__},                  \
+    .op.inputs = (from), .op.outputs = (to)
+#define WITH_EPILOGUE(result)                                                                      \
+    .op.activated = CLP_ARG(result), .op.residual = CLP_CONV_RESIDUAL, .op.in_place[result] = R
 
 enum {
     SECOND_FORWARD = CLP_CONV_BIAS + 1,
@@ -23,8 +23,9 @@ enum {
 };
 
 static const clp_conv_op operations[] = {
-    {OP("conv", X | W | B, Y, "x"), .direction = CLP_CONV_FORWARD},
-    {OP("conv_input_backward", Y | W | B, X, "gx", "gy"), .direction = CLP_CONV_INPUT},
+    {OP("conv", X | W | B | R, Y, "x"), WITH_EPILOGUE(CLP_CONV_Y), .direction = CLP_CONV_FORWARD},
+    {OP("conv_input_backward", Y | W | B | R, X, "gx", "gy"), WITH_EPILOGUE(CLP_CONV_X),
+     .direction = CLP_CONV_INPUT},
     {OP("conv_weights_backward", X | Y, W, "x", "gy", "gw"), .direction = CLP_CONV_WEIGHTS},
     {OP("conv_bias_backward", Y, B, NULL, "gy", NULL, "gb"), .direction = CLP_CONV_BIAS},
     {OP("conv_weights_double_backward", X | W, Y, "x", "ggy", "ggw"), .direction = CLP_CONV_FORWARD,

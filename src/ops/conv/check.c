@@ -23,9 +23,9 @@ static clp_text shape_of(const clpool_tensor *tensor) {
 static clpool_status check_rank(const clpool_window *window) {
     if (!window)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "the window is NULL");
-    if (window->rank != 1 && window->rank != 2)
-        return CLP_FAIL(window->rank == 3 ? CLPOOL_UNSUPPORTED : CLPOOL_INVALID_ARGUMENT,
-                        "the window's rank is %d; a convolution's must be 1 or 2", window->rank);
+    if (window->rank < 1 || window->rank > CLPOOL_MAX_WINDOW_RANK)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+                        "the window's rank is %d; a convolution's must be 1, 2 or 3", window->rank);
     return CLPOOL_OK;
 }
 
@@ -171,7 +171,9 @@ static clpool_status check_bias_pass(const clpool_window *window, const clp_oper
                                      clpool_axis *axes) {
     const clp_operand *gy = &operands[CLP_CONV_Y];
     CLP_TRY(check_rank(window));
-    clpool_window cell = {.rank = window->rank, .size = {1, 1}, .empty_rule = CLPOOL_EMPTY_ALLOW};
+    clpool_window cell = {.rank = window->rank, .empty_rule = CLPOOL_EMPTY_ALLOW};
+    for (int i = 0; i < cell.rank; i++)
+        cell.size[i] = 1;
     const int64_t *plane;
     CLP_TRY(clp_plane_size(&cell, gy->name, gy->tensor, &plane));
     CLP_TRY(clpool_window_axes(&cell, plane, axes));
@@ -185,8 +187,7 @@ static clpool_status check_match(const clp_operand *given, const clpool_tensor *
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", given->name,
                         clpool_dtype_name(tensor->dtype), source->name,
                         clpool_dtype_name(wanted->dtype));
-    if (tensor->rank != wanted->rank ||
-        memcmp(tensor->shape, wanted->shape, (size_t)tensor->rank * sizeof *tensor->shape) != 0)
+    if (!clp_same_shape(tensor, wanted))
         return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but must be %s for this %s of %s",
                         given->name, shape_of(tensor).text, shape_of(wanted).text, source->name,
                         shape_of(source->tensor).text);
@@ -200,7 +201,8 @@ clpool_status clp_check_conv(const clp_call *call, const clpool_device *device,
     const clpool_window *window = call->attrs->has_window ? &call->attrs->window : NULL;
     clpool_axis *axes = geometry->axes;
     clp_operand operands[CLP_CONV_ROLES] = {0};
-    unsigned needed = call->op->outputs | (call->op->inputs & ~CLP_ARG(CLP_CONV_B));
+    unsigned needed = call->op->outputs |
+                      (call->op->inputs & ~(CLP_ARG(CLP_CONV_B) | CLP_ARG(CLP_CONV_RESIDUAL)));
     for (size_t role = 0; role < CLP_CONV_ROLES; role++)
         if (call->tensors[role] || needed & CLP_ARG(role)) {
             operands[role] = (clp_operand){.name = clp_arg_name(call->op, role),

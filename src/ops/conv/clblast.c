@@ -24,7 +24,7 @@ typedef struct product {
 } product;
 
 static int64_t volume(const clp_conv_box *box) {
-    return box->images * box->rows * box->columns;
+    return box->images * box->layers * box->rows * box->columns;
 }
 
 static int64_t size_of(const clp_matrix *m) {
@@ -62,15 +62,16 @@ static void aim(clp_conv_arguments *a, const product *p, const clp_matrix *m, in
     a->columns = (clp_conv_columns){m->offset, m->rows, m->column_major, group, p->pixels, {0}};
 }
 
-static void drop_window(clp_conv_arguments *a, int64_t height, int64_t width) {
-    a->h = clp_conv_identity(height);
-    a->w = clp_conv_identity(width);
+static void drop_window(clp_conv_arguments *a, bool over_input) {
+    clp_conv_axis *axes[] = {&a->d, &a->h, &a->w};
+    for (size_t i = 0; i < CLP_COUNT(axes); i++)
+        *axes[i] = clp_conv_identity(over_input ? axes[i]->input : axes[i]->output);
 }
 
 static clpool_status im2col_input(clp_running *run, const product *p, int64_t group) {
     clp_conv_arguments a = run->problem->arguments;
     if (run->problem->direction == CLP_CONV_INPUT)
-        drop_window(&a, a.h.input, a.w.input);
+        drop_window(&a, true);
     aim(&a, p, &p->in, group);
     return clp_launch_kernel(run, IM2COL, &a, size_of(&p->in));
 }
@@ -79,7 +80,7 @@ static clpool_status im2col_output(clp_running *run, const product *p, int64_t g
     clp_conv_arguments a = run->problem->arguments;
     a.in = a.out;
     a.in_channels = a.out_channels;
-    drop_window(&a, a.h.output, a.w.output);
+    drop_window(&a, false);
     aim(&a, p, &p->out, group);
     cl_mem in = run->buffers[CLP_CONV_IN];
     run->buffers[CLP_CONV_IN] = run->buffers[CLP_CONV_OUT];
@@ -92,7 +93,7 @@ static clpool_status col2im(clp_running *run, const product *p, clp_conv_box tar
                             int64_t group) {
     clp_conv_arguments a = run->problem->arguments;
     if (run->problem->direction == CLP_CONV_FORWARD)
-        drop_window(&a, a.h.output, a.w.output);
+        drop_window(&a, false);
     aim(&a, p, &p->out, group);
     a.columns.target = target;
     return clp_launch_kernel(run, COL2IM, &a, volume(&target) * a.out_channels);
@@ -103,6 +104,7 @@ static clpool_status run_box(clp_running *run, clp_conv_box target, int64_t grou
     const clp_conv_arguments *a = &problem->arguments;
     clp_conv_box pixels = target;
     if (problem->direction == CLP_CONV_INPUT) {
+        find_sources(&a->d, &pixels.d, &pixels.layers);
         find_sources(&a->h, &pixels.h, &pixels.rows);
         find_sources(&a->w, &pixels.w, &pixels.columns);
     }
@@ -111,7 +113,8 @@ static clpool_status run_box(clp_running *run, clp_conv_box target, int64_t grou
         CLP_TRY(im2col_input(run, &p, group));
         if (a->writes_weights)
             CLP_TRY(im2col_output(run, &p, group));
-        clp_gemm gemm = gemm_of(problem, &p, target.n == 0 && target.h == 0 && target.w == 0);
+        clp_gemm gemm =
+            gemm_of(problem, &p, target.n == 0 && target.d == 0 && target.h == 0 && target.w == 0);
         CLP_TRY(clp_run_gemm(run->sequence, &gemm, &run->record));
     }
     return a->writes_weights ? CLPOOL_OK : col2im(run, &p, target, group);
@@ -121,16 +124,19 @@ static clpool_status run_group(clp_running *run, int64_t group) {
     const clp_conv_arguments *a = &run->problem->arguments;
     const clp_conv_box *most = &a->columns.target;
     for (int64_t n = 0; n < a->batch; n += most->images)
-        for (int64_t h = 0; h < a->h.output; h += most->rows)
-            for (int64_t w = 0; w < a->w.output; w += most->columns) {
-                clp_conv_box box = {n,
-                                    h,
-                                    w,
-                                    clp_min(most->images, a->batch - n),
-                                    clp_min(most->rows, a->h.output - h),
-                                    clp_min(most->columns, a->w.output - w)};
-                CLP_TRY(run_box(run, box, group));
-            }
+        for (int64_t d = 0; d < a->d.output; d += most->layers)
+            for (int64_t h = 0; h < a->h.output; h += most->rows)
+                for (int64_t w = 0; w < a->w.output; w += most->columns) {
+                    clp_conv_box box = {n,
+                                        d,
+                                        h,
+                                        w,
+                                        clp_min(most->images, a->batch - n),
+                                        clp_min(most->layers, a->d.output - d),
+                                        clp_min(most->rows, a->h.output - h),
+                                        clp_min(most->columns, a->w.output - w)};
+                    CLP_TRY(run_box(run, box, group));
+                }
     return CLPOOL_OK;
 }
 
@@ -153,6 +159,7 @@ static const char *try_box(clp_plan *plan, const clpool_device *device, clp_conv
     int64_t limit = clp_min(clp_conv_room(plan), CLP_GEMM_REACH / element_size);
     clp_conv_box pixels = most;
     if (problem->direction == CLP_CONV_INPUT) {
+        pixels.layers = clp_min(clp_conv_reach(&a->d, most.layers), a->d.input);
         pixels.rows = clp_min(clp_conv_reach(&a->h, most.rows), a->h.input);
         pixels.columns = clp_min(clp_conv_reach(&a->w, most.columns), a->w.input);
     }
@@ -183,11 +190,12 @@ static const char *try_box(clp_plan *plan, const clpool_device *device, clp_conv
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_conv_arguments *a = &plan->problem->arguments;
     clp_conv_set_packing(a, 1, a->in_channels);
-    clp_conv_box most = {0, 0, 0, a->batch, a->h.output, a->w.output};
+    clp_conv_box most = {0, 0, 0, 0, a->batch, a->d.output, a->h.output, a->w.output};
     while ((plan->unsupported = try_box(plan, device, most))) {
-        clp_word *side = most.images > 1 ? &most.images
-                         : most.rows > 1 ? &most.rows
-                                         : &most.columns;
+        clp_word *side = most.images > 1   ? &most.images
+                         : most.layers > 1 ? &most.layers
+                         : most.rows > 1   ? &most.rows
+                                           : &most.columns;
         if (*side == 1)
             return;
         *side = clp_ceil_div(*side, 2);

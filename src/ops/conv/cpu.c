@@ -50,7 +50,7 @@ static blocking choose_blocking(const clp_problem *problem, int64_t form) {
     if (form == FORM_BIAS)
         height = 1;
     else if (form == FORM_DEPTHWISE && a->writes_weights)
-        height = clp_conv_taps(a) % 9 == 0 ? 9 : 5;
+        height = clp_conv_layer_taps(a) % 9 == 0 ? 9 : 5;
     return (blocking){form, vectors, height};
 }
 
@@ -64,14 +64,15 @@ static void choose_packing(clp_conv_arguments *a, blocking block) {
     a->tiling.blocks = clp_ceil_div(a->out_channels, a->tiling.block);
 }
 
-/* A slice has room for stores that run past a patch, the bias, and a spare pixel. */
+/* A slice has room for stores that run past a patch, the bias, a spare pixel and any residual. */
 static void size_slice(clp_conv_arguments *a) {
     clp_conv_tiling *t = &a->tiling;
     int64_t out_pitch = clp_round_up(t->block, LANES);
     int64_t pixels = clp_conv_reach(&a->h, t->rows) * clp_conv_reach(&a->w, t->columns);
     t->input_elements = clp_round_up((pixels + LANES) * t->pitch + LANES, LANES);
     t->output_elements = (t->rows * t->columns + LANES) * out_pitch;
-    t->slice_elements = t->input_elements + t->output_elements + 2 * out_pitch;
+    t->slice_elements =
+        t->input_elements + (a->residual.end ? 2 : 1) * t->output_elements + 2 * out_pitch;
     t->down = clp_ceil_div(a->h.output, t->rows);
     t->across = clp_ceil_div(a->w.output, t->columns);
 }
@@ -102,7 +103,7 @@ static void choose_tiles(clp_conv_arguments *a, int64_t element_size, int64_t ro
 }
 
 static int64_t count_tiles(const clp_conv_arguments *a) {
-    return a->batch * a->tiling.down * a->tiling.across;
+    return clp_conv_layers(a) * a->tiling.down * a->tiling.across;
 }
 
 /* Each part of a weight gradient costs a copy of the weights to write and add up, so large weights
@@ -143,7 +144,7 @@ static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form)
 
     int64_t blocks = a->groups * a->tiling.blocks, parts = 1;
     if (a->writes_weights) {
-        int64_t pairs = blocks * a->packing.chunks;
+        int64_t pairs = blocks * a->packing.chunks * a->d.size;
         parts = count_parts(plan, workers, pairs);
         workers = parts * clp_min(workers / parts, pairs);
     } else {
@@ -170,22 +171,24 @@ static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form)
 /* That kernel compiles in the window's width, and shares out whole rows. */
 static bool needs_no_staging(const clp_problem *problem, const clpool_device *device) {
     const clp_conv_arguments *a = &problem->arguments;
-    bool adjacent = a->in.c == 1 && a->out.c == 1 && a->out_channels >= LANES;
+    bool adjacent = a->in.c == 1 && a->out.c == 1 && (!a->residual.end || a->residual.c == 1) &&
+                    a->out_channels >= LANES;
     bool narrow =
         a->w.size <= MAX_UNROLLED_TAPS && a->w.dilation == 1 && a->w.stride * a->w.spacing <= 2;
     return adjacent && narrow && !a->writes_weights && !sums_are_wider(problem) &&
-           a->batch * a->h.output >= device->compute_units;
+           clp_conv_layers(a) * a->h.output >= device->compute_units;
 }
 
 /* The weights are packed in one block, and each work-item has a copy of the bias. */
 static void plan_unstaged(clp_plan *plan, const clpool_device *device) {
     clp_conv_arguments *a = &plan->problem->arguments;
-    int64_t workers =
-        clp_min((int64_t)device->compute_units * WORKERS_PER_CORE, a->batch * a->h.output);
+    int64_t workers = clp_min((int64_t)device->compute_units * WORKERS_PER_CORE,
+                              clp_conv_layers(a) * a->h.output);
     clp_conv_set_packing(a, clp_round_up(a->out_channels, LANES), 1);
     clp_add_conv_packing(plan, device, 1);
     a->tiling.start = clp_conv_reserve(plan, workers * a->packing.block);
     clp_add_conv_kernel(plan, device, &clp_kernel_conv_channels, CLP_CONV_VECTORS, workers);
+    clp_define_conv_depth(plan);
     clp_define(plan, "SIZE_W", a->w.size);
     clp_define(plan, "STRIDE_W", a->w.stride);
     clp_define(plan, "SPACING_W", a->w.spacing);
@@ -217,7 +220,7 @@ static void plan_tiles(const clp_problem *problem, const clpool_device *device, 
 /* Compares the vector operations that one pixel costs either way. */
 static const char *dots_not_preferred(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
-    double taps = (double)clp_conv_taps(a) / (double)a->h.spacing / (double)a->w.spacing;
+    double taps = (double)clp_conv_layer_taps(a) / (double)a->h.spacing / (double)a->w.spacing;
     double dots =
         (double)a->out_channels * (taps * (double)clp_ceil_div(a->in_channels, LANES) +
                                    LANE_SUM_COST * (double)clp_ceil_div(a->in_channels, MAX_CHUNK));

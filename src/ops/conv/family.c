@@ -13,8 +13,8 @@ enum {
 };
 
 static double count_terms(const clp_conv_arguments *a) {
-    return (double)clp_conv_pixels(a) * (double)clp_conv_weight_count(a) * (a->h.input > 0) *
-           (a->w.input > 0);
+    return (double)clp_conv_pixels(a) * (double)clp_conv_weight_count(a) * (a->d.input > 0) *
+           (a->h.input > 0) * (a->w.input > 0);
 }
 
 static clpool_status pose(const clp_call *call, const clp_geometry *geometry, clp_setup setup,
@@ -68,9 +68,10 @@ static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *ge
 }
 
 const clp_family clp_conv_family = {
-    .args = {"x", "y", "w", "bias"},
+    .args = {"x", "y", "w", "bias", "residual"},
     .attrs_size = sizeof(clp_attrs),
     .layout = CLP_LAYOUT(CLP_CONV_BUFFERS),
+    .epilogue = CLP_MEMBER(epilogue),
     .op_at = clp_conv_op_at,
     .variants_of = clp_conv_variants_of,
     .check = clp_check_conv,

@@ -19,6 +19,7 @@ typedef enum clp_conv_role {
     CLP_CONV_Y,
     CLP_CONV_W,
     CLP_CONV_B,
+    CLP_CONV_RESIDUAL,
     CLP_CONV_ROLES
 } clp_conv_role;
 

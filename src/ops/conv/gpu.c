@@ -40,7 +40,7 @@ static int64_t strip_height(const clp_conv_arguments *a) {
 }
 
 static int64_t count_strips(const clp_conv_arguments *a) {
-    return a->batch * clp_ceil_div(a->h.output, strip_height(a)) * a->w.output;
+    return clp_conv_layers(a) * clp_ceil_div(a->h.output, strip_height(a)) * a->w.output;
 }
 
 static void define_strip(clp_plan *plan, const clp_conv_arguments *a) {
@@ -57,8 +57,8 @@ static void define_strip(clp_plan *plan, const clp_conv_arguments *a) {
 
 static void plan_strips(clp_plan *plan, const clpool_device *device) {
     const clp_conv_arguments *a = &plan->problem->arguments;
-    add_kernel(plan, device, &clp_kernel_conv_strips,
-               count_strips(a) * a->groups * a->out_channels);
+    add_kernel(plan, device, &clp_kernel_conv_strips, count_strips(a) * a->groups * a->out_channels)
+        ->terms = clp_conv_taps(a) * STRIP;
     define_strip(plan, a);
     clp_define(plan, "WEIGHT_TYPE", a->weights.type);
 }
@@ -72,12 +72,13 @@ static int64_t split_sum(clp_plan *plan, int64_t parts) {
 
 static void plan_channel_sums(clp_plan *plan, const clpool_device *device) {
     const clp_conv_arguments *a = &plan->problem->arguments;
-    int64_t item_bytes = clp_conv_taps(a) * (int64_t)clpool_dtype_size(plan->problem->sum_type);
+    int64_t item_bytes =
+        clp_conv_layer_taps(a) * (int64_t)clpool_dtype_size(plan->problem->sum_type);
     int64_t size = GROUP_SIZE;
     while (size > device->max_work_group_size || (size + 1) * item_bytes > LEAST_LOCAL_BYTES)
         size /= 2;
     int64_t together = a->channels_inner ? clp_min(CHANNELS_TOGETHER, size) : 1;
-    int64_t groups = clp_ceil_div(a->groups * a->out_channels, together);
+    int64_t groups = clp_ceil_div(a->groups * a->out_channels, together) * a->d.size;
     int64_t parts = clp_min(clp_ceil_div((int64_t)device->compute_units * GROUPS_PER_UNIT, groups),
                             count_strips(a) * together / size);
     parts = split_sum(plan, parts);
@@ -91,7 +92,7 @@ static const char *depthwise_unsupported(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
     if (a->in_channels != 1)
         return "a group has several input channels";
-    if (clp_conv_taps(a) > MAX_TAPS ||
+    if (clp_conv_layer_taps(a) > MAX_TAPS ||
         (STRIP - 1) * a->h.stride + (a->h.size - 1) * a->h.dilation >= MAX_REACH)
         return "the window is large";
     return NULL;
@@ -112,9 +113,9 @@ static int64_t product_depth(const clp_problem *problem) {
 
 static const char *split_unsupported(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
-    return clp_max(a->h.size * a->h.dilation, a->w.size * a->w.dilation) > INT16_MAX
-               ? "the window is large"
-               : NULL;
+    int64_t extent = clp_max(a->d.size * a->d.dilation,
+                             clp_max(a->h.size * a->h.dilation, a->w.size * a->w.dilation));
+    return extent > (clp_conv_has_depth(a) ? 1 << 10 : INT16_MAX) ? "the window is large" : NULL;
 }
 
 static void plan_split(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
@@ -142,8 +143,9 @@ static const char *products_not_preferred(const clp_problem *problem) {
 
 static const char *products_unsupported(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
-    return a->h.spacing > 1 || a->w.spacing > 1 ? "it is the input gradient of a strided layer"
-                                                : NULL;
+    return a->d.spacing > 1 || a->h.spacing > 1 || a->w.spacing > 1
+               ? "it is the input gradient of a strided layer"
+               : NULL;
 }
 
 static void plan_products(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {

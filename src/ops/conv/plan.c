@@ -9,6 +9,11 @@ enum {
     ALIGNMENT = 32 /* elements: a whole vector, and a GPU's widest access */
 };
 
+void clp_define_conv_depth(clp_plan *plan) {
+    if (!clp_conv_has_depth(&plan->problem->arguments))
+        clp_define(plan, "TWO_D", 1);
+}
+
 clp_kernel *clp_add_conv_kernel(clp_plan *plan, const clpool_device *device,
                                 const clp_kernel_source *source, clp_conv_style style,
                                 int64_t work_items) {
@@ -16,12 +21,17 @@ clp_kernel *clp_add_conv_kernel(clp_plan *plan, const clpool_device *device,
     bool on_cpu = clp_suits_cpu_kernels(device), vectors = style == CLP_CONV_VECTORS;
     clp_kernel *kernel = clp_add_kernel(plan, source);
     kernel->work_items = work_items;
+    kernel->before_epilogue = source == &clp_kernel_conv_pack || source == &clp_kernel_conv_im2col;
     kernel->group_size =
         vectors ? 1 : clp_fit_group(device, on_cpu ? CPU_GROUP_SIZE : GPU_GROUP_SIZE);
     clp_define(plan, "DTYPE", vectors ? problem->arguments.out.type : problem->sum_type);
     clp_define(plan, "LANES", vectors ? 16 : 1);
     clp_define(plan, "ON_CPU", on_cpu);
     clp_define(plan, "WIDE_OFFSETS", style != CLP_CONV_COMPACT || !problem->small_offsets);
+    if (style == CLP_CONV_COMPACT)
+        clp_define_conv_depth(plan);
+    if (problem->arguments.residual.end && !kernel->before_epilogue)
+        clp_define(plan, "RESIDUAL", 1);
     return kernel;
 }
 

@@ -11,13 +11,16 @@ extern const clp_variant clp_conv_clblast;
 /* How a kernel is built. */
 typedef enum clp_conv_style {
     CLP_CONV_PLAIN,   /* scalar, with 64-bit offsets */
-    CLP_CONV_COMPACT, /* scalar, with 32-bit offsets where they do */
+    CLP_CONV_COMPACT, /* scalar, with 32-bit offsets and no depth where that will do */
     CLP_CONV_VECTORS, /* for CPUs: long runs of work in groups of one */
 } clp_conv_style;
 
 clp_kernel *clp_add_conv_kernel(clp_plan *plan, const clpool_device *device,
                                 const clp_kernel_source *source, clp_conv_style style,
                                 int64_t work_items);
+
+/* Compiles the depth away, if there is none. */
+void clp_define_conv_depth(clp_plan *plan);
 
 /* How many sums the workspace can hold. */
 int64_t clp_conv_room(const clp_plan *plan);

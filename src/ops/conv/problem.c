@@ -6,13 +6,13 @@
 #define SMALL ((int64_t)1 << 30)
 
 clp_conv_role clp_conv_role_of(clp_conv_direction direction, int buffer) {
-    static const clp_conv_role roles[][CLP_CONV_WORKSPACE] = {
+    static const clp_conv_role roles[][CLP_CONV_RESIDUAL_BUFFER] = {
         [CLP_CONV_FORWARD] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_INPUT] = {CLP_CONV_Y, CLP_CONV_X, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_WEIGHTS] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_W, CLP_CONV_B},
         [CLP_CONV_BIAS] = {CLP_CONV_X, CLP_CONV_Y, CLP_CONV_B, CLP_CONV_W},
     };
-    return roles[direction][buffer];
+    return buffer == CLP_CONV_RESIDUAL_BUFFER ? CLP_CONV_RESIDUAL : roles[direction][buffer];
 }
 
 /* The stride of the axis that is `back` from the end, or 0 if it is missing or has one cell. */
@@ -28,6 +28,7 @@ static clp_conv_view view_of(const clpool_tensor *tensor, int rank) {
     return (clp_conv_view){.offset = tensor->offset,
                            .n = step(tensor, rank + 2),
                            .c = step(tensor, rank + 1),
+                           .d = rank > 2 ? step(tensor, 3) : 0,
                            .h = rank > 1 ? step(tensor, 2) : 0,
                            .w = rank > 0 ? step(tensor, 1) : 0,
                            .end = clp_tensor_span(tensor).end,
@@ -88,11 +89,31 @@ static void subsample(clp_conv_axis *axis, clp_word *input_step) {
 static void merge_rows(clp_conv_arguments *a) {
     int64_t width = a->w.output;
     if (!is_identity(&a->h) || !is_identity(&a->w) || a->in.h != a->in.w * width ||
-        a->out.h != a->out.w * width)
+        a->out.h != a->out.w * width || a->residual.h != a->residual.w * width)
         return;
     a->w = clp_conv_identity(a->h.output * width);
     a->h = clp_conv_identity(1);
-    a->in.h = a->out.h = 0;
+    a->in.h = a->out.h = a->residual.h = 0;
+}
+
+static bool is_absent(const clp_conv_axis *axis) {
+    return is_identity(axis) && axis->output == 1;
+}
+
+bool clp_conv_has_depth(const clp_conv_arguments *a) {
+    return !is_absent(&a->d);
+}
+
+/* Layers of one row are the rows of a 2-D problem. */
+static void drop_depth(clp_conv_arguments *a) {
+    if (!is_absent(&a->h) || !clp_conv_has_depth(a))
+        return;
+    a->h = a->d;
+    a->d = clp_conv_identity(1);
+    clp_conv_view *views[] = {&a->in, &a->out, &a->weights, &a->residual};
+    for (size_t i = 0; i < CLP_COUNT(views); i++)
+        swap(&views[i]->d, &views[i]->h);
+    merge_rows(a);
 }
 
 static bool is_small(const clp_conv_axis *axis) {
@@ -102,8 +123,9 @@ static bool is_small(const clp_conv_axis *axis) {
 }
 
 static bool has_small_offsets(const clp_conv_arguments *a) {
-    return is_small(&a->h) && is_small(&a->w) && a->in.end < SMALL && a->out.end < SMALL &&
-           a->weights.end < SMALL && a->bias.end < SMALL &&
+    return is_small(&a->d) && is_small(&a->h) && is_small(&a->w) && a->in.end < SMALL &&
+           a->out.end < SMALL && a->weights.end < SMALL && a->bias.end < SMALL &&
+           a->residual.end < SMALL &&
            (double)clp_conv_pixels(a) * (double)(a->groups * a->out_channels) < SMALL &&
            clp_conv_weight_count(a) < SMALL;
 }
@@ -121,7 +143,9 @@ clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_set
         .out = view_of(call->tensors[clp_conv_role_of(direction, CLP_CONV_OUT)], rank),
         .weights = view_of(w, for_bias ? -1 : rank),
         .bias = view_of(call->tensors[clp_conv_role_of(direction, CLP_CONV_BIAS_BUFFER)], 0),
-        .h = rank > 1 ? axis_of(&axes[0]) : clp_conv_identity(1),
+        .residual = view_of(call->tensors[CLP_CONV_RESIDUAL], rank),
+        .d = rank > 2 ? axis_of(&axes[0]) : clp_conv_identity(1),
+        .h = rank > 1 ? axis_of(&axes[rank - 2]) : clp_conv_identity(1),
         .w = axis_of(&axes[rank - 1]),
         .batch = y->rank == rank + 2 ? y->shape[0] : 1,
         .groups = clp_max(for_bias ? w->shape[0] : call->attrs->groups, 1),
@@ -132,15 +156,18 @@ clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_set
     a->out_channels = w->shape[0] / a->groups;
     a->weights.group = a->weights.n * a->out_channels;
     if (direction == CLP_CONV_INPUT) {
+        transpose_axis(&a->d, &a->weights.offset, &a->weights.d);
         transpose_axis(&a->h, &a->weights.offset, &a->weights.h);
         transpose_axis(&a->w, &a->weights.offset, &a->weights.w);
         swap(&a->weights.n, &a->weights.c);
         swap(&a->in_channels, &a->out_channels);
     }
+    subsample(&a->d, &a->in.d);
     subsample(&a->h, &a->in.h);
     if (a->in.w != 1)
         subsample(&a->w, &a->in.w);
     merge_rows(a);
+    drop_depth(a);
     a->channels_inner = a->out.c != 0 && (a->out.w == 0 || clp_abs(a->out.c) < clp_abs(a->out.w));
     for (size_t role = 0; role < CLP_CONV_ROLES; role++)
         if (call->tensors[role] && call->tensors[role]->dtype == CLPOOL_FLOAT64)

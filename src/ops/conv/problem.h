@@ -11,6 +11,7 @@ enum {
     CLP_CONV_OUT,
     CLP_CONV_WEIGHTS_BUFFER,
     CLP_CONV_BIAS_BUFFER,
+    CLP_CONV_RESIDUAL_BUFFER,
     CLP_CONV_WORKSPACE,
     CLP_CONV_BUFFERS
 };
@@ -34,12 +35,23 @@ clp_conv_axis clp_conv_identity(int64_t length);
 /* The most input cells that this many neighbouring outputs reach over. */
 int64_t clp_conv_reach(const clp_conv_axis *axis, int64_t outputs);
 
-static inline int64_t clp_conv_taps(const clp_conv_arguments *a) {
+bool clp_conv_has_depth(const clp_conv_arguments *a);
+
+static inline int64_t clp_conv_layer_taps(const clp_conv_arguments *a) {
     return a->h.size * a->w.size;
 }
 
+static inline int64_t clp_conv_taps(const clp_conv_arguments *a) {
+    return a->d.size * clp_conv_layer_taps(a);
+}
+
+/* Of the output, in all images. */
+static inline int64_t clp_conv_layers(const clp_conv_arguments *a) {
+    return a->batch * a->d.output;
+}
+
 static inline int64_t clp_conv_pixels(const clp_conv_arguments *a) {
-    return a->batch * a->h.output * a->w.output;
+    return clp_conv_layers(a) * a->h.output * a->w.output;
 }
 
 static inline int64_t clp_conv_weight_count(const clp_conv_arguments *a) {

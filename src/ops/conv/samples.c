@@ -2,10 +2,22 @@
 #include "core/arithmetic.h"
 #include "ops/conv/family.h"
 
+#include <string.h>
+
 /* Kernels take the channels of a result in larger blocks than those that they sum over. */
 static int64_t shorten_channels(int64_t channels, bool of_result, clp_scale scale) {
     int64_t period = of_result ? 64 : 16;
     return clp_shorten(channels, (period + 1) * scale.outer, period);
+}
+
+static size_t result_of(const clp_call *call) {
+    return clp_direction_of(call->op) == CLP_CONV_INPUT ? CLP_CONV_X : CLP_CONV_Y;
+}
+
+static void shape_residual(clp_sample *sample) {
+    const clpool_tensor *result = &sample->tensors[result_of(&sample->call)];
+    sample->tensors[CLP_CONV_RESIDUAL].rank = result->rank;
+    memcpy(sample->tensors[CLP_CONV_RESIDUAL].shape, result->shape, sizeof result->shape);
 }
 
 /* Whole periods go, so that edges, tails and alignments stay. */
@@ -30,43 +42,52 @@ void clp_shrink_conv(clp_sample *sample, const clp_geometry *geometry, clp_scale
         plane[-1] = groups * (role == CLP_CONV_X ? in : out);
         for (int i = 0; i < rank; i++) {
             const clpool_axis *axis = &geometry->axes[i];
-            int64_t period = i == rank - 1 ? 16 : 8;
+            int64_t period = i == rank - 1 ? 16 : i == rank - 2 ? 8 : 1;
             int64_t cut =
                 axis->output - clp_shorten(axis->output, (period + 1) * scale.inner, period);
             plane[i] -= cut * (role == CLP_CONV_X ? axis->stride : 1);
         }
     }
+    shape_residual(sample);
 }
 
-/* The known answer: one row of three taps with the stride 2, repeated over two images, two rows and
- * a group's two channels. Every other group's activations and bias are doubled. */
+/* The known answer: one row of three taps with the stride 2, repeated over two images, layers and
+ * rows, and a group's two channels. Every other group's activations and bias are doubled. */
 enum {
     KNOWN_GROUPS = 83,
     CHANNELS = 2 * KNOWN_GROUPS
 };
 
-static const int64_t shapes[CLP_CONV_ROLES][4] = {
-    {2, CHANNELS, 2, 5}, {2, CHANNELS, 1, 2}, {CHANNELS, 2, 2, 3}, {CHANNELS, 1, 1, 1}};
-static const double inputs[CLP_CONV_ROLES][5] = {{1, 2, 3, 4, 5}, {1, 2}, {1, 2, 3}, {5}};
-static const double results[CLP_CONV_ROLES][5] = {{2, 4, 10, 8, 12}, {56, 104}, {14, 20, 26}, {6}};
+static const int64_t shapes[CLP_CONV_RESIDUAL][5] = {
+    {2, CHANNELS, 2, 2, 5}, {2, CHANNELS, 1, 1, 2}, {CHANNELS, 2, 2, 2, 3}, {CHANNELS, 1, 1, 1, 1}};
+static const double inputs[CLP_CONV_RESIDUAL][5] = {{1, 2, 3, 4, 5}, {1, 2}, {1, 2, 3}, {5}};
+static const double results[CLP_CONV_RESIDUAL][5] = {
+    {2, 4, 10, 8, 12}, {112, 208}, {14, 20, 26}, {6}};
 
 void clp_pose_known_conv(clp_sample *sample) {
-    *sample->attrs = (clp_attrs){{.rank = 2, .stride = {1, 2}}, KNOWN_GROUPS, true};
-    for (size_t role = 0; role < CLP_CONV_ROLES; role++) {
-        sample->tensors[role].rank = role == CLP_CONV_B ? 1 : 4;
-        for (int i = 0; i < 4; i++)
-            sample->tensors[role].shape[i] = shapes[role][i];
+    *sample->attrs = (clp_attrs){{.rank = 3, .stride = {1, 1, 2}}, KNOWN_GROUPS, true};
+    for (size_t role = 0; role < CLP_CONV_RESIDUAL; role++) {
+        sample->tensors[role].rank = role == CLP_CONV_B ? 1 : 5;
+        memcpy(sample->tensors[role].shape, shapes[role], sizeof *shapes);
     }
+    shape_residual(sample);
+}
+
+static double known_residual(int64_t element) {
+    return element % 3 ? 1 : -128;
 }
 
 double clp_known_conv(const clp_call *call, size_t role, int64_t element) {
+    if (role == CLP_CONV_RESIDUAL)
+        return known_residual(element);
     const int64_t *shape = shapes[role];
-    int64_t column = element % shape[3], plane = element / (shape[2] * shape[3]);
+    int64_t column = element % shape[4], plane = element / (shape[2] * shape[3] * shape[4]);
     int64_t channel = role < CLP_CONV_W ? plane % CHANNELS : plane / shape[1];
     double scale = (double)(1 + channel / 2 % 2);
     if (call->op->outputs != CLP_ARG(role))
         return inputs[role][column] * (role == CLP_CONV_W ? 1 : scale);
     bool biased = clp_is_among(call, CLP_CONV_B, call->op->inputs);
     return (results[role][column] + biased * *inputs[CLP_CONV_B]) *
-           (role == CLP_CONV_W ? scale * scale : scale);
+               (role == CLP_CONV_W ? scale * scale : scale) +
+           (call->tensors[CLP_CONV_RESIDUAL] ? known_residual(element) : 0);
 }

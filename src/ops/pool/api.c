@@ -3,6 +3,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/tensor.h"
 #include "ops/pool/family.h"
 #include "ops/pool/variants.h"
 
@@ -13,6 +14,7 @@
 #define GY CLP_ARG(CLP_GY)
 #define GGY CLP_ARG(CLP_GGY)
 #define INDICES CLP_ARG(CLP_INDICES)
+#define SAMPLES CLP_ARG(CLP_SAMPLES)
 
 /* A step's slots are in the order: in, out, indices, x, y, ggx, ggy. */
 #define STEP(list, what, ...)                                                                      \
@@ -29,8 +31,8 @@
 #define NONE CLP_NO_ROLE
 
 static const clp_pool_op max_pool = {
-    OP("max_pool", X, Y | INDICES, .exact = true), .optional = INDICES, .takes_integers = true,
-    .steps = {STEP(reduce, REDUCE_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
+    OP("max_pool", X, Y | INDICES, .exact = true, .activated = Y), .optional = INDICES,
+    .takes_integers = true, .steps = {STEP(reduce, REDUCE_MAX, CLP_X, CLP_Y, CLP_INDICES)}};
 
 static const clp_pool_op max_backward = {
     OP("max_pool_backward", GY | INDICES, GX, .read_back = GX), .accumulates = true,
@@ -40,6 +42,22 @@ static const clp_pool_op max_backward = {
 static const clp_pool_op max_double_backward = {
     OP("max_pool_double_backward", GGX | INDICES, GGY, .exact = true), .accumulates = true,
     .first_tie_only = true, .steps = {STEP(gather, REDUCE_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
+
+static const clp_pool_op fractional_max_pool = {
+    OP("fractional_max_pool", X | SAMPLES, Y | INDICES, .exact = true, .activated = Y),
+    .optional = INDICES, .takes_integers = true,
+    .steps = {STEP(fractional, REDUCE_MAX, CLP_X, CLP_Y, CLP_INDICES, CLP_SAMPLES)}};
+
+/* Without the samples, a fractional window's index may be anywhere, as unpooling's may. */
+static const clp_pool_op fractional_backward = {
+    OP("max_pool_backward", GY | INDICES, GX, .read_back = GX), .accumulates = true,
+    .unpools = true, .first_tie_only = true,
+    .steps = {STEP(unpool, BACKWARD_ADD, CLP_GY, CLP_GX, CLP_INDICES)}};
+
+static const clp_pool_op fractional_double_backward = {
+    OP("max_pool_double_backward", GGX | INDICES, GGY, .exact = true), .accumulates = true,
+    .unpools = true, .first_tie_only = true,
+    .steps = {STEP(gather, REDUCE_PICK, CLP_GGX, CLP_GGY, CLP_INDICES)}};
 
 /* Finding the first maximum again once is cheaper than each cell searching each of its windows. */
 static const clp_pool_op first_tie_backward = {
@@ -61,7 +79,7 @@ static const clp_pool_op all_ties_double_backward = {
     OP("max_pool_double_backward_from_values", X | Y | GGX, GGY), .accumulates = true,
     .steps = {STEP(weighted_reduce, REDUCE_TIED_SUM, CLP_GGX, CLP_GGY, NONE, CLP_X, CLP_Y)}};
 
-static const clp_pool_op avg_pool = {OP("avg_pool", X, Y), .takes_integers = true,
+static const clp_pool_op avg_pool = {OP("avg_pool", X, Y, .activated = Y), .takes_integers = true,
                                      .accumulates = true, .averages = true,
                                      .steps = {STEP(reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
 
@@ -73,9 +91,18 @@ static const clp_pool_op avg_double_backward = {
     OP("avg_pool_double_backward", GGX, GGY), .accumulates = true, .averages = true,
     .steps = {STEP(reduce, REDUCE_SUM, CLP_GGX, CLP_GGY)}};
 
-static const clp_pool_op sum_pool = {OP("sum_pool", X, Y), .takes_integers = true,
+static const clp_pool_op quantized_avg_pool = {
+    OP("quantized_avg_pool", X, Y, .exact = true), .takes_integers = true, .averages = true,
+    .quantized = true, .steps = {STEP(reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
+
+static const clp_pool_op sum_pool = {OP("sum_pool", X, Y, .activated = Y), .takes_integers = true,
                                      .accumulates = true,
                                      .steps = {STEP(reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
+
+/* The variants that stage their results have no room for wider ones. */
+static const clp_pool_op widening_sum = {
+    OP("sum_pool", X, Y, .activated = Y), .takes_integers = true, .widens = true,
+    .steps = {STEP(weighted_reduce, REDUCE_SUM, CLP_X, CLP_Y)}};
 
 static const clp_pool_op sum_backward = {OP("sum_pool_backward", GY, GX), .accumulates = true,
                                          .steps = {STEP(backward, BACKWARD_SUM, CLP_GY, CLP_GX)}};
@@ -84,7 +111,7 @@ static const clp_pool_op sum_double_backward = {
     OP("sum_pool_double_backward", GGX, GGY), .accumulates = true,
     .steps = {STEP(reduce, REDUCE_SUM, CLP_GGX, CLP_GGY)}};
 
-static const clp_pool_op lp_pool = {OP("lp_pool", X, Y),
+static const clp_pool_op lp_pool = {OP("lp_pool", X, Y, .activated = Y),
                                     .steps = {STEP(reduce, REDUCE_LP, CLP_X, CLP_Y)}};
 
 static const clp_pool_op lp_backward = {
@@ -130,6 +157,8 @@ static const clp_pool_op *const listed[] = {
     &unpool,
     &unpool_backward,
     &unpool_double_backward,
+    &fractional_max_pool,
+    &quantized_avg_pool,
 };
 
 const clp_op *clp_pool_op_at(size_t position) {
@@ -145,16 +174,35 @@ static bool rewards_all_ties(const clpool_window *window) {
     return window && window->tie_rule == CLPOOL_TIE_ALL;
 }
 
+static bool is_fractional(const clpool_window *window) {
+    return window && window->placement == CLPOOL_FRACTIONAL;
+}
+
+static bool is_widened(const clpool_tensor *x, const clpool_tensor *y) {
+    return x && y && !clp_is_float(x->dtype) &&
+           (y->dtype == CLPOOL_INT32 || y->dtype == CLPOOL_INT64) &&
+           clpool_dtype_size(x->dtype) < clpool_dtype_size(y->dtype);
+}
+
 clpool_status clpool_max_pool(clpool_runtime *runtime, const clpool_window *window,
                               const clpool_tensor *x, const clpool_tensor *y,
                               const clpool_tensor *indices, const clpool_launch *launch) {
     return RUN(&max_pool, [CLP_X] = x, [CLP_Y] = y, [CLP_INDICES] = indices);
 }
 
+clpool_status clpool_fractional_max_pool(clpool_runtime *runtime, const clpool_window *window,
+                                         const clpool_tensor *x, const clpool_tensor *samples,
+                                         const clpool_tensor *y, const clpool_tensor *indices,
+                                         const clpool_launch *launch) {
+    return RUN(&fractional_max_pool, [CLP_X] = x, [CLP_SAMPLES] = samples, [CLP_Y] = y,
+               [CLP_INDICES] = indices);
+}
+
 clpool_status clpool_max_pool_backward(clpool_runtime *runtime, const clpool_window *window,
                                        const clpool_tensor *gy, const clpool_tensor *indices,
                                        const clpool_tensor *gx, const clpool_launch *launch) {
-    return RUN(&max_backward, [CLP_GY] = gy, [CLP_INDICES] = indices, [CLP_GX] = gx);
+    return RUN(is_fractional(window) ? &fractional_backward : &max_backward, [CLP_GY] = gy,
+               [CLP_INDICES] = indices, [CLP_GX] = gx);
 }
 
 clpool_status clpool_max_pool_double_backward(clpool_runtime *runtime, const clpool_window *window,
@@ -162,7 +210,8 @@ clpool_status clpool_max_pool_double_backward(clpool_runtime *runtime, const clp
                                               const clpool_tensor *indices,
                                               const clpool_tensor *ggy,
                                               const clpool_launch *launch) {
-    return RUN(&max_double_backward, [CLP_GGX] = ggx, [CLP_INDICES] = indices, [CLP_GGY] = ggy);
+    return RUN(is_fractional(window) ? &fractional_double_backward : &max_double_backward,
+               [CLP_GGX] = ggx, [CLP_INDICES] = indices, [CLP_GGY] = ggy);
 }
 
 clpool_status clpool_max_pool_backward_from_values(clpool_runtime *runtime,
@@ -201,10 +250,21 @@ clpool_status clpool_avg_pool_double_backward(clpool_runtime *runtime, const clp
     return RUN(&avg_double_backward, [CLP_GGX] = ggx, [CLP_GGY] = ggy);
 }
 
+clpool_status clpool_quantized_avg_pool(clpool_runtime *runtime, const clpool_window *window,
+                                        const clpool_quantization *quantization,
+                                        const clpool_tensor *x, const clpool_tensor *y,
+                                        const clpool_launch *launch) {
+    clp_scalars scalars;
+    clp_call call = {&quantized_avg_pool.op, .tensors = {[CLP_X] = x, [CLP_Y] = y},
+                     .scalars = &scalars};
+    CLP_TRY(clp_blame(call.op->name, clp_check_quantization(quantization, x, &scalars)));
+    return clp_run_pooling(runtime, call, window, 0, 0, launch);
+}
+
 clpool_status clpool_sum_pool(clpool_runtime *runtime, const clpool_window *window,
                               const clpool_tensor *x, const clpool_tensor *y,
                               const clpool_launch *launch) {
-    return RUN(&sum_pool, [CLP_X] = x, [CLP_Y] = y);
+    return RUN(is_widened(x, y) ? &widening_sum : &sum_pool, [CLP_X] = x, [CLP_Y] = y);
 }
 
 clpool_status clpool_sum_pool_backward(clpool_runtime *runtime, const clpool_window *window,

@@ -1,7 +1,7 @@
 /* What makes a pooling call valid. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/overlap.h"
@@ -42,7 +42,8 @@ static clpool_status check_value_types(const clp_call *call, const clpool_device
     clp_role model = first_given(call, CLP_X);
     clpool_dtype dtype = call->tensors[model]->dtype;
     for (clp_role role = model; role < CLP_INDICES; role++)
-        if (call->tensors[role] && call->tensors[role]->dtype != dtype)
+        if (call->tensors[role] && call->tensors[role]->dtype != dtype &&
+            !clp_pool_op_of(call)->widens)
             return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", name_of(role),
                             clpool_dtype_name(call->tensors[role]->dtype), name_of(model),
                             clpool_dtype_name(dtype));
@@ -50,15 +51,30 @@ static clpool_status check_value_types(const clp_call *call, const clpool_device
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
                         "%s is %s, but this operation needs a floating-point type", name_of(model),
                         clpool_dtype_name(dtype));
+    if (dtype == CLPOOL_BOOL && !call->op->exact && !clp_pool_op_of(call)->widens)
+        return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
+                        "%s is bool, which has only maxima, and sums of the types int32 and int64",
+                        name_of(model));
     if (dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, which the device \"%s\" does not have",
                         name_of(model), device->name);
     return CLPOOL_OK;
 }
 
-static bool same_shape(const clpool_tensor *a, const clpool_tensor *b) {
-    return a->rank == b->rank &&
-           memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape) == 0;
+static clpool_status check_samples(const clp_call *call, const clp_pooling *pooling) {
+    const clpool_tensor *samples = call->tensors[CLP_SAMPLES], *x = call->tensors[CLP_X];
+    if (!samples)
+        return CLPOOL_OK;
+    if (samples->dtype != CLPOOL_FLOAT32 && (samples->dtype != x->dtype || !clp_is_float(x->dtype)))
+        return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
+                        "samples is %s, but must be float32 or x's floating-point type; x is %s",
+                        clpool_dtype_name(samples->dtype), clpool_dtype_name(x->dtype));
+    clpool_tensor wanted = {.rank = 3,
+                            .shape = {pooling->batch, pooling->channels, pooling->window->rank}};
+    if (!clp_same_shape(samples, &wanted))
+        return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "samples is %s, but must be %s for an x of %s",
+                        shape_of(samples).text, shape_of(&wanted).text, shape_of(x).text);
+    return CLPOOL_OK;
 }
 
 static clpool_status check_shapes(const clp_call *call, clp_pooling *pooling) {
@@ -80,12 +96,12 @@ static clpool_status check_shapes(const clp_call *call, clp_pooling *pooling) {
     for (int i = 0; i < window->rank; i++)
         expected.shape[leading + i] = pooling->axes[i].output;
 
-    for (clp_role role = full_role; role < CLP_SCRATCH; role++) {
+    for (clp_role role = full_role; role < CLP_SAMPLES; role++) {
         const clpool_tensor *tensor = call->tensors[role];
-        if (tensor && role < CLP_Y && !same_shape(tensor, full))
+        if (tensor && role < CLP_Y && !clp_same_shape(tensor, full))
             return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but %s is %s", name_of(role),
                             shape_of(tensor).text, name_of(full_role), shape_of(full).text);
-        if (tensor && role >= CLP_Y && !same_shape(tensor, &expected))
+        if (tensor && role >= CLP_Y && !clp_same_shape(tensor, &expected))
             return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "%s is %s, but this window over %s gives %s",
                             name_of(role), shape_of(tensor).text, shape_of(full).text,
                             shape_of(&expected).text);
@@ -139,9 +155,17 @@ static clpool_status check_settings(const clp_call *call, bool accumulate) {
     const clp_pool_op *operation = clp_pool_op_of(call);
     CLP_TRY(clp_check_window(call->attrs->has_window ? &call->attrs->window : NULL));
     if (accumulate && !operation->accumulates)
-        return CLP_FAIL(
-            CLPOOL_INVALID_ARGUMENT,
-            "accumulate is set, but only gradients, averages and sums can add into their output");
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+                        "accumulate is set, but only gradients, and averages and sums that are "
+                        "neither quantised nor widened, can add into their output");
+    bool is_fractional = call->attrs->window.placement == CLPOOL_FRACTIONAL;
+    bool takes_samples = call->op->inputs & CLP_ARG(CLP_SAMPLES);
+    if (is_fractional != takes_samples && !operation->unpools)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s",
+                        takes_samples
+                            ? "the window's placement must be CLPOOL_FRACTIONAL"
+                            : "the window is fractional, which is for clpool_fractional_max_pool "
+                              "and calls that go by its indices");
     if (operation->first_tie_only && call->attrs->window.tie_rule == CLPOOL_TIE_ALL)
         return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                         "the window's tie_rule is CLPOOL_TIE_ALL, which indices cannot express; "
@@ -154,12 +178,42 @@ static clpool_status check_settings(const clp_call *call, bool accumulate) {
     return CLPOOL_OK;
 }
 
+clpool_status clp_check_quantization(const clpool_quantization *given, const clpool_tensor *x,
+                                     clp_scalars *scalars) {
+    if (!given || !x)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", given ? "x" : "the quantization");
+    CLP_TRY(clp_check_reserved("the quantization", given->reserved, sizeof given->reserved));
+    if (x->dtype != CLPOOL_INT8 && x->dtype != CLPOOL_UINT8) {
+        CLP_TRY(clp_check_shape("x", x));
+        return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "x is %s, but must be int8 or uint8",
+                        clpool_dtype_name(x->dtype));
+    }
+    double output_scale = given->output_scale != 0 ? given->output_scale : given->scale;
+    if (!(given->scale > 0 && output_scale > 0 && isfinite(output_scale) &&
+          given->scale / output_scale <= FLT_MAX))
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+                        "the scales are %g and %g; they must be finite and above 0, with a ratio "
+                        "that float32 holds",
+                        given->scale, output_scale);
+    int lowest = x->dtype == CLPOOL_INT8 ? INT8_MIN : 0;
+    const int32_t points[] = {given->zero_point, given->output_zero_point};
+    for (int i = 0; i < 2; i++)
+        if (points[i] < lowest || points[i] > lowest + UINT8_MAX)
+            return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+                            "%szero_point is %" PRId32 ", which %s does not hold",
+                            i ? "output_" : "", points[i], clpool_dtype_name(x->dtype));
+    *scalars =
+        (clp_scalars){(float)(given->scale / output_scale), (short)points[0], (short)points[1]};
+    return CLPOOL_OK;
+}
+
 clpool_status clp_check_pooling(const clp_call *call, const clpool_device *device,
                                 const clpool_launch *launch, clp_pooling *pooling) {
     *pooling = (clp_pooling){.window = &call->attrs->window,
                              .averages = clp_pool_op_of(call)->averages,
                              .accumulate = launch->accumulate,
                              .unpools = clp_pool_op_of(call)->unpools,
+                             .quantized = clp_pool_op_of(call)->quantized,
                              .power = call->attrs->power,
                              .new_format = call->attrs->new_format};
     CLP_TRY(check_settings(call, launch->accumulate));
@@ -167,6 +221,7 @@ clpool_status clp_check_pooling(const clp_call *call, const clpool_device *devic
         CLP_TRY(check_description(call, role));
     CLP_TRY(check_value_types(call, device));
     CLP_TRY(check_shapes(call, pooling));
+    CLP_TRY(check_samples(call, pooling));
     CLP_TRY(check_index_type(call, pooling, CLP_INDICES, call->attrs->window.index_format));
     return check_index_type(call, pooling, CLP_CONVERTED, call->attrs->new_format);
 }

@@ -21,10 +21,6 @@ static bool scatters(const clp_problem *problem) {
     return problem->reduction == BACKWARD_ADD;
 }
 
-static clp_lane_axis lane_axis(const clp_problem *problem) {
-    return clp_channels_unsupported(problem) ? CLP_ALONG_W : CLP_ALONG_C;
-}
-
 static int64_t phases(const clp_problem *problem) {
     return problem->reduction >= BACKWARD_SUM ? 1 : problem->arguments.w.stride;
 }
@@ -36,7 +32,7 @@ static int64_t halo(const clp_problem *problem) {
 
 /* Other devices have little private memory, and get the least that works. */
 static int64_t line_length(const clp_problem *problem, bool on_cpu) {
-    bool along_rows = lane_axis(problem) == CLP_ALONG_W;
+    bool along_rows = clp_lane_axis_of(problem) == CLP_ALONG_W;
     int64_t least =
         clp_round_up((halo(problem) + 1) * (along_rows ? 4 : 2 * CLP_CPU_LANES), CLP_CPU_LANES);
     return on_cpu ? clp_max(least, along_rows ? ROWS_LINE : CHANNELS_LINE) : least;
@@ -59,7 +55,7 @@ static const char *unsupported(const clp_problem *problem) {
     if (!clp_is_unit_axis(&a->d) || !clp_slides_over_cells(&a->h) || !clp_slides_over_cells(&a->w))
         return "windows are 3-D, uneven, dilated or empty";
     if (a->h.stride > a->h.size || a->w.stride > a->w.size ||
-        (lane_axis(problem) == CLP_ALONG_W && a->w.stride > MAX_SHUFFLED_STRIDE &&
+        (clp_lane_axis_of(problem) == CLP_ALONG_W && a->w.stride > MAX_SHUFFLED_STRIDE &&
          !scatters(problem)))
         return "the stride is long";
     if (a->w.size > MAX_WIDTH || (a->h.size + a->h.stride) * a->w.size > MAX_TAPS ||
@@ -72,7 +68,7 @@ static const char *unsupported(const clp_problem *problem) {
     if ((double)(a->h.input + 2 * a->h.size) * (double)clp_max(a->coding.steps.h, a->w.size) >
         INT32_MAX / 2)
         return "positions pass 2^30";
-    return lane_axis(problem) == CLP_ALONG_W ? clp_rows_unsupported(problem) : NULL;
+    return clp_axis_unsupported(problem);
 }
 
 /* Indices in the plane are costly to turn into taps and back. A scatter takes them as they are, but
@@ -80,7 +76,7 @@ static const char *unsupported(const clp_problem *problem) {
 static bool indices_suit_another(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     if (a->coding.window_local ||
-        (lane_axis(problem) == CLP_ALONG_C && a->channels % CLP_CPU_LANES))
+        (clp_lane_axis_of(problem) == CLP_ALONG_C && a->channels % CLP_CPU_LANES))
         return false;
     return scatters(problem)
                ? !clp_cpu_scatter.unsupported(problem)
@@ -126,7 +122,7 @@ static int64_t private_bytes(const clp_problem *problem, int64_t line) {
 }
 
 static void make_plan(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_lane_axis along = lane_axis(problem);
+    clp_lane_axis along = clp_lane_axis_of(problem);
     int64_t line = line_length(problem, clp_suits_cpu_kernels(device));
     clp_pool_arguments *a = &plan->problem->arguments;
     clp_start_sliding(plan, problem, device,

@@ -52,7 +52,7 @@ static clpool_status pose_step(const clp_call *call, const clp_pool_step *given,
         step.plan.buffers[slot] = !elements             ? CLP_NO_BUFFER
                                   : role == CLP_SCRATCH ? CLP_SCRATCH_BUFFER
                                                         : (int)role;
-        if (elements && slot != SLOT_INDICES)
+        if (elements && slot != SLOT_INDICES && role != CLP_SAMPLES)
             step.plan.bytes += elements * (int64_t)clpool_dtype_size(tensors[slot]->dtype);
     }
     const clpool_tensor *from = tensors[tensors[SLOT_IN] ? SLOT_IN : SLOT_INDICES];
@@ -67,7 +67,7 @@ static clpool_status pose_step(const clp_call *call, const clp_pool_step *given,
     pooling.window = &window;
     clp_problem problem = clp_pose_problem(&pooling, given->reduction, tensors);
     const clp_pool_arguments *a = &problem.arguments;
-    problem.arguments.unrounded = given->slots[SLOT_OUT] == CLP_SCRATCH;
+    problem.arguments.unrounded = (short)(a->unrounded || given->slots[SLOT_OUT] == CLP_SCRATCH);
     problem.misaligned_buffer = setup.misaligned;
     problem.small_offsets &= !setup.wide;
     step.plan.problem = &problem;
@@ -92,7 +92,7 @@ static int64_t write_key(FILE *key, const clp_call *call, const clp_pooling *poo
     const clpool_window *window = pooling->window;
     double power = pooling->power;
     fputs(call->op->name, key);
-    for (clp_role role = CLP_X; role < CLP_SCRATCH; role++)
+    for (clp_role role = CLP_X; role < CLP_SAMPLES; role++)
         if (clp_is_among(call, role, call->op->inputs | call->op->outputs))
             clp_write_tensor_key(key, clp_arg_name(call->op, role), call->tensors[role],
                                  call->tensors[role]->rank == window->rank + 2);
@@ -101,6 +101,8 @@ static int64_t write_key(FILE *key, const clp_call *call, const clp_pooling *poo
         fprintf(key, " format=%s", clpool_index_format_name(window->index_format));
     else if (window->tie_rule == CLPOOL_TIE_ALL)
         fputs(" ties=all", key);
+    if (window->placement == CLPOOL_FRACTIONAL)
+        fputs(" fractional", key);
     if (power > 0)
         fprintf(key, " p=%s", power == 1 ? "1" : power == 2 ? "2" : "other");
     return pooling->batch;
@@ -111,9 +113,12 @@ static const clp_variant *const *variants_of(const clp_op *op) {
 }
 
 const clp_family clp_pool_family = {
-    .args = {[CLP_X] = "x", "gx", "ggx", "y", "gy", "ggy", "indices", "converted"},
+    .args = {[CLP_X] = "x", "gx", "ggx", "y", "gy", "ggy", "indices", "converted", "samples"},
     .attrs_size = sizeof(clp_attrs),
     .layout = CLP_LAYOUT(SLOT_COUNT),
+    .scalars = CLP_MEMBER(scalars),
+    .epilogue = CLP_MEMBER(epilogue),
+    .sample_scalars = &clp_pool_sample_scalars,
     .op_at = clp_pool_op_at,
     .variants_of = variants_of,
     .check = clp_check_pooling,

@@ -4,6 +4,8 @@
 
 #include "ops/pool/problem.h"
 
+#include <clpool/pool.h>
+
 /* The numbers of a call's tensors: those of x's shape, then those of y's. */
 typedef enum clp_role {
     CLP_NO_ROLE,
@@ -15,6 +17,7 @@ typedef enum clp_role {
     CLP_GGY,
     CLP_INDICES,
     CLP_CONVERTED,
+    CLP_SAMPLES, /* of neither shape */
     CLP_SCRATCH, /* the library's own, between two steps, and so not in the call */
 } clp_role;
 
@@ -32,7 +35,8 @@ typedef struct clp_pool_step {
 typedef struct clp_pool_op {
     clp_op op;
     unsigned optional, shape_only; /* sets of roles */
-    bool takes_integers, accumulates, averages;
+    bool takes_integers, accumulates, averages, quantized;
+    bool widens;         /* y may be a wider integer than x */
     bool unpools;        /* the full size need only be one that unpooling accepts */
     bool first_tie_only; /* it has only indices to go by */
     clp_pool_step steps[CLP_MAX_POOL_STEPS];
@@ -60,10 +64,13 @@ clpool_status clp_run_pooling(clpool_runtime *runtime, clp_call call, const clpo
 const clp_op *clp_pool_op_at(size_t position);
 clpool_status clp_check_pooling(const clp_call *call, const clpool_device *device,
                                 const clpool_launch *launch, clp_pooling *pooling);
+clpool_status clp_check_quantization(const clpool_quantization *given, const clpool_tensor *x,
+                                     clp_scalars *scalars);
 void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scale scale);
 bool clp_draw_pooling(const clp_call *call, const clp_pooling *pooling, size_t role,
                       double *values);
 void clp_pose_known_pooling(clp_sample *sample);
 double clp_known_pooling(const clp_call *call, size_t role, int64_t element);
+extern const clp_scalars clp_pool_sample_scalars;
 
 #endif

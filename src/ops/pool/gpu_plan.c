@@ -12,14 +12,6 @@ enum {
     RESERVED_LOCAL_BYTES = 256 /* some drivers keep a little for themselves */
 };
 
-clp_lane_axis clp_gpu_axis(const clp_problem *problem) {
-    return clp_channels_unsupported(problem) ? CLP_ALONG_W : CLP_ALONG_C;
-}
-
-const char *clp_gpu_axis_unsupported(const clp_problem *problem) {
-    return clp_gpu_axis(problem) == CLP_ALONG_W ? clp_rows_unsupported(problem) : NULL;
-}
-
 const char *clp_gpu_order_unsupported(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     const clp_steps *s = &a->coding.steps;

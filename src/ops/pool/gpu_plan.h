@@ -22,10 +22,6 @@ static inline int64_t clp_power_of_two_from(int64_t least) {
     return power;
 }
 
-/* Channels if they are adjacent, else rows; and a reason if those are not contiguous either. */
-clp_lane_axis clp_gpu_axis(const clp_problem *problem);
-const char *clp_gpu_axis_unsupported(const clp_problem *problem);
-
 /* Why two cells' codes may not tell which comes first. */
 const char *clp_gpu_order_unsupported(const clp_problem *problem);
 

@@ -20,7 +20,7 @@ static const char *unsupported(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     if (!clp_is_unit_axis(&a->d) || !slides(&a->h) || !slides(&a->w))
         return "windows are 3-D, dilated, uneven, over 32 long or over 8 apart";
-    return clp_gpu_axis_unsupported(problem);
+    return clp_axis_unsupported(problem);
 }
 
 static const char *not_preferred(const clp_problem *problem) {
@@ -45,7 +45,7 @@ static int64_t band_height(const clpool_device *device, int64_t items, int64_t r
 }
 
 static void plan_slide(const clp_problem *given, const clpool_device *device, clp_plan *plan) {
-    clp_lane_axis along = clp_gpu_axis(given);
+    clp_lane_axis along = clp_lane_axis_of(given);
     clp_problem problem = clp_gpu_stack_rows(given, along);
     const clp_pool_axis *h = &problem.arguments.h, *w = &problem.arguments.w;
     bool is_backward = clp_is_backward(&problem),
@@ -95,7 +95,7 @@ static int64_t evenly(int64_t total, int64_t most) {
 /* A tile has a column of windows for each work-item, in as many channels as leave it two windows
  * wide, or in planes enough if they are narrow. It is as tall as local memory then allows. */
 static void plan_scatter(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_lane_axis along = clp_gpu_axis(problem);
+    clp_lane_axis along = clp_lane_axis_of(problem);
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP / (along == CLP_ALONG_W ? 2 : 1));
     int64_t cells = clp_gpu_local_bytes(device) / (clp_value_bytes(problem) + 1);
     clp_start_gpu_plan(plan, problem, device,

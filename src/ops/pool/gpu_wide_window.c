@@ -11,9 +11,9 @@ enum {
 };
 
 static const char *teams_unsupported(const clp_problem *problem) {
-    if (clp_gpu_axis(problem) == CLP_ALONG_W && problem->arguments.w.dilation > 1)
+    if (clp_lane_axis_of(problem) == CLP_ALONG_W && problem->arguments.w.dilation > 1)
         return "rows are dilated";
-    const char *reason = clp_gpu_axis_unsupported(problem);
+    const char *reason = clp_axis_unsupported(problem);
     return reason ? reason : clp_gpu_order_unsupported(problem);
 }
 
@@ -53,7 +53,7 @@ static int64_t least_team(clp_lane_axis along, int64_t pieces) {
 }
 
 static void plan_teams(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
-    clp_lane_axis along = clp_gpu_axis(problem);
+    clp_lane_axis along = clp_lane_axis_of(problem);
     packets read = choose_packets(problem, along);
     int64_t channels = along == CLP_ALONG_C ? read.vector : 1;
     int64_t group = clp_gpu_group(problem, device, CLP_GPU_GROUP);
@@ -94,7 +94,7 @@ static void plan_teams(const clp_problem *problem, const clpool_device *device, 
 static const char *windows_unsupported(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
     return a->d.dilation * a->h.dilation * a->w.dilation > 1 ? "windows are dilated"
-                                                             : clp_gpu_axis_unsupported(problem);
+                                                             : clp_axis_unsupported(problem);
 }
 
 static const char *local_windows_unsupported(const clp_problem *problem) {
@@ -131,7 +131,7 @@ static void plan_windows(const clp_problem *problem, const clpool_device *device
         return;
     }
     const clp_pool_arguments *a = &problem->arguments;
-    clp_lane_axis along = clp_gpu_axis(problem);
+    clp_lane_axis along = clp_lane_axis_of(problem);
     int64_t vector = clp_gpu_vector(problem, along, true, 0);
     int64_t channels = along == CLP_ALONG_C ? vector : 1;
     int64_t side = clp_min(TILE_ELEMENTS / vector, MAX_TILE_SIDE);

@@ -15,6 +15,7 @@ enum {
     MAX_UNROLLED_TAPS = 49,
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_STRIDE = 4,
+    MAX_EXACT_DIVISOR = 1 << 15, /* times a tie between two bytes, it is a float */
 };
 
 static int64_t length_along(const clp_problem *problem, int slot, clp_lane_axis along) {
@@ -41,6 +42,14 @@ const char *clp_rows_unsupported(const clp_problem *problem) {
 const char *clp_channels_unsupported(const clp_problem *problem) {
     return problem->arguments.channels > 1 ? lanes_unsupported(problem, CLP_ALONG_C)
                                            : "there is one channel";
+}
+
+clp_lane_axis clp_lane_axis_of(const clp_problem *problem) {
+    return clp_channels_unsupported(problem) ? CLP_ALONG_W : CLP_ALONG_C;
+}
+
+const char *clp_axis_unsupported(const clp_problem *problem) {
+    return clp_lane_axis_of(problem) == CLP_ALONG_W ? clp_rows_unsupported(problem) : NULL;
 }
 
 const char *clp_window_local_unsupported(const clp_problem *problem) {
@@ -110,13 +119,16 @@ int64_t clp_covering_windows(const clp_problem *problem) {
 
 int64_t clp_value_bytes(const clp_problem *problem) {
     bool integer_sum = !clp_is_float(problem->dtype) && problem->reduction == REDUCE_SUM;
-    return integer_sum || clpool_dtype_size(problem->dtype) == 8 ? 8 : 4;
+    bool is_wide = clpool_dtype_size(problem->dtype) == 8 || problem->dtype == CLPOOL_UINT32;
+    return integer_sum || is_wide ? 8 : 4;
 }
 
 static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
     const clp_pool_arguments *a = &problem->arguments;
     if (problem->reduction != REDUCE_SUM || clp_is_float(problem->dtype))
         return false;
+    if (a->unrounded)
+        return problem->output_type == CLPOOL_INT64;
     int64_t bits = 8 * (int64_t)clpool_dtype_size(problem->dtype);
     return lanes == 1 || bits >= 32 || a->d.size * a->h.size * a->w.size > INT32_MAX >> bits ||
            a->divisor < -INT32_MAX || a->divisor > INT32_MAX;
@@ -143,6 +155,11 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_define(plan, "ON_CPU", clp_suits_cpu_kernels(device));
     clp_define(plan, "SERIAL", serial);
     clp_define(plan, "GROUP_SIZE", plan->kernels->group_size);
+    const clp_pool_arguments *a = &problem->arguments;
+    int64_t divisor = a->divisor ? a->divisor : a->d.size * a->h.size * a->w.size;
+    if (problem->quantized)
+        clp_define(plan, "QUANTIZED",
+                   divisor < -MAX_EXACT_DIVISOR || divisor > MAX_EXACT_DIVISOR ? 2 : 1);
     if (clp_is_lp(problem->reduction))
         clp_define(plan, "POWER", problem->power_class);
 }
@@ -199,9 +216,9 @@ void clp_allow_streaming(clp_plan *plan, const clp_problem *problem, const clpoo
     if (!clp_should_stream(problem, device))
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
-        a->streaming = CLP_CPU_LANES * size;
+        a->streaming = (short)(CLP_CPU_LANES * size);
     else if (slot_is_aligned(problem, SLOT_OUT, along, piece / size))
-        a->streaming = piece;
+        a->streaming = (short)piece;
     /* A core holds only a few half-written lines, and flushing more early is several times slower.
      */
     if (a->streaming < CLP_LINE_BYTES && places > MAX_OPEN_LINES)

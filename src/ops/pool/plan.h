@@ -27,6 +27,10 @@ int64_t clp_value_bytes(const clp_problem *problem);
 const char *clp_rows_unsupported(const clp_problem *problem);
 const char *clp_channels_unsupported(const clp_problem *problem);
 
+/* The channels if they are adjacent, and else rows; and why neither will do. */
+clp_lane_axis clp_lane_axis_of(const clp_problem *problem);
+const char *clp_axis_unsupported(const clp_problem *problem);
+
 /* Why not to look for an index's cell only in its own window. */
 const char *clp_window_local_unsupported(const clp_problem *problem);
 

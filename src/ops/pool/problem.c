@@ -1,8 +1,7 @@
 #include "ops/pool/problem.h"
 
-#include <string.h>
-
 #include "core/arithmetic.h"
+#include "core/elements.h"
 #include "core/tensor.h"
 #include "core/window.h"
 
@@ -16,6 +15,8 @@ SAME(TYPE_INT8, CLPOOL_INT8);
 SAME(TYPE_UINT16, CLPOOL_UINT16);
 SAME(TYPE_INT32, CLPOOL_INT32);
 SAME(TYPE_INT64, CLPOOL_INT64);
+SAME(TYPE_INT16, CLPOOL_INT16);
+SAME(TYPE_UINT32, CLPOOL_UINT32);
 SAME(NAN_LAST, CLPOOL_NAN_LAST);
 SAME(NAN_FIRST, CLPOOL_NAN_FIRST);
 SAME(NAN_SKIP, CLPOOL_NAN_SKIP);
@@ -89,9 +90,45 @@ static clp_view view_of(const clpool_tensor *tensor, int window_rank, int slot,
     return (clp_view){steps, span.first, span.end};
 }
 
+static double rounded_to(clpool_dtype dtype, double number) {
+    double element;
+    clp_encode(dtype, &number, 1, &element);
+    return clp_element(dtype, &element, 0);
+}
+
+/* As a kernel that computes in float64 for that type, and else in float32, reads it. */
+static int64_t bits_of(clpool_dtype dtype, double number) {
+    union {
+        double wide;
+        int64_t wide_bits;
+        float narrow;
+        int32_t narrow_bits;
+    } in = {.wide = number};
+    if (dtype == CLPOOL_FLOAT64)
+        return in.wide_bits;
+    in.narrow = (float)number;
+    return in.narrow_bits;
+}
+
+/* The view has no span, so that no variant asks it to lie as the other tensors do. The spacing is
+ * worked out here, since a device's division need not be exact. */
+static clp_view place_by_samples(const clpool_tensor *samples, spatial_axes *axes) {
+    int64_t strides[3];
+    for (int i = 0; i < 3; i++)
+        strides[i] = samples->shape[i] > 1 ? samples->strides[i] : 0;
+    for (int i = 0; i < axes->count; i++) {
+        clp_pool_axis *axis = &axes->at[i].geometry;
+        double spacing = rounded_to(samples->dtype, (double)(axis->input - axis->size)) /
+                         rounded_to(samples->dtype, (double)clp_max(axis->output - 1, 1));
+        axis->spacing_bits = bits_of(samples->dtype, rounded_to(samples->dtype, spacing));
+        axes->at[i].steps[SLOT_X] = strides[2] * (axes->count == 2 ? 1 - i : i);
+    }
+    return (clp_view){.steps = {.offset = samples->offset, .n = strides[0], .c = strides[1]}};
+}
+
 static clp_coding coding_of(const clp_pooling *pooling, clpool_index_format format,
                             const clpool_tensor *indices, int map, spatial_axes *axes) {
-    clp_coding coding = {.type = indices ? (int)indices->dtype : TYPE_NONE, .none = -1};
+    clp_coding coding = {.type = (short)(indices ? (int)indices->dtype : TYPE_NONE), .none = -1};
     if (!indices || format == CLPOOL_INDEX_WINDOW) {
         coding.window_local = true;
         if (coding.type == TYPE_UINT8 || coding.type == TYPE_UINT16)
@@ -110,7 +147,7 @@ static clp_coding coding_of(const clp_pooling *pooling, clpool_index_format form
         plane *= axis->geometry.input;
     }
     if (format == CLPOOL_INDEX_PLANE_FROM_ONE)
-        coding.none = coding.steps.offset++;
+        coding.none = (int)coding.steps.offset++;
     if (!per_plane)
         coding.steps.c = channels_last ? 1 : plane;
     if (!per_plane && !per_sample)
@@ -140,7 +177,7 @@ static void simplify(spatial_axes *axes) {
             continue;
         if (kept > 0 && can_merge(&axes->at[kept - 1], &axis)) {
             int64_t cells = axes->at[--kept].geometry.input * axis.geometry.input;
-            axis.geometry = (clp_pool_axis){cells, 1, cells, cells, 1, 0, 0, cells};
+            axis.geometry = (clp_pool_axis){cells, 1, cells, cells, 1, 0, 0, cells, 0};
         }
         axes->at[kept++] = axis;
     }
@@ -151,9 +188,9 @@ static void install_axes(const spatial_axes *axes, clp_pool_arguments *a) {
     spatial_axis all[3];
     for (int i = 0; i < 3; i++) {
         int from = i - (3 - axes->count);
-        all[i] = from >= 0
-                     ? axes->at[from]
-                     : (spatial_axis){{1, 1, 1, 1, 1, 0, 0, 1}, {[CODING] = 1, [NEW_CODING] = 1}};
+        all[i] = from >= 0 ? axes->at[from]
+                           : (spatial_axis){{1, 1, 1, 1, 1, 0, 0, 1, 0},
+                                            {[CODING] = 1, [NEW_CODING] = 1}};
     }
     a->d = all[0].geometry;
     a->h = all[1].geometry;
@@ -191,12 +228,7 @@ static void set_divisor(const clp_pooling *pooling, int reduction, clp_pool_argu
 
 static void set_power(const clp_pooling *pooling, clp_problem *problem) {
     clp_pool_arguments *a = &problem->arguments;
-    float narrow_power = (float)pooling->power;
-    int32_t narrow_bits;
-    memcpy(&narrow_bits, &narrow_power, sizeof narrow_bits);
-    a->lp_power_bits = narrow_bits;
-    if (problem->dtype == CLPOOL_FLOAT64)
-        memcpy(&a->lp_power_bits, &pooling->power, sizeof pooling->power);
+    a->lp_power_bits = bits_of(problem->dtype, pooling->power);
     a->lp_absolute = pooling->window->lp_rule == CLPOOL_LP_NORM;
     problem->power_class = pooling->power == 1 || pooling->power == 2 ? (int)pooling->power : 0;
 }
@@ -266,15 +298,19 @@ static void measure(clp_problem *problem) {
 clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
                              const clpool_tensor *const *tensors) {
     const clpool_window *window = pooling->window;
+    clpool_dtype dtype = tensors[SLOT_IN] ? tensors[SLOT_IN]->dtype : CLPOOL_FLOAT32;
     clp_problem problem = {.reduction = reduction,
-                           .dtype = tensors[SLOT_IN] ? tensors[SLOT_IN]->dtype : CLPOOL_FLOAT32};
+                           .dtype = dtype == CLPOOL_BOOL ? CLPOOL_UINT8 : dtype};
     clp_pool_arguments *a = &problem.arguments;
     spatial_axes axes = {.count = window->rank};
+    const clpool_tensor *samples = window->placement == CLPOOL_FRACTIONAL ? tensors[SLOT_X] : NULL;
     for (int i = 0; i < window->rank; i++)
         axes.at[i].geometry = geometry_of(&pooling->axes[i], window->divisor_rule);
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if (tensors[slot])
-            a->views[slot] = view_of(tensors[slot], window->rank, slot, &axes);
+            a->views[slot] = tensors[slot] == samples && slot == SLOT_X
+                                 ? place_by_samples(samples, &axes)
+                                 : view_of(tensors[slot], window->rank, slot, &axes);
     a->coding = coding_of(pooling, window->index_format, tensors[SLOT_INDICES], CODING, &axes);
     a->new_coding = coding_of(pooling, pooling->new_format,
                               tensors[SLOT_IN] ? NULL : tensors[SLOT_OUT], NEW_CODING, &axes);
@@ -282,13 +318,20 @@ clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
     install_axes(&axes, a);
     a->batch = pooling->batch;
     a->channels = pooling->channels;
-    a->nan_rule = window->nan_rule;
+    a->nan_rule = (short)window->nan_rule;
     a->accumulate = pooling->accumulate;
     problem.unpools = pooling->unpools;
+    problem.quantized = pooling->quantized;
+    problem.output_type = tensors[SLOT_OUT] ? tensors[SLOT_OUT]->dtype : dtype;
+    a->unrounded = tensors[SLOT_IN] && problem.output_type != dtype;
     a->flat = is_flat(&problem);
     set_divisor(pooling, reduction, a);
     if (clp_is_lp(reduction))
         set_power(pooling, &problem);
     measure(&problem);
+    if (samples) {
+        problem.sample_type = samples->dtype;
+        problem.small_offsets &= (double)clp_tensor_span(samples).end < SMALL;
+    }
     return problem;
 }

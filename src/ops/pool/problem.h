@@ -13,14 +13,15 @@ typedef struct clp_geometry {
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
     int64_t batch, channels;
     bool averages; /* else sums have the divisor 1 */
-    bool accumulate, unpools;
+    bool accumulate, unpools, quantized;
     double power;
     clpool_index_format new_format; /* when converting indices */
 } clp_pooling;
 
 struct clp_problem {
     int reduction;
-    clpool_dtype dtype;
+    clpool_dtype dtype, output_type, sample_type;
+    bool quantized;
     clp_pool_arguments arguments; /* but for the members that a variant sets */
     int power_class;              /* 1, 2, or 0 for any other */
     bool small_coordinates;       /* positions and codes fit the 32-bit lanes of a vector */

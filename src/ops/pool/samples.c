@@ -3,6 +3,9 @@
 #include "core/elements.h"
 #include "ops/pool/family.h"
 
+/* Each of these shows in the known answer, and suits both types. */
+const clp_scalars clp_pool_sample_scalars = {1.25F, 3, 20};
+
 /* Powers other than 1 and 2 share a program, and extreme ones magnify rounding. */
 static void temper(double *power) {
     *power = *power == 0 || *power == 1 || *power == 2 ? *power : 3;
@@ -15,6 +18,11 @@ static clpool_axis shorten_axis(clpool_axis axis, clpool_placement placement, in
         int64_t cut = axis.output - clp_shorten(axis.output, least, period);
         axis.output -= cut;
         axis.input -= cut * axis.stride;
+    } else if (placement == CLPOOL_FRACTIONAL) {
+        int64_t kept = clp_shorten(axis.output, least, period);
+        int64_t spread = (axis.input - axis.size + 1) * kept / axis.output;
+        axis.input = clp_shorten(spread, 3 * kept, period) + axis.size - 1;
+        axis.output = kept;
     } else if (axis.input > 0 && axis.output > 0) {
         int64_t periods = clp_gcd(axis.input, axis.output), outputs = axis.output / periods;
         int64_t kept = clp_shorten(periods, clp_ceil_div(least, outputs), period);
@@ -36,14 +44,18 @@ void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scal
         if (window->adaptive_output[i])
             window->adaptive_output[i] = axes[i].output;
     }
-    for (clp_role role = CLP_X; role < CLP_SCRATCH; role++) {
+    int64_t batch = clp_min(pooling->batch, 2 * scale.outer);
+    int64_t channels = clp_shorten(pooling->channels, 17 * scale.outer, 16);
+    sample->tensors[CLP_SAMPLES].shape[0] = batch;
+    sample->tensors[CLP_SAMPLES].shape[1] = channels;
+    for (clp_role role = CLP_X; role < CLP_SAMPLES; role++) {
         clpool_tensor *tensor = &sample->tensors[role];
         if (!sample->call.tensors[role])
             continue;
         int64_t *plane = tensor->shape + tensor->rank - window->rank;
         if (tensor->rank == window->rank + 2)
-            plane[-2] = clp_min(plane[-2], 2 * scale.outer);
-        plane[-1] = clp_shorten(plane[-1], 17 * scale.outer, 16);
+            plane[-2] = batch;
+        plane[-1] = channels;
         for (int i = 0; i < window->rank; i++)
             plane[i] -= role < CLP_Y ? pooling->axes[i].input - axes[i].input
                                      : pooling->axes[i].output - axes[i].output;
@@ -101,6 +113,11 @@ bool clp_draw_pooling(const clp_call *call, const clp_pooling *pooling, size_t r
         draw_indices(&problem.arguments, values);
         return true;
     }
+    if (role == CLP_SAMPLES) {
+        for (int64_t i = 0, count = clpool_tensor_elements(tensor); i < count; i++)
+            values[i] = (double)(clp_random_bits(role, i) % 64) / 64;
+        return true;
+    }
     if (pooling->power == 0 || (role != CLP_X && role != CLP_Y))
         return false;
     for (int64_t i = 0, count = clpool_tensor_elements(tensor); i < count; i++)
@@ -124,9 +141,13 @@ static clpool_index_format plain(clpool_index_format format) {
 
 void clp_pose_known_pooling(clp_sample *sample) {
     clp_attrs *attrs = sample->attrs;
+    bool is_fractional = attrs->window.placement == CLPOOL_FRACTIONAL;
+    int64_t stride = is_fractional ? 0 : 2;
     attrs->window = (clpool_window){.rank = 2,
+                                    .placement = is_fractional ? CLPOOL_FRACTIONAL : CLPOOL_SLIDING,
                                     .size = {2, 2},
-                                    .stride = {2, 2},
+                                    .stride = {stride, stride},
+                                    .adaptive_output = {is_fractional, 2 * (int64_t)is_fractional},
                                     .tie_rule = attrs->window.tie_rule,
                                     .index_format = plain(attrs->window.index_format)};
     attrs->new_format = plain(attrs->new_format);
@@ -136,6 +157,8 @@ void clp_pose_known_pooling(clp_sample *sample) {
             .dtype = sample->tensors[role].dtype,
             .rank = 4,
             .shape = {1, KNOWN_CHANNELS, role < CLP_Y ? 2 : 1, role < CLP_Y ? 4 : 2}};
+    sample->tensors[CLP_SAMPLES].rank = 3;
+    sample->tensors[CLP_SAMPLES].shape[2] = 2;
 }
 
 /* The sum over a window of weights times (x / its maximum)^power. */
@@ -177,6 +200,13 @@ double clp_known_pooling(const clp_call *call, size_t role, int64_t element) {
     bool full = role < CLP_Y;
     int cell = full ? (int)(element % 8) : 0, window = full ? cell % 4 / 2 : (int)(element % 2);
     double scale = (double)(1 + element / (full ? 8 : 2) % 2);
+    if (role == CLP_SAMPLES)
+        return 0.75;
+    if (role == CLP_Y && clp_pool_op_of(call)->quantized) {
+        const clp_scalars *q = call->scalars;
+        return nearbyint((scale * x_sums[window] / 4 - q->zero_point) * q->ratio) +
+               q->output_zero_point;
+    }
     if (role >= CLP_INDICES) {
         const clp_attrs *attrs = call->attrs;
         clpool_index_format format =

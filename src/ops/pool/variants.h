@@ -11,6 +11,7 @@ extern const clp_variant *const clp_backward_variants[];
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];
+extern const clp_variant *const clp_fractional_variants[];
 
 extern const clp_variant clp_general_reduce, clp_general_backward, clp_general_scatter,
     clp_general_gather;

@@ -114,6 +114,8 @@ clpool_status clp_check_split(const clp_call *call, const clpool_device *device,
     if (launch->accumulate && whole->dtype == CLPOOL_FLOAT64 && !device->has_float64)
         return CLP_FAIL(CLPOOL_UNSUPPORTED, "%s is float64, which the device \"%s\" cannot add",
                         whole_name, device->name);
+    if (launch->accumulate && whole->dtype == CLPOOL_BOOL)
+        return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is bool, which cannot be added", whole_name);
     geometry->axis = cut_axis(&partition, whole->rank);
     return clp_check_variant_name(launch->variant);
 }
