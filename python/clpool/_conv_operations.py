@@ -3,11 +3,13 @@
 from . import _structs as c
 from ._calls import packed, shape_of
 from ._operation import (
+    Activation,
     Count,
     Input,
     Like,
     Operation,
     OptionalInput,
+    Residual,
     Size,
     Type,
     Window,
@@ -34,7 +36,15 @@ def _padded_size(window: Window, y: Tensor, w: Tensor, extra: Size) -> Size:
 
 
 @Operation
-def conv(window: Window, groups: Count, x: Input, w: Input, bias: OptionalInput) -> Tensor:
+def conv(
+    window: Window,
+    groups: Count,
+    x: Input,
+    w: Input,
+    bias: OptionalInput,
+    activation: Activation = None,
+    residual: Residual = None,
+) -> Tensor:
     return described("convolved", window, groups, x, w)
 
 
@@ -47,6 +57,8 @@ def conv_input_backward(
     bias: OptionalInput,
     size: Size,
     output_padding: Size,
+    activation: Activation = None,
+    residual: Residual = None,
 ) -> Tensor:
     size = size or _padded_size(window, gy, w, output_padding)
     return described("conv_transposed", window, groups, gy, w, c_plane(window, size))

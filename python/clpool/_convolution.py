@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from . import _conv_operations as ops
+from ._activations import Activation
 from ._calls import Array, layout, shape_of
 from ._operation import c_plane, described
 from ._ranks import bind, by_rank
@@ -77,9 +78,13 @@ def _conv(
     padding: Padding = 0,
     dilation: Sizes = 1,
     groups: int = 1,
+    *,
+    activation: Activation = None,
+    residual: Array | None = None,
 ) -> Array:
-    """The convolution of `input` with `weight`, which is not flipped."""
-    return ops.conv(convolution(rank, stride, padding, dilation), groups, input, weight, bias)
+    """The convolution of `input` with `weight`, not flipped, plus `residual`, then `activation`."""
+    window = convolution(rank, stride, padding, dilation)
+    return ops.conv(window, groups, input, weight, bias, activation, residual)
 
 
 def _conv_transpose(
@@ -92,11 +97,16 @@ def _conv_transpose(
     output_padding: Sizes = 0,
     groups: int = 1,
     dilation: Sizes = 1,
+    *,
+    activation: Activation = None,
+    residual: Array | None = None,
 ) -> Array:
-    """The transposed convolution of `input` with `weight`."""
+    """The transposed convolution of `input` with `weight`, plus `residual`, then `activation`."""
     window = convolution(rank, stride, padding, dilation)
     extra = sizes("output_padding", output_padding, rank, least=0)
-    return ops.conv_input_backward(window, groups, input, weight, bias, None, extra)
+    return ops.conv_input_backward(
+        window, groups, input, weight, bias, None, extra, activation, residual
+    )
 
 
 def _backward(
@@ -138,15 +148,19 @@ def _double_backward(
     return layer.double_backward(grad_grads, grad, input, weight)
 
 
-conv1d, conv2d = by_rank(_conv, "conv{}d", ranks=2)
-conv1d_backward, conv2d_backward = by_rank(bind(_backward, False), "conv{}d_backward", ranks=2)
-conv1d_double_backward, conv2d_double_backward = by_rank(
-    bind(_double_backward, False), "conv{}d_double_backward", ranks=2
+conv1d, conv2d, conv3d = by_rank(_conv, "conv{}d")
+conv1d_backward, conv2d_backward, conv3d_backward = by_rank(
+    bind(_backward, False), "conv{}d_backward"
 )
-conv_transpose1d, conv_transpose2d = by_rank(_conv_transpose, "conv_transpose{}d", ranks=2)
-conv_transpose1d_backward, conv_transpose2d_backward = by_rank(
-    bind(_backward, True), "conv_transpose{}d_backward", ranks=2
+conv1d_double_backward, conv2d_double_backward, conv3d_double_backward = by_rank(
+    bind(_double_backward, False), "conv{}d_double_backward"
 )
-conv_transpose1d_double_backward, conv_transpose2d_double_backward = by_rank(
-    bind(_double_backward, True), "conv_transpose{}d_double_backward", ranks=2
+conv_transpose1d, conv_transpose2d, conv_transpose3d = by_rank(_conv_transpose, "conv_transpose{}d")
+conv_transpose1d_backward, conv_transpose2d_backward, conv_transpose3d_backward = by_rank(
+    bind(_backward, True), "conv_transpose{}d_backward"
 )
+(
+    conv_transpose1d_double_backward,
+    conv_transpose2d_double_backward,
+    conv_transpose3d_double_backward,
+) = by_rank(bind(_double_backward, True), "conv_transpose{}d_double_backward")

@@ -55,6 +55,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "dtype_size": [c_size_t, c_int],
     "framework_name": [c_char_p, c_int],
     "index_format_name": [c_char_p, c_int],
+    "activation_name": [c_char_p, c_int],
     "check_name": [c_char_p, c_int],
     "verdict_name": [c_char_p, c_int],
     "list_devices": [_STATUS, POINTER(c.Device), c_size_t, POINTER(c_size_t)],
@@ -119,5 +120,6 @@ def _names(enum: str) -> list[str]:
 DTYPES = _names("dtype")
 FRAMEWORKS = _names("framework")
 INDEX_FORMATS = _names("index_format")
+ACTIVATIONS = _names("activation")
 CHECKS = _names("check")
 VERDICTS = _names("verdict")

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _pool_operations as ops
+from ._activations import Activation
 from ._calls import Array
 from ._ranks import bind, by_rank
 from ._structs import Window
 from ._windows import OutputSize, Padding, Sizes, adaptive, sliding
 
 
-def _maxima(window: Window, x: Array, return_indices: bool = False) -> Any:
-    y, indices = ops.max_pool(window, x, return_indices)
+def _maxima(
+    window: Window, x: Array, return_indices: bool = False, activation: Activation = None
+) -> Any:
+    y, indices = ops.max_pool(window, x, return_indices, activation)
     return (y, indices) if return_indices else y
 
 
@@ -44,11 +47,12 @@ def _max_pool(
     *,
     like: str = "pytorch",
     index_format: str | None = None,
+    activation: Activation = None,
 ) -> Any:
     """Each window's maximum, or the maxima and their indices."""
     geometry = kernel_size, stride, padding, dilation, ceil_mode
     window = sliding(rank, "max", *geometry, like=like, index_format=index_format)
-    return _maxima(window, input, return_indices)
+    return _maxima(window, input, return_indices, activation)
 
 
 def _max_pool_gradient(
@@ -79,9 +83,12 @@ def _adaptive_max_pool(
     *,
     like: str = "pytorch",
     index_format: str | None = None,
+    activation: Activation = None,
 ) -> Any:
     """Maxima over windows that give `output_size`, or the maxima and their indices."""
-    return _maxima(adaptive(rank, output_size, index_format, like), input, return_indices)
+    return _maxima(
+        adaptive(rank, output_size, index_format, like), input, return_indices, activation
+    )
 
 
 def _adaptive_max_pool_gradient(

@@ -3,16 +3,17 @@
 A description is a function with the operation's name. Its parameters are the C function's inputs
 in order, annotated with the roles below, and then any that only shape the results. It is given
 tensors in place of arrays, and returns descriptions of the outputs: one, a tuple, a list of parts,
-or None. An output that is None is not computed.
+or None. An output that is None is not computed. Optional parameters come last.
 """
 
 import inspect
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_double, c_int, c_int64
+from ctypes import POINTER, c_double, c_int, c_int64, pointer
 from dataclasses import dataclass
 from typing import Annotated, Any, get_args, get_origin
 
 from . import _structs as c
+from ._activations import numbers_of
 from ._calls import Call, HostCall, kind_for, layout
 from ._library import declare_operation, lib
 from ._windows import integer
@@ -32,6 +33,13 @@ class Role:
 
 def _sizes(_: str, values: Sequence[int] | None) -> list[int] | None:
     return None if values is None else [integer("a size", n, 0) for n in values]
+
+
+def scale_of(name: str, value: float) -> float:
+    """The library would read 0 as its default."""
+    if float(value) == 0:
+        raise ValueError(f"{name} is 0; it must be above 0")
+    return float(value)
 
 
 def _required(name: str, array: Any) -> Any:
@@ -62,9 +70,14 @@ Axis = Annotated[
 Count = Annotated[int, Role(c_int64, "int", lambda name, n: integer(name, n, 1))]
 Enum = Annotated[int, Role(c_int, "int")]
 Real = Annotated[float, Role(c_double, "float", lambda _, value: float(value))]
+Scale = Annotated[float, Role(None, "float", scale_of)]
 Size = Annotated[Sequence[int] | None, Role(None, "int[]?", _sizes)]
 Type = Annotated[int, Role(None, "int")]  # a position in DTYPES
 Flag = Annotated[bool, Role(None, "bool", lambda _, value: bool(value))]
+OptionalType = Annotated[int | None, Role(None, "int?")]
+# These two are found by the names `activation` and `residual`, and go into the launch's epilogue.
+Activation = Annotated[Sequence[float] | None, Role(None, "float[]?", numbers_of)]
+Residual = Annotated[c.Tensor | None, Role(None, "Tensor?", is_read=True)]
 
 OPERATIONS: list["Operation"] = []
 
@@ -78,6 +91,11 @@ def each(function: Callable[[Any], Any], value: Any) -> Any:
 
 def present(values: Sequence[Any]) -> list[Any]:
     return [value for value in values if value is not None]
+
+
+def _epilogue(activation: Sequence[float] | None, residual: c.Tensor | None = None) -> c.Epilogue:
+    code, alpha, beta = activation or (0, 0, 0)
+    return c.Epilogue(int(code), alpha=alpha, beta=beta, residual=residual and pointer(residual))
 
 
 class Operation:
@@ -96,6 +114,10 @@ class Operation:
         self._reads = [(i, role.is_list) for i, role in roles if role.is_read]
         self._passed = [i for i, role in roles if role.ctype]
         self._checks = [(i, list(self.roles)[i], role.check) for i, role in roles if role.check]
+        self.epilogue = [
+            i for i, name in enumerate(self.roles) if name in ("activation", "residual")
+        ]
+        self._optional = [None] * len(describe.__defaults__ or ())
         returned = signature.return_annotation
         self.gives_parts = get_origin(returned) is list
         self.output_count = (
@@ -118,9 +140,9 @@ class Operation:
         return kind_for(arrays).perform(self, arguments, arrays, add_to)
 
     def checked(self, given: Sequence[Any]) -> list[Any]:
-        arguments = list(given)
+        arguments = [*given, *self._optional][: len(self.roles)]
         for i, name, check in self._checks:
-            arguments[i] = check(name, given[i])
+            arguments[i] = check(name, arguments[i])
         return arguments
 
     def inputs(self, arguments: Sequence[Any]) -> list[Any]:
@@ -146,6 +168,8 @@ class Operation:
         tensors = self.tensors(arguments, call.read)
         layouts = self.describe(*tensors)
         call.launch.accumulate = add_to is not None
+        if present(fused := [tensors[i] for i in self.epilogue]):
+            call.launch.epilogue = pointer(_epilogue(*fused))
         results = each(call.new, layouts) if add_to is None else add_to
         outputs = each(call.write, results)
         passed = [tensors[i] for i in self._passed]

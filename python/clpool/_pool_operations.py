@@ -1,21 +1,35 @@
 """Describes the operations of pool.h and indices.h. `size` is x's, on the window's axes."""
 
+from collections.abc import Sequence
+from ctypes import POINTER
+from typing import Annotated, Any
+
 from ._calls import Array, layout, packed
 from ._library import DTYPES, INDEX_FORMATS
 from ._operation import (
+    Activation,
     Enum,
     Flag,
     Input,
     Like,
     Operation,
+    OptionalType,
     Outline,
     Real,
+    Role,
+    Scale,
     Size,
     Window,
     c_plane,
     described,
+    scale_of,
 )
-from ._structs import Tensor
+from ._structs import Quantization, Tensor
+from ._windows import integer
+
+# C takes the first scale, and the three settings that follow it, as one struct.
+FirstScale = Annotated[float, Role(POINTER(Quantization), "float", scale_of)]
+ZeroPoint = Annotated[int, Role(None, "int", lambda name, n: integer(name, n, -(2**31), bits=32))]
 
 
 def unpooled(window: Window, y: Array, size: Size) -> Tensor:
@@ -23,7 +37,16 @@ def unpooled(window: Window, y: Array, size: Size) -> Tensor:
 
 
 @Operation
-def max_pool(window: Window, x: Input, with_indices: Flag) -> tuple[Tensor, Tensor | None]:
+def max_pool(
+    window: Window, x: Input, with_indices: Flag, activation: Activation = None
+) -> tuple[Tensor, Tensor | None]:
+    return described("pooled", window, x), described("indices", window, x) if with_indices else None
+
+
+@Operation
+def fractional_max_pool(
+    window: Window, x: Input, samples: Input, with_indices: Flag, activation: Activation = None
+) -> tuple[Tensor, Tensor | None]:
     return described("pooled", window, x), described("indices", window, x) if with_indices else None
 
 
@@ -48,8 +71,19 @@ def max_pool_double_backward_from_values(window: Window, x: Input, y: Input, ggx
 
 
 @Operation
-def avg_pool(window: Window, x: Input) -> Tensor:
-    """Each window's average."""
+def avg_pool(window: Window, x: Input, activation: Activation = None) -> Tensor:
+    return described("pooled", window, x)
+
+
+@Operation
+def quantized_avg_pool(
+    window: Window,
+    scale: FirstScale,
+    output_scale: Scale,
+    zero_point: ZeroPoint,
+    output_zero_point: ZeroPoint,
+    x: Input,
+) -> Tensor:
     return described("pooled", window, x)
 
 
@@ -66,9 +100,10 @@ def avg_pool_double_backward(window: Window, ggx: Input) -> Tensor:
 
 
 @Operation
-def sum_pool(window: Window, x: Input) -> Tensor:
-    """Each window's sum."""
-    return described("pooled", window, x)
+def sum_pool(
+    window: Window, x: Input, dtype: OptionalType = None, activation: Activation = None
+) -> Tensor:
+    return packed(described("pooled", window, x), dtype)
 
 
 @Operation
@@ -84,7 +119,7 @@ def sum_pool_double_backward(window: Window, ggx: Input) -> Tensor:
 
 
 @Operation
-def lp_pool(window: Window, p: Real, x: Input) -> Tensor:
+def lp_pool(window: Window, p: Real, x: Input, activation: Activation = None) -> Tensor:
     return described("pooled", window, x)
 
 
@@ -127,6 +162,13 @@ def convert_indices(window: Window, x: Outline, indices: Input, to: Enum) -> Ten
     return packed(indices, DTYPES.index("int32" if INDEX_FORMATS[to] == "window" else "int64"))
 
 
+def _with_quantization(
+    named: dict[str, Any], window: Window, _: float, *tensors: Tensor
+) -> Sequence[object]:
+    return window, Quantization(*(named[field[0]] for field in Quantization._fields_[:4])), *tensors
+
+
+quantized_avg_pool.marshal = _with_quantization
 max_unpool.host_check = lambda window, _, indices, size: check_indices(
     window, unpooled(window, indices, size), indices
 )

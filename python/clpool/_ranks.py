@@ -23,27 +23,33 @@ def bind(function: Callable[Concatenate[T, P], R], first: T) -> Callable[P, R]:
 
 
 def by_rank(
-    function: Callable[Concatenate[int, P], R], name: str, ranks: int = 3, module: str = "clpool"
+    function: Callable[Concatenate[int, P], R], name: str, first: int = 1, module: str = "clpool"
 ) -> list[Callable[P, R]]:
-    """Binds the first argument to each rank, which also fills the braces in `name`."""
-    forms = [bind(function, rank) for rank in range(1, ranks + 1)]
-    for rank, form in enumerate(forms, 1):
+    """Binds the first argument to each rank up to 3, which also fills the braces in `name`."""
+    forms = [bind(function, rank) for rank in range(first, 4)]
+    for rank, form in enumerate(forms, first):
         form.__name__ = form.__qualname__ = name.format(rank)
         form.__module__ = module
     return forms
 
 
 def _layer(
-    settings: Callable[..., Any], operation: Callable[..., R], *arrays: str
+    settings: Callable[..., Any],
+    operation: Callable[..., R],
+    *arrays: str,
+    has_options: bool = False,
 ) -> Callable[..., R]:
     rank, *others = inspect.signature(settings).parameters.values()
     leading = [rank.replace(name=name, annotation="Array") for name in arrays]
-    signature = inspect.Signature([rank, *leading, *others])
+    parameters = inspect.signature(operation).parameters.values() if has_options else []
+    own = [p for p in parameters if p.kind == p.KEYWORD_ONLY]
+    signature = inspect.Signature([rank, *leading, *others, *own])
 
     def layer(*args: Any, **kwargs: Any) -> R:
         given = signature.bind(*args, **kwargs).arguments
         operands = [given.pop(name) for name in arrays]
-        return operation(settings(**given), *operands)
+        options = {p.name: given.pop(p.name) for p in own if p.name in given}
+        return operation(settings(**given), *operands, **options)
 
     result: Any = layer
     result.__signature__ = signature
@@ -59,6 +65,11 @@ def on_one(
     settings: Callable[Concatenate[int, P], T], operation: Callable[[T, Any], R]
 ) -> Callable[Concatenate[int, Any, P], R]:
     return _layer(settings, operation, "input")
+
+
+def with_options(settings: Callable[..., Any], operation: Callable[..., R]) -> Callable[..., R]:
+    """As on_one, and then takes the operation's own keywords."""
+    return _layer(settings, operation, "input", has_options=True)
 
 
 def on_two(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from ._calls import packed
 from ._library import DTYPES
-from ._operation import Flag, Input, Like, Operation, OptionalInput, Role, described
+from ._operation import Flag, Input, Like, Operation, OptionalInput, Role, Scale, described
 from ._structs import Roi, Tensor
 from ._windows import integer, sizes
 
@@ -15,15 +15,6 @@ Bins = Annotated[Sequence[int], Role(POINTER(Roi), "int[]", lambda n, v: list(si
 Ratio = Annotated[int, Role(None, "int", lambda name, n: max(integer(name, n), 0))]
 
 Mode = Annotated[int, Role(None, "int")]
-
-
-def _scale(name: str, value: float) -> float:
-    if float(value) == 0:
-        raise ValueError(f"{name} is 0; it must be above 0")
-    return float(value)
-
-
-Scale = Annotated[float, Role(None, "float", _scale)]
 
 
 def _regions(output_size: Bins, x: Tensor, boxes: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ CHECK_REPORT_TEXT_SIZE = 10240
 
 INVALID_ARGUMENT = 1
 ADAPTIVE = 1
+FRACTIONAL = 3
 PAD_VALID = 1
 PAD_SAME = 2
 PAD_SAME_LOWER = 3
@@ -97,6 +98,27 @@ class Roi(Structure):
     )
 
 
+class Quantization(Structure):
+    _fields_ = (
+        ("scale", c_double),
+        ("output_scale", c_double),
+        ("zero_point", c_int32),
+        ("output_zero_point", c_int32),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Epilogue(Structure):
+    _fields_ = (
+        ("activation", c_int),
+        ("reserved_flags", c_bool * 4),
+        ("alpha", c_double),
+        ("beta", c_double),
+        ("residual", POINTER(Tensor)),
+        ("reserved", c_int64 * 8),
+    )
+
+
 class Device(Structure):
     _fields_ = (
         ("id", c_void_p),
@@ -164,7 +186,8 @@ class Launch(Structure):
         ("accumulate", c_bool),
         ("compile_only", c_bool),
         ("reserved_flags", c_bool * 6),
-        ("reserved", c_int64 * 7),
+        ("epilogue", POINTER(Epilogue)),
+        ("reserved", c_int64 * 6),
     )
 
 

@@ -4,11 +4,17 @@ A layer and its gradients take the same settings after their arrays, so those ar
 the function that turns them into a window.
 """
 
+from typing import Any
+
+import numpy as np
+
 from . import _pool_operations as ops
+from ._activations import Activation
 from ._calls import Array
-from ._ranks import by_rank, on_one, on_three, on_two
+from ._library import DTYPES
+from ._ranks import by_rank, on_one, on_three, on_two, with_options
 from ._structs import Window
-from ._windows import OutputSize, Padding, Sizes, adaptive, sliding
+from ._windows import OutputSize, Padding, Sizes, adaptive, position, sliding
 
 
 def _avg(
@@ -66,9 +72,46 @@ def _lp(
     return window, norm_type
 
 
-def _lp_pool(settings: tuple[Window, float], x: Array) -> Array:
+def _avg_pool(window: Window, x: Array, *, activation: Activation = None) -> Array:
+    """Each window's average."""
+    return ops.avg_pool(window, x, activation)
+
+
+def _quantized_avg_pool(
+    window: Window,
+    x: Array,
+    *,
+    scale: float,
+    zero_point: int,
+    output_scale: float | None = None,
+    output_zero_point: int | None = None,
+) -> Array:
+    """Averages int8 or uint8 values q that stand for (q - zero_point) * scale.
+
+    Padding stands for zero, ties go to even, and results saturate. The output's scale and zero
+    point are the input's by default.
+    """
+    output_scale = scale if output_scale is None else output_scale
+    output_zero_point = zero_point if output_zero_point is None else output_zero_point
+    return ops.quantized_avg_pool(window, scale, output_scale, zero_point, output_zero_point, x)
+
+
+def _type_code(dtype: Any) -> int:
+    """For a type of NumPy's or of PyTorch's."""
+    name = str(dtype).removeprefix("torch.")
+    return position("dtype", name if name != str(dtype) else np.dtype(dtype).name, DTYPES)
+
+
+def _sum_pool(
+    window: Window, x: Array, *, dtype: Any = None, activation: Activation = None
+) -> Array:
+    """Each window's sum. For a narrower integer type or bool, `dtype` may be int32 or int64."""
+    return ops.sum_pool(window, x, None if dtype is None else _type_code(dtype), activation)
+
+
+def _lp_pool(settings: tuple[Window, float], x: Array, *, activation: Activation = None) -> Array:
     """Each window's power average, of order `norm_type`."""
-    return ops.lp_pool(*settings, x)
+    return ops.lp_pool(*settings, x, activation)
 
 
 def _lp_backward(settings: tuple[Window, float], gy: Array, x: Array) -> Array:
@@ -84,7 +127,7 @@ def _lp_double_backward(
     return ggy, gx
 
 
-avg_pool1d, avg_pool2d, avg_pool3d = by_rank(on_one(_avg, ops.avg_pool), "avg_pool{}d")
+avg_pool1d, avg_pool2d, avg_pool3d = by_rank(with_options(_avg, _avg_pool), "avg_pool{}d")
 avg_pool1d_backward, avg_pool2d_backward, avg_pool3d_backward = by_rank(
     on_two(_avg, ops.avg_pool_backward), "avg_pool{}d_backward"
 )
@@ -92,7 +135,7 @@ avg_pool1d_double_backward, avg_pool2d_double_backward, avg_pool3d_double_backwa
     on_one(_avg, ops.avg_pool_double_backward), "avg_pool{}d_double_backward"
 )
 adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = by_rank(
-    on_one(_adaptive_avg, ops.avg_pool), "adaptive_avg_pool{}d"
+    with_options(_adaptive_avg, _avg_pool), "adaptive_avg_pool{}d"
 )
 adaptive_avg_pool1d_backward, adaptive_avg_pool2d_backward, adaptive_avg_pool3d_backward = by_rank(
     on_two(_adaptive_avg, ops.avg_pool_backward), "adaptive_avg_pool{}d_backward"
@@ -104,14 +147,20 @@ adaptive_avg_pool1d_backward, adaptive_avg_pool2d_backward, adaptive_avg_pool3d_
 ) = by_rank(
     on_one(_adaptive_avg, ops.avg_pool_double_backward), "adaptive_avg_pool{}d_double_backward"
 )
-sum_pool1d, sum_pool2d, sum_pool3d = by_rank(on_one(_sum, ops.sum_pool), "sum_pool{}d")
+quantized_avg_pool1d, quantized_avg_pool2d, quantized_avg_pool3d = by_rank(
+    with_options(_avg, _quantized_avg_pool), "quantized_avg_pool{}d"
+)
+quantized_adaptive_avg_pool1d, quantized_adaptive_avg_pool2d, quantized_adaptive_avg_pool3d = (
+    by_rank(with_options(_adaptive_avg, _quantized_avg_pool), "quantized_adaptive_avg_pool{}d")
+)
+sum_pool1d, sum_pool2d, sum_pool3d = by_rank(with_options(_sum, _sum_pool), "sum_pool{}d")
 sum_pool1d_backward, sum_pool2d_backward, sum_pool3d_backward = by_rank(
     on_two(_sum, ops.sum_pool_backward), "sum_pool{}d_backward"
 )
 sum_pool1d_double_backward, sum_pool2d_double_backward, sum_pool3d_double_backward = by_rank(
     on_one(_sum, ops.sum_pool_double_backward), "sum_pool{}d_double_backward"
 )
-lp_pool1d, lp_pool2d, lp_pool3d = by_rank(on_one(_lp, _lp_pool), "lp_pool{}d")
+lp_pool1d, lp_pool2d, lp_pool3d = by_rank(with_options(_lp, _lp_pool), "lp_pool{}d")
 lp_pool1d_backward, lp_pool2d_backward, lp_pool3d_backward = by_rank(
     on_two(_lp, _lp_backward), "lp_pool{}d_backward"
 )

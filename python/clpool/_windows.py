@@ -9,6 +9,7 @@ from . import _structs as c
 from ._library import FRAMEWORKS, INDEX_FORMATS, lib
 
 Sizes = int | Sequence[int]
+Ratios = float | Sequence[float]
 OutputSize = int | Sequence[int | None] | None
 Padding = int | str | Sequence[int | Sequence[int]]
 
@@ -126,6 +127,28 @@ def adaptive(
     for axis, size in enumerate(_per_axis("output_size", output_size, rank)):
         window.adaptive_output[axis] = 0 if size is None else integer("output_size", size, 1)
     return window
+
+
+def fractional(
+    kernel_size: Sizes, output_size: Sequence[int], index_format: str | None = None
+) -> c.Window:
+    window = _start(len(output_size), "max", "pytorch", index_format)
+    window.placement = c.FRACTIONAL
+    window.size = sizes("kernel_size", kernel_size, window.rank)
+    window.adaptive_output = sizes("output_size", output_size, window.rank)
+    return window
+
+
+def fractional_output(
+    plane: Sequence[int], size: Sizes | None, ratio: Ratios | None
+) -> Sequence[int]:
+    """The size if it is given, as in PyTorch, and else the plane's times the ratio."""
+    if size is not None:
+        return sizes("output_size", size, len(plane))
+    if ratio is None:
+        raise ValueError("fractional pooling needs an output_size or an output_ratio")
+    ratios = _per_axis("output_ratio", ratio, len(plane))
+    return [int(int(cells) * share) for cells, share in zip(plane, ratios, strict=True)]
 
 
 def convolution(rank: int, stride: Sizes, padding: Padding, dilation: Sizes) -> c.Window:

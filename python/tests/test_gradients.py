@@ -53,6 +53,25 @@ def test_max_pooling(rng, name, rank, stores_indices):
     assert_passes(report)
 
 
+@pytest.mark.parametrize("activation", [None, "relu"])
+def test_fractional_pooling(rng, activation):
+    forward, backward, double_backward = family("fractional_max_pool2d")
+    samples = rng.random((1, 2, 2))
+
+    def pool(x):
+        settings = {"samples": samples.repeat(len(x), 0).astype(x.dtype), "activation": activation}
+        return forward(x, 2, 3, None, True, **settings)
+
+    report = clpool.check_layer(
+        lambda x: pool(x)[0],
+        distinct(rng, 2) - 4.97,
+        lambda gy, x: backward(gy, x, pool(x)[1]),
+        lambda ggx, gy, x: double_backward(ggx, pool(x)[1]),
+        piecewise_linear=True,
+    )
+    assert_passes(report)
+
+
 def test_lp_pooling(rng):
     forward, backward, double_backward = family("lp_pool2d")
     report = clpool.check_layer(
@@ -83,13 +102,15 @@ def test_unpooling(rng):
         ("conv1d", {"padding": "same", "dilation": 2}, {}),
         ("conv2d", {"stride": 2, "padding": (1, 0), "groups": 2}, {}),
         ("conv_transpose2d", {"stride": 2, "padding": 1, "groups": 2}, {"output_padding": 1}),
+        ("conv3d", {"stride": (1, 2, 1), "padding": 1, "dilation": (2, 1, 1)}, {}),
+        ("conv_transpose3d", {"stride": 2, "groups": 2}, {"output_padding": (1, 0, 1)}),
         ("conv_transpose1d", {"dilation": 3}, {"output_padding": 2}),
     ],
 )
 def test_convolution(rng, name, settings, extra):
     forward, backward, double_backward = family(name)
     rank = int(name[-2])
-    w = rng.normal(size=(2, 2 // settings.get("groups", 1), *(3, 2)[:rank]))
+    w = rng.normal(size=(2, 2 // settings.get("groups", 1), *(3, 2, 2)[:rank]))
     report = clpool.check_layer(
         lambda x, w, b: forward(x, w, b, **settings, **extra),
         (distinct(rng, rank), w, rng.normal(size=2)),

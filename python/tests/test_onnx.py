@@ -106,7 +106,6 @@ OPERATORS = EXACT | {
 }
 BEYOND_CLPOOL = {
     "test_maxunpool_export_4d": "windows have at most three axes",
-    "test_convtranspose_3d": "convolutions have at most two axes",
 }
 # This case and ONNX's reference evaluator count the cells that rounding up adds. ONNX Runtime does
 # not, nor does clpool.

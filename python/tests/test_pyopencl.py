@@ -36,6 +36,20 @@ def test_views_give_what_numpy_gives_and_stay_on_the_queue(queue, view):
         assert_array_equal(result.transpose(order).get(), wanted.transpose(order))
 
 
+def test_epilogues_and_fractional_and_quantised_pooling_give_what_numpy_gives(queue):
+    def chain(x, w, samples, levels):
+        y = clpool.conv3d(x, w, padding=(1, 0, 0), residual=x, activation="relu")
+        return (
+            clpool.fractional_max_pool3d(y, 2, (1, 3, 5), samples=samples),
+            clpool.quantized_avg_pool2d(levels, 2, scale=1, zero_point=3, output_scale=2),
+        )
+
+    given = X, np.ones((2, 2, 3, 1, 1), "f"), np.full((1, 2, 3), 0.7, "f"), X.astype(np.int8)
+    results = chain(*(cla.to_device(queue, array) for array in given))
+    for result, expected in zip(results, chain(*given), strict=True):
+        assert_array_equal(result.get(), expected)
+
+
 def test_gradients_chain_on_the_device_with_the_caller_s_allocator(queue):
     def chain(x, w):
         y, indices = clpool.max_pool2d(clpool.conv2d(x, w), 2, return_indices=True)

@@ -209,7 +209,7 @@ START_TEST(bad_windows_are_refused) {
     clpool_window *window = &staged.call.window;
     REFUSES(window->rank = 4, INVALID_ARGUMENT, "4");
     REFUSES(window->size[1] = -3, INVALID_ARGUMENT, "-3");
-    REFUSES(window->stride[0] = CLPOOL_MAX_EXTENT + 1, TOO_LARGE, "1099511627777");
+    REFUSES(window->size[0] = CLPOOL_MAX_EXTENT + 1, TOO_LARGE, "1099511627777");
     REFUSES(window->index_format = (clpool_index_format)55, INVALID_ARGUMENT, "55");
     REFUSES(window->reserved[15] = 1, INVALID_ARGUMENT, "reserved");
     REFUSES(window->size[0] = 39, SHAPE_MISMATCH, "38");

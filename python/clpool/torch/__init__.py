@@ -1,7 +1,7 @@
 """Drop-in pooling, convolution, cat and split for PyTorch, with autograd. See docs/pytorch.md."""
 
 from . import _gradients, _pool  # noqa: F401  (the first registers gradients)
-from ._conv import conv1d, conv2d, conv_transpose2d
+from ._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ._modules import (
     AdaptiveAvgPool1d,
     AdaptiveAvgPool2d,
@@ -14,7 +14,12 @@ from ._modules import (
     AvgPool3d,
     Conv1d,
     Conv2d,
+    Conv3d,
+    ConvTranspose1d,
     ConvTranspose2d,
+    ConvTranspose3d,
+    FractionalMaxPool2d,
+    FractionalMaxPool3d,
     LPPool1d,
     LPPool2d,
     LPPool3d,
@@ -44,6 +49,8 @@ adaptive_max_pool3d = _pool.AdaptiveMaxPool(3)
 adaptive_avg_pool1d = _pool.AdaptiveAvgPool(1)
 adaptive_avg_pool2d = _pool.AdaptiveAvgPool(2)
 adaptive_avg_pool3d = _pool.AdaptiveAvgPool(3)
+fractional_max_pool2d = _pool.FractionalMaxPool(2)
+fractional_max_pool3d = _pool.FractionalMaxPool(3)
 max_unpool1d = _pool.MaxUnpool(1)
 max_unpool2d = _pool.MaxUnpool(2)
 max_unpool3d = _pool.MaxUnpool(3)
@@ -60,7 +67,12 @@ __all__ = [
     "AvgPool3d",
     "Conv1d",
     "Conv2d",
+    "Conv3d",
+    "ConvTranspose1d",
     "ConvTranspose2d",
+    "ConvTranspose3d",
+    "FractionalMaxPool2d",
+    "FractionalMaxPool3d",
     "LPPool1d",
     "LPPool2d",
     "LPPool3d",
@@ -82,8 +94,13 @@ __all__ = [
     "cat",
     "conv1d",
     "conv2d",
+    "conv3d",
+    "conv_transpose1d",
     "conv_transpose2d",
+    "conv_transpose3d",
     "convert",
+    "fractional_max_pool2d",
+    "fractional_max_pool3d",
     "lp_pool1d",
     "lp_pool2d",
     "lp_pool3d",

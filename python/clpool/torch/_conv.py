@@ -1,11 +1,13 @@
 """The convolution functions."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 from torch import Tensor
 
 from .. import _conv_operations as ops
-from .._operation import Operation
+from .._activations import Activation
+from .._operation import Operation, each, present
 from .._ranks import by_rank
 from .._structs import Window
 from .._windows import Sizes, convolution, sizes
@@ -18,21 +20,22 @@ def _convolve(
     operation: Operation,
     window: Window,
     groups: int,
-    x: Tensor,
-    w: Tensor,
-    bias: Tensor | None,
-    *others: Any,
+    tensors: Sequence[Any],
+    *settings: Any,
 ) -> Tensor:
-    check_rank(x, window.rank)
-    check(w, *([] if bias is None else [bias]))
-    x, w, bias = autocast(x), autocast(w), None if bias is None else autocast(bias)
+    """`tensors` are the input, the weight, the bias and the residual."""
+    check_rank(tensors[0], window.rank)
+    check(tensors[1], *present(tensors[2:]))
+    x, w, bias, residual = each(autocast, tensors)
     for name, tensor in ("weight", w), ("bias", bias):
         if tensor is not None and tensor.dtype != x.dtype:
             raise TypeError(f"the input is {x.dtype}, but the {name} is {tensor.dtype}")
     if x.dim() == window.rank + 1:
-        return _convolve(operation, window, groups, x[None], w, bias, *others)[0]
+        batched = x[None], w, bias, None if residual is None else residual[None]
+        return _convolve(operation, window, groups, batched, *settings)[0]
     order = order_for(x, is_channels_last(x) or is_channels_last(w))
-    return cast(Tensor, call(operation, window, groups, x, w, bias, *others, order=order))
+    arguments = window, groups, x, w, bias, *settings, residual
+    return cast(Tensor, call(operation, *arguments, order=order))
 
 
 @traceable
@@ -45,14 +48,18 @@ def conv(
     padding: Sizes | str = 0,
     dilation: Sizes = 1,
     groups: int = 1,
+    *,
+    activation: Activation = None,
+    residual: Tensor | None = None,
 ) -> Tensor:
-    """As the function of this name in torch.nn.functional."""
+    """As the function of this name in torch.nn.functional, plus `residual`, then `activation`."""
     window = convolution(rank, stride, padding, dilation)
-    return _convolve(ops.conv, window, groups, input, weight, bias)
+    return _convolve(ops.conv, window, groups, (input, weight, bias, residual), activation)
 
 
 @traceable
-def conv_transpose2d(
+def conv_transpose(
+    rank: int,
     input: Tensor,
     weight: Tensor,
     bias: Tensor | None = None,
@@ -61,11 +68,18 @@ def conv_transpose2d(
     output_padding: Sizes = 0,
     groups: int = 1,
     dilation: Sizes = 1,
+    *,
+    activation: Activation = None,
+    residual: Tensor | None = None,
 ) -> Tensor:
-    """As torch.nn.functional.conv_transpose2d."""
-    window = convolution(2, stride, padding, dilation)
-    extra = sizes("output_padding", output_padding, 2, least=0)
-    return _convolve(ops.conv_input_backward, window, groups, input, weight, bias, None, extra)
+    """As the function of this name in torch.nn.functional, plus `residual`, then `activation`."""
+    window = convolution(rank, stride, padding, dilation)
+    extra = sizes("output_padding", output_padding, rank, least=0)
+    tensors = input, weight, bias, residual
+    return _convolve(ops.conv_input_backward, window, groups, tensors, None, extra, activation)
 
 
-conv1d, conv2d = by_rank(conv, "conv{}d", ranks=2, module=__package__)
+conv1d, conv2d, conv3d = by_rank(conv, "conv{}d", module=__package__)
+conv_transpose1d, conv_transpose2d, conv_transpose3d = by_rank(
+    conv_transpose, "conv_transpose{}d", module=__package__
+)

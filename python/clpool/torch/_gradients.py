@@ -56,6 +56,14 @@ def _max_pool(s: Saved, gy: Tensor, _: None) -> _Named:
     return {"x": s.call(pool.max_pool_backward_from_values, s.window, s.x, s.y, gy)}
 
 
+def _fractional_max_pool(s: Saved, gy: Tensor, _: None) -> _Named:
+    if not s.with_indices:
+        s.indices = s.call(
+            pool.fractional_max_pool, s.window, s.x.detach(), s.samples.detach(), True
+        )[1]
+    return {"x": s.call(pool.max_pool_backward, s.window, gy, s.indices, s.x)}
+
+
 def _lp_pool_backward(s: Saved, ggx: Tensor) -> _Named:
     # This gradient for x already counts its effect through y.
     ggy, gx = s.call(pool.lp_pool_double_backward, s.window, s.p, s.x, s.y, s.gy, ggx)
@@ -69,6 +77,10 @@ def _keep_values(s: Saved, y: Tensor) -> _Named:
 
 GRADIENTS[pool.max_pool] = Gradient(
     _max_pool, lambda s, r: {"indices": r[1]} if s.with_indices else _keep_values(s, r[0])
+)
+GRADIENTS[pool.fractional_max_pool] = Gradient(
+    _fractional_max_pool,
+    lambda s, r: {"indices": r[1]} if s.with_indices else {"x": s.x, "samples": s.samples},
 )
 GRADIENTS[pool.lp_pool] = Gradient(
     lambda s, gy: {"x": s.call(pool.lp_pool_backward, s.window, s.p, s.x, s.y, gy)}, _keep_values

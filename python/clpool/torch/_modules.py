@@ -64,6 +64,14 @@ class _AdaptiveAvgPool(_Layer):
         return _pool.adaptive_avg_pool(self._rank, input, self.output_size)
 
 
+class _FractionalMaxPool(_Layer):
+    def forward(self: Any, input: Tensor) -> Any:
+        window = self.kernel_size, self.output_size, self.output_ratio
+        return _pool.fractional_max_pool(
+            self._rank, input, *window, self.return_indices, self._random_samples
+        )
+
+
 class _MaxUnpool(_Layer):
     def forward(
         self: Any, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
@@ -85,10 +93,16 @@ class _Conv(_Layer):
 class _ConvTranspose(_Layer):
     def forward(self: Any, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
         extra = self._output_padding(
-            input, output_size, self.stride, self.padding, self.kernel_size, 2, self.dilation
+            input,
+            output_size,
+            self.stride,
+            self.padding,
+            self.kernel_size,
+            self._rank,
+            self.dilation,
         )
         window = self.stride, self.padding, extra, self.groups, self.dilation
-        return _conv.conv_transpose2d(input, self.weight, self.bias, *window)
+        return _conv.conv_transpose(self._rank, input, self.weight, self.bias, *window)
 
 
 class MaxPool1d(_MaxPool, nn.MaxPool1d, rank=1): ...
@@ -136,6 +150,12 @@ class AdaptiveAvgPool2d(_AdaptiveAvgPool, nn.AdaptiveAvgPool2d, rank=2): ...
 class AdaptiveAvgPool3d(_AdaptiveAvgPool, nn.AdaptiveAvgPool3d, rank=3): ...
 
 
+class FractionalMaxPool2d(_FractionalMaxPool, nn.FractionalMaxPool2d, rank=2): ...
+
+
+class FractionalMaxPool3d(_FractionalMaxPool, nn.FractionalMaxPool3d, rank=3): ...
+
+
 class MaxUnpool1d(_MaxUnpool, nn.MaxUnpool1d, rank=1): ...
 
 
@@ -151,7 +171,16 @@ class Conv1d(_Conv, nn.Conv1d, rank=1): ...
 class Conv2d(_Conv, nn.Conv2d, rank=2): ...
 
 
+class Conv3d(_Conv, nn.Conv3d, rank=3): ...
+
+
+class ConvTranspose1d(_ConvTranspose, nn.ConvTranspose1d, rank=1): ...
+
+
 class ConvTranspose2d(_ConvTranspose, nn.ConvTranspose2d, rank=2): ...
+
+
+class ConvTranspose3d(_ConvTranspose, nn.ConvTranspose3d, rank=3): ...
 
 
 def convert(model: _Model) -> _Model:

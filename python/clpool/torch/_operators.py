@@ -12,6 +12,7 @@ from torch.autograd import forward_ad
 
 from .. import _calls
 from .._operation import OPERATIONS, Operation, each, present
+from ._epilogues import apply_epilogue, is_relu
 from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
 from ._tensors import Order, check
 
@@ -128,6 +129,12 @@ class _Autograd(torch.autograd.Function):
         return None, *operation.inputs(list(map(found.get, operation.roles)))
 
 
+def _has_fused_gradient(operation: Operation, arguments: list[Any]) -> bool:
+    """Under ReLU, a maximum's index also says whether it was cut off."""
+    named = dict(zip(operation.roles, arguments, strict=True))
+    return bool(named.get("with_indices")) and is_relu(named["activation"])
+
+
 def _differentiate(
     kernel: _Kernel, operation: Operation, arguments: list[Any], tensors: list[Any], order: Any
 ) -> Any:
@@ -136,6 +143,13 @@ def _differentiate(
     # Forward mode goes on too, to be refused, or its gradients would be dropped.
     if not needs_gradient and forward_ad._current_level < 0:
         return kernel(operation, arguments, order)
+    epilogue = [arguments[i] for i in operation.epilogue]
+    if present(epilogue) and not _has_fused_gradient(operation, arguments):
+        plain = [None if i in operation.epilogue else a for i, a in enumerate(arguments)]
+        results = _differentiate(kernel, operation, plain, operation.inputs(plain), order)
+        if isinstance(results, tuple):
+            return apply_epilogue(results[0], *epilogue), *results[1:]
+        return apply_epilogue(results, *epilogue)
     results = _Autograd.apply((kernel, operation, arguments, order), *tensors)
     return list(results) if operation.gives_parts else results
 

@@ -10,9 +10,20 @@ import torch
 from torch import Tensor
 
 from .. import _pool_operations as ops
+from .._activations import Activation, numbers_of
 from .._library import INDEX_FORMATS
 from .._structs import Window
-from .._windows import OutputSize, Sizes, adaptive, sizes, sliding
+from .._windows import (
+    OutputSize,
+    Ratios,
+    Sizes,
+    adaptive,
+    fractional,
+    fractional_output,
+    sizes,
+    sliding,
+)
+from ._epilogues import apply_epilogue
 from ._operators import call
 from ._tensors import autocast, check, check_rank, is_list, order_for
 from ._tracing import is_tracing, traceable
@@ -27,13 +38,37 @@ def _checked(rank: int, x: Tensor, needs_float32: bool) -> Tensor:
     return autocast(x, torch.float32) if needs_float32 else x
 
 
-def _max(window: Window, x: Tensor, return_indices: bool) -> Any:
+def _needs_indices(x: Tensor) -> bool:
+    """A trace must not depend on whether its example needs a gradient."""
+    return (x.requires_grad and torch.is_grad_enabled()) or is_tracing()
+
+
+def _max(window: Window, x: Tensor, return_indices: bool, activation: Activation = None) -> Any:
     if return_indices:
-        return call(ops.max_pool, window, x, True, order=order_for(x))
+        return call(ops.max_pool, window, x, True, activation, order=order_for(x))
     window.index_format = INDEX_FORMATS.index("window")
-    # A trace must not depend on whether its example needs a gradient.
-    keeps_indices = (x.requires_grad and torch.is_grad_enabled()) or is_tracing()
-    return call(ops.max_pool, window, x, keeps_indices, order=order_for(x))[0]
+    return call(ops.max_pool, window, x, _needs_indices(x), activation, order=order_for(x))[0]
+
+
+def _levels(x: Any) -> Any:
+    """The integers of a tensor with one scale and 8 bits. Any other is left as it is."""
+    is_plain = (
+        isinstance(x, Tensor)
+        and x.dtype in (torch.quint8, torch.qint8)
+        and x.qscheme() == torch.per_tensor_affine
+    )
+    return x.int_repr() if is_plain else x
+
+
+def _average(window: Window, x: Tensor, given: Tensor, activation: Activation) -> Tensor:
+    """`x` is what _levels() and autocast made of `given`."""
+    if not given.is_quantized:
+        return cast(Tensor, call(ops.avg_pool, window, x, activation, order=order_for(x)))
+    if activation is not None:
+        raise TypeError(f"the input is {given.dtype}, but an activation needs floating point")
+    scale, zero = given.q_scale(), given.q_zero_point()
+    y = call(ops.quantized_avg_pool, window, scale, scale, zero, zero, x, order=order_for(x))
+    return torch._make_per_tensor_quantized_tensor(y, scale, zero)
 
 
 def _adaptive(rank: int, x: Tensor, output_size: OutputSize) -> Window | Tensor:
@@ -58,9 +93,13 @@ def max_pool(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
+    *,
+    activation: Activation = None,
 ) -> Any:
     window = sliding(rank, "max", kernel_size, stride, padding, dilation, ceil_mode)
-    return _max(window, _checked(rank, input, rank == 3 and not return_indices), return_indices)
+    return _max(
+        window, _checked(rank, input, rank == 3 and not return_indices), return_indices, activation
+    )
 
 
 @traceable
@@ -73,6 +112,8 @@ def avg_pool(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
     divisor_override: int | None = None,
+    *,
+    activation: Activation = None,
 ) -> Tensor:
     window = sliding(
         rank,
@@ -84,8 +125,7 @@ def avg_pool(
         count_include_pad=count_include_pad,
         divisor_override=divisor_override,
     )
-    x = _checked(rank, input, rank == 3)
-    return cast(Tensor, call(ops.avg_pool, window, x, order=order_for(x)))
+    return _average(window, _checked(rank, _levels(input), rank == 3), input, activation)
 
 
 @traceable
@@ -96,6 +136,8 @@ def lp_pool(
     kernel_size: Sizes,
     stride: Sizes | None = None,
     ceil_mode: bool = False,
+    *,
+    activation: Activation = None,
 ) -> Tensor:
     p = float(norm_type)
     window = sliding(rank, "lp", kernel_size, stride, ceil_mode=ceil_mode)
@@ -103,32 +145,68 @@ def lp_pool(
     # The library's power is finite and positive. The others reduce to that, or to a maximum.
     if math.isinf(p):
         y: Tensor = _max(window, x.abs() if p > 0 else -x.abs(), False)
-        return y if p > 0 else -y
+        return apply_epilogue(y if p > 0 else -y, numbers_of("activation", activation))
     x = x if x.is_floating_point() else x.to(torch.get_default_dtype())
-    source = x.reciprocal() if p < 0 else x
-    y = cast(Tensor, call(ops.lp_pool, window, abs(p), source, order=order_for(x)))
+    if not p < 0:
+        return cast(Tensor, call(ops.lp_pool, window, p, x, activation, order=order_for(x)))
+    y = call(ops.lp_pool, window, -p, x.reciprocal(), order=order_for(x))
     # reciprocal() keeps its result, which the caller may change in place.
-    return y.reciprocal().clone() if p < 0 else y
+    return apply_epilogue(y.reciprocal().clone(), numbers_of("activation", activation))
 
 
 @traceable
 def adaptive_max_pool(
-    rank: int, input: Tensor, output_size: OutputSize, return_indices: bool = False
+    rank: int,
+    input: Tensor,
+    output_size: OutputSize,
+    return_indices: bool = False,
+    *,
+    activation: Activation = None,
 ) -> Any:
     x = _checked(rank, input, rank == 3)
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
         return (found, torch.empty_like(found, dtype=torch.int64)) if return_indices else found
-    return _max(found, x, return_indices)
+    return _max(found, x, return_indices, activation)
 
 
 @traceable
-def adaptive_avg_pool(rank: int, input: Tensor, output_size: OutputSize) -> Tensor:
-    x = _checked(rank, input, rank == 3)
+def adaptive_avg_pool(
+    rank: int, input: Tensor, output_size: OutputSize, *, activation: Activation = None
+) -> Tensor:
+    x = _checked(rank, _levels(input), rank == 3)
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
         return found
-    return cast(Tensor, call(ops.avg_pool, found, x, order=order_for(x)))
+    return _average(found, x, input, activation)
+
+
+@traceable
+def fractional_max_pool(
+    rank: int,
+    input: Tensor,
+    kernel_size: Sizes,
+    output_size: Sizes | None = None,
+    output_ratio: Ratios | None = None,
+    return_indices: bool = False,
+    _random_samples: Tensor | None = None,
+    *,
+    activation: Activation = None,
+) -> Any:
+    x = _checked(rank, input, True)
+    window = fractional(kernel_size, fractional_output(x.shape[-rank:], output_size, output_ratio))
+    batch, samples = x.shape[0] if x.dim() == rank + 2 else 1, _random_samples
+    if samples is None:
+        dtype = input.dtype if input.is_floating_point() else torch.float32
+        samples = torch.rand(batch, x.shape[-rank - 1], rank, dtype=dtype, device="cpu")
+    check(samples)
+    # A layer's samples may be for a larger batch.
+    samples = autocast(samples[:batch], torch.float32)
+    with_indices = return_indices or _needs_indices(x)
+    results = call(
+        ops.fractional_max_pool, window, x, samples, with_indices, activation, order=order_for(x)
+    )
+    return results if return_indices else results[0]
 
 
 @traceable
@@ -187,6 +265,8 @@ class _MaxPoolCall(Protocol):
         dilation: Sizes = 1,
         ceil_mode: bool = False,
         return_indices: Literal[False] = False,
+        *,
+        activation: Activation = None,
     ) -> Tensor: ...
 
     @overload
@@ -201,16 +281,33 @@ class _MaxPoolCall(Protocol):
 class _AdaptiveMaxPoolCall(Protocol):
     @overload
     def __call__(
-        self, input: Tensor, output_size: OutputSize, return_indices: Literal[False] = False
+        self,
+        input: Tensor,
+        output_size: OutputSize,
+        return_indices: Literal[False] = False,
+        *,
+        activation: Activation = None,
     ) -> Tensor: ...
 
     @overload
     def __call__(
-        self, input: Tensor, output_size: OutputSize, return_indices: Literal[True]
+        self,
+        input: Tensor,
+        output_size: OutputSize,
+        return_indices: Literal[True],
+        *,
+        activation: Activation = None,
     ) -> tuple[Tensor, Tensor]: ...
 
     @overload
-    def __call__(self, input: Tensor, output_size: OutputSize, return_indices: bool) -> Any: ...
+    def __call__(
+        self,
+        input: Tensor,
+        output_size: OutputSize,
+        return_indices: bool,
+        *,
+        activation: Activation = None,
+    ) -> Any: ...
 
 
 class MaxPool(_Pooling):
@@ -241,6 +338,12 @@ class AdaptiveAvgPool(_Pooling):
     """As torch.nn.functional.adaptive_avg_pool1d, adaptive_avg_pool2d and adaptive_avg_pool3d."""
 
     __call__ = _method(adaptive_avg_pool)
+
+
+class FractionalMaxPool(_Pooling):
+    """As torch.nn.functional.fractional_max_pool2d and fractional_max_pool3d."""
+
+    __call__ = _method(fractional_max_pool)
 
 
 class MaxUnpool(_Pooling):

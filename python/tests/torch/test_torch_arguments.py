@@ -142,7 +142,7 @@ def test_unpooling_refuses_an_index_outside_the_plane(index):
         (lambda x: ct.max_pool2d(x, 7), clpool.Error, "window"),
         (lambda x: ct.max_pool1d(x, 2), ValueError, r"\(2, 3, 6, 8\)"),
         (lambda x: ct.max_pool2d(x.to("meta"), 2), ValueError, "meta.*CPU"),
-        (lambda x: ct.max_pool2d(x.short(), 2), TypeError, "int16"),
+        (lambda x: ct.max_pool2d(x.cfloat(), 2), TypeError, "complex64"),
         (lambda x: ct.avg_pool2d(x, 2, divisor_override=0), ValueError, "divisor_override"),
         (lambda x: ct.adaptive_avg_pool2d(x, [2]), ValueError, "output_size"),
         (

@@ -97,16 +97,30 @@ def test_max_unpool_matches_with_overlapping_windows(random, rank):
         assert_same(f"max_unpool{rank}d", inputs, *window, list(x.shape[-rank:]))
 
 
-@pytest.mark.parametrize("name", ["conv1d", "conv2d", "conv_transpose2d"])
-def test_convolution_matches(random, name):
-    rank = int(name[-2])
+@pytest.mark.parametrize("rank", [2, 3])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16], ids=str)
+def test_fractional_max_pool_matches_with_ties_and_nan(random, rank, dtype):
+    for _ in range(CASES):
+        size, outputs = draw(random, rank, 1, 3), draw(random, rank, 1, 60 if rank == 2 else 6)
+        least = [k + int(n * random.uniform(1, 2)) for k, n in zip(size, outputs, strict=True)]
+        x = draw_input(random, least).to(dtype)
+        x[x == 4] = math.nan
+        samples = torch.rand(len(x) if x.dim() == rank + 2 else 1, x.shape[-rank - 1], rank)
+        settings = {"return_indices": coin(random), "_random_samples": (samples * 0.99).to(dtype)}
+        assert_same(f"fractional_max_pool{rank}d", [x], size, outputs, **settings)
+
+
+@every_rank
+@pytest.mark.parametrize("kind", ["conv", "conv_transpose"])
+def test_convolution_matches(random, kind, rank):
+    name = f"{kind}{rank}d"
     for _ in range(CASES):
         groups, inputs, outputs = draw(random, 3, 1, 3)
         size, stride, padding = draw_window(random, rank)
         dilation = draw(random, rank, 1, 2)
         x = draw_input(random, spans(size, dilation), groups * inputs)
         settings = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
-        if name == "conv_transpose2d":
+        if kind == "conv_transpose":
             w = whole_numbers(groups * inputs, outputs, *size)
             # PyTorch's own second order fails where output_padding reaches the stride.
             settings["output_padding"] = [random.randrange(s) for s in stride]

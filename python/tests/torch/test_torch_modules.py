@@ -97,8 +97,8 @@ def test_convert_keeps_parameters_hooks_keys_sharing_and_mode():
 def test_convert_leaves_subclasses_and_other_layers_alone():
     class Custom(nn.Conv2d): ...
 
-    model = ct.convert(nn.Sequential(Custom(1, 1, 1), nn.Conv3d(1, 1, 1)))
-    assert [type(layer) for layer in model] == [Custom, nn.Conv3d]
+    model = ct.convert(nn.Sequential(Custom(1, 1, 1), nn.Linear(1, 1)))
+    assert [type(layer) for layer in model] == [Custom, nn.Linear]
 
 
 def test_parametrized_layer_is_converted_and_its_original_is_not():

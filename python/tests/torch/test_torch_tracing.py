@@ -83,6 +83,27 @@ def test_a_width_that_shares_the_batchs_symbol_gives_the_right_size():
     assert torch.equal(function(x), functional.max_pool1d(x, 2).flatten())
 
 
+@pytest.mark.parametrize("tracer", ["compile", "trace"])
+@pytest.mark.parametrize("trains", [False, True])
+def test_epilogues_and_fractional_pooling_are_traced(tracer, trains):
+    def function(x, w, samples):
+        y = ct.conv3d(x, w, residual=x, activation=("clamp", -5, None))
+        return ct.fractional_max_pool3d(y, 2, 2, _random_samples=samples, activation="relu")
+
+    def inputs():
+        x, w = whole_numbers(2, 2, 4, 4, 5), whole_numbers(2, 2, 1, 1, 1)
+        return x.requires_grad_(trains), w, torch.rand(2, 2, 3, dtype=x.dtype)
+
+    traced = compiled(function) if tracer == "compile" else torch.jit.trace(function, inputs())
+    x, w, samples = inputs()
+    y = traced(x, w, samples)
+    summed = (functional.conv3d(x, w) + x).clamp(min=-5)
+    expected = functional.fractional_max_pool3d(summed, 2, 2, _random_samples=samples).relu()
+    assert torch.equal(y, expected)
+    if trains:
+        assert torch.equal(*(torch.autograd.grad(z.sum(), x)[0] for z in (y, expected)))
+
+
 def test_converted_layer_is_compiled():
     layer = compiled(ct.convert(nn.MaxPool1d(2)))
     assert layer(torch.tensor([[[1.0, 3]]])).tolist() == [[[3]]]
