@@ -43,8 +43,8 @@ INLINE samples load_samples(const call *k, place which) {
 
 /* Safe for any sample, NaN too. */
 INLINE ints cells_in(const axis *a, samples windows) {
-    samples cells = AS_SAMPLES(windows * SPACING_OF(a)), most = (SAMPLE)a->input;
-    cells = cells > 0 ? cells : (samples)0;
+    samples cells = AS_SAMPLES(windows * SPACING_OF(a)), most = (SAMPLE)MAX(a->input, 1 << 24);
+    cells = cells > -most ? cells : -most;
     return CONVERT(LANE_INT, cells < most ? cells : most);
 }
 
@@ -93,6 +93,8 @@ INLINE values load_shifted(const call *k, place cell, ints shifts) {
     return pick(load_or(&k->in, cell, lanes_in_row(cell.w, k->w.input), 0),
                 load_or(&k->in, next, lanes_in_row(next.w, k->w.input), 0), shifts);
 #else
+    /* A row is walked once for each vector of channels, which no prefetcher follows. */
+    fetch(&k->in, cell, STORED_BYTES, k->in.strides.h * k->h.size * STORED_BYTES);
     return load(&k->in, cell, first_lanes(k->channels - cell.c));
 #endif
 }

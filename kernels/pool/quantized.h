@@ -16,17 +16,29 @@ INLINE floats within(floats v, float low, float high) {
     return v < high ? v : (floats)high;
 }
 
-/* The ratio has the divisor's sign. */
+/* A value that rounds as the exact mean does. The ratio has the divisor's sign. */
+INLINE floats rescaled_mean(const call *k, floats sum, floats divisor) {
+#if CLANG_VECTORS && FAST_FMA && QUANTIZED == 1
+    floats reciprocal = 1 / divisor;
+    /* A mean over an odd divisor is far from any tie, and one over a power of two is exact. */
+    bool is_plain = k->divisor > 0 && k->divisor <= 1 << 12 && (k->divisor & 1 || !(k->divisor & (k->divisor - 1)));
+    if (is_plain && k->ratio == 1)
+        return sum * reciprocal;
+    /* One correction makes this the rounded quotient. Any sum but 0 saturates at the ratio 2^30. */
+    floats product = sum * clamp(k->ratio, -0x1p30f, 0x1p30f), mean = product * reciprocal;
+    return fma(fma(-mean, divisor, product), reciprocal, mean);
+#else
+    /* OpenCL's division may be off by a few bits, so a product decides the nearest tie. */
+    floats product = sum * k->ratio;
+    floats tie = floor(within(product / divisor, -512, 512)) + 0.5f, edge = tie * divisor;
+    return product > edge ? tie + 0.25f : product < edge ? tie - 0.25f : tie;
+#endif
+}
+
 INLINE values requantize(const call *k, values sum, ints counted) {
     floats divisor =
         k->divisor ? (floats)((float)abs(k->divisor)) : CONVERT(float, MAX(counted, INTS(1)));
-    floats product = CONVERT(float, sum) * k->ratio, mean = product / divisor;
-#if !CLANG_VECTORS || QUANTIZED > 1
-    /* OpenCL's division may be off by a few bits, so a product decides the nearest tie. */
-    floats tie = floor(within(mean, -512, 512)) + 0.5f, edge = tie * divisor;
-    mean = product > edge ? tie + 0.25f : product < edge ? tie - 0.25f : tie;
-#endif
-    mean = within(mean, LOWEST - k->output_zero_point, LOWEST + 255 - k->output_zero_point);
+    floats mean = within(rescaled_mean(k, CONVERT(float, sum), divisor), LOWEST - k->output_zero_point, LOWEST + 255 - k->output_zero_point);
     return CONVERT(VALUE,
                    LANES_OF(as_int)(mean + ROUNDER) + (k->output_zero_point - as_int(ROUNDER)));
 }

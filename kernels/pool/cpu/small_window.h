@@ -61,6 +61,12 @@ INLINE inside lanes_inside(const call *k, place p, offset width) {
 }
 
 INLINE values load_inside(const tensor *t, place p, inside lanes, VALUE fill) {
+#if QUANTIZED && ALONG_C && !RAGGED
+    /* Outside the branch, a compiler adds up a row's zero points before the loop. */
+    tensor raw = COPY(*t);
+    raw.zero_point = 0;
+    return (RARELY(lanes.none) ? VALUES(t->zero_point) : load(&raw, p, all_lanes())) - t->zero_point;
+#endif
     if (RARELY(lanes.none))
         return VALUES(fill);
     return !RARELY(!lanes.whole) ? load(t, p, all_lanes()) : load_or(t, p, lanes.wanted, fill);

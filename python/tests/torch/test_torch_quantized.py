@@ -109,6 +109,6 @@ def three_answers(x, zero, *window):
 def test_the_three_differ_as_the_manual_says():
     tie = torch.tensor([[[[10, 11], [10, 11]]]], dtype=torch.uint8)
     assert three_answers(tie, 0, 2, 2, 0, False, True) == [10, 10, 10]
-    assert three_answers(tie, 1, 2, 2, 0, False, True) == [11, 11, 10]
+    assert three_answers(tie, 1, 2, 2, 0, False, True) == [11, 10, 11]
     flat = torch.full((1, 1, 3, 3), 100, dtype=torch.uint8)
     assert three_answers(flat, 0, 2, 2, 0, True, True) == [100, 100, 25]
