@@ -130,8 +130,9 @@ static bool describe_fractional(case_layer *layer) {
     clpool_window window = {.rank = row->window.rank, .placement = CLPOOL_FRACTIONAL};
     for (int i = 0; i < window.rank; i++) {
         window.size[i] = row->window.size[i] ? row->window.size[i] : 2;
-        int64_t kept = row->shape[2 + i] * percent / 100,
-                most = row->shape[2 + i] - window.size[i] + 1;
+        int64_t asked = row->window.adaptive_output[i];
+        int64_t kept = asked ? asked : row->shape[2 + i] * percent / 100;
+        int64_t most = row->shape[2 + i] - window.size[i] + 1;
         window.adaptive_output[i] = kept < most ? kept : most;
     }
     row->window = window;

@@ -1,8 +1,8 @@
 /* A block is one output. The window and all strides are run-time values: this is the general
  * reduction.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, LANES, ON_CPU, POWER, RAGGED, REDUCTION, SERIAL,
- * WIDE_OFFSETS, WIDE_VALUES. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, LANES, ON_CPU, POWER, QUANTIZED, RAGGED,
+ * REDUCTION, SERIAL, WIDE_OFFSETS, WIDE_VALUES. */
 #include "reduce.h"
 #include "walk.h"
 

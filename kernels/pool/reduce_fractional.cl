@@ -1,8 +1,8 @@
 /* A block is `tile_width` vectors of a row of outputs over fractional windows: see fractional.h.
  * With one lane, this is the general form.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, RAGGED,
- * REDUCTION, SAMPLE_TYPE, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU,
+ * RAGGED, REDUCTION, SAMPLE_TYPE, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "fractional.h"
 #include "walk.h"
 

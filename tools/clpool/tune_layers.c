@@ -13,7 +13,7 @@ enum {
 };
 
 const flag layer_flags[] = {
-    {"size", "N|HxW", "an adaptive layer's output size"},
+    {"size", "N|HxW", "an adaptive or fractional layer's output size"},
     {"out-channels", "N", "a convolution's output channels"},
     {"groups", "N", "and its groups (default: 1)"},
     {"sizes", "A,B,..", "the channels of each part of a split or concat"},
@@ -44,6 +44,12 @@ static bool read_window(const arguments *args, const layer_name *named, layer_ca
            ((row->shape[window->rank + 1] && !row->shape[window->rank + 2]) ||
             FAIL_USAGE("the window is %d-D, so SHAPE needs %d sizes, or --dims another number",
                        window->rank, window->rank + 2));
+}
+
+static bool read_fractional(const arguments *args, const layer_name *named, layer_case *row,
+                            layer_text *extra) {
+    return read_window(args, named, row, extra) &&
+           flag_sizes(args, "size", 1, row->window.rank, row->window.adaptive_output);
 }
 
 static bool read_conv(const arguments *args, const layer_name *named, layer_case *row,
@@ -89,6 +95,8 @@ static const layer_name names[] = {
     {"adaptive-avg-pool", "avg", read_window, {CLPOOL_POOL_AVG, CLPOOL_ADAPTIVE, 0}},
     {"global-max-pool", "max", read_window, {CLPOOL_POOL_MAX, CLPOOL_GLOBAL, 0}},
     {"global-avg-pool", "avg", read_window, {CLPOOL_POOL_AVG, CLPOOL_GLOBAL, 0}},
+    {"fractional-max-pool", "fractional", read_fractional, {CLPOOL_POOL_MAX, CLPOOL_SLIDING, 0}},
+    {"quantized-avg-pool", "quantized_avg", read_window, {CLPOOL_POOL_AVG, CLPOOL_SLIDING, 0}},
     {"max-unpool", "unpool", read_window, {0}},
     {"conv", "conv", read_conv, {0}},
     {"split", "split", read_parts, {0}},
@@ -139,7 +147,9 @@ static void write_setting(layer_text *line, const char *name, const char *extra,
 layer_text write_layer(const layer_case *row, const char *batch) {
     const clpool_window *window = &row->window;
     const layer_name *named = names;
-    while (strcmp(named->kind, row->kind) != 0 || named->request.placement != window->placement)
+    while (strcmp(named->kind, row->kind) != 0 ||
+           named->request.placement !=
+               (window->placement == CLPOOL_FRACTIONAL ? CLPOOL_SLIDING : window->placement))
         named++;
     layer_text line = {""};
     APPEND(&line, "%s %sx%s", named->name, batch, SIZES(row->shape + 1, tensor_of(row).rank - 1));

@@ -1,8 +1,9 @@
 /* A block is one output, in a run of channels: see any_window.h. The run's reductions wait in
  * private memory, and each takes a group of cells of a row at a time.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER, RAGGED, REDUCTION,
- * RUN, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, POWER,
+ * QUANTIZED, RAGGED, REDUCTION, RUN, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL.
+ */
 #include "any_window.h"
 
 #include "../reduce.h"

@@ -1,8 +1,8 @@
 /* A block is LANES outputs of a row whose adaptive windows are narrow and unevenly spaced. Each
  * lane reads its own cells.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER, RAGGED,
- * REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU,
+ * POWER, QUANTIZED, RAGGED, REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../reduce.h"
 #include "uneven.h"
 

@@ -4,8 +4,9 @@
  * Or it is one of a long plane's `bands`, whose reductions a second launch joins from scratch
  * memory.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE, ON_CPU, POWER,
- * RAGGED, REDUCTION, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GLOBAL, GROUP_SIZE, INDEX_TYPE, LANES, NAN_RULE,
+ * ON_CPU, POWER, QUANTIZED, RAGGED, REDUCTION, SERIAL, TILED, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
+ * WINDOW_LOCAL. */
 #include "../../lib/pick.h"
 #include "../reduce.h"
 #include "../walk.h"

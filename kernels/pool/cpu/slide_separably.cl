@@ -5,9 +5,9 @@
  * Taps are numbered from the tile's top, and wrap round: only differences are used.
  * Expects the window compiled in, and RUN, which is SIZE_W or a multiple of PHASES.
  *
- * Macros: ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, LINE,
- * NAN_RULE, ON_CPU, POWER, RAGGED, REDUCTION, RUN, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
- * TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
+ * LANES, LINE, NAN_RULE, ON_CPU, POWER, QUANTIZED, RAGGED, REDUCTION, RUN, SERIAL, SIZE_H, SIZE_W,
+ * STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "shuffle.h"
 #include "slide_tiles.h"
 

@@ -1,9 +1,10 @@
 /* A work-item makes ROWS x COLUMNS outputs in CHANNELS channels. It asks for all their cells before
  * it uses any, then reduces along rows and down columns. Expects the window compiled in, and PAD_W.
  *
- * Macros: ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
- * IN_VECTOR, LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, POWER, RAGGED, REDUCTION, ROWS, SIZE_H,
- * SIZE_W, STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, COLUMNS, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE,
+ * INDEX_TYPE, IN_VECTOR, LANES, NAN_RULE, ON_CPU, OUT_VECTOR, PAD_W, POWER, QUANTIZED, RAGGED,
+ * REDUCTION, ROWS, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
+ * WINDOW_LOCAL. */
 #include "blocks.h"
 #include "parts.h"
 

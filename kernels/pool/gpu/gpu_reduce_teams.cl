@@ -6,9 +6,9 @@
  * Where outputs are too few to fill the device, `bands` teams share each window and leave their
  * parts in scratch. A second launch, with one team to a window, joins those.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, MASKED, NAN_RULE,
- * ONE_ROW, ON_CPU, OUT_VECTOR, POWER, RAGGED, REDUCTION, TILED, TWO_D, UNROLL_COUNT, WIDE_OFFSETS,
- * WIDE_VALUES, WINDOW_LOCAL. */
+ * Macros: ACTIVATION, ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, MASKED,
+ * NAN_RULE, ONE_ROW, ON_CPU, OUT_VECTOR, POWER, QUANTIZED, RAGGED, REDUCTION, TILED, TWO_D,
+ * UNROLL_COUNT, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "blocks.h"
 #include "parts.h"
 

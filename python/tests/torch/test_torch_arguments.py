@@ -81,7 +81,7 @@ def test_broadcast_and_lazily_negated_views_are_read_as_their_values():
 
 
 @pytest.mark.parametrize("dtype", [torch.bool, torch.int16, torch.complex128], ids=str)
-def test_cat_and_split_copy_types_that_the_library_lacks(dtype):
+def test_cat_and_split_copy_any_type(dtype):
     x = torch.randn(X, dtype=dtype).conj() if dtype.is_complex else whole_numbers(*X, dtype=dtype)
     assert_same("cat", [x, x], -1)
     assert_same("split", [x], 3, -1)

@@ -25,7 +25,12 @@ LAYERS = [
         for padding in (2, "same")
         for mode in ("zeros", "reflect", "replicate", "circular")
     ],
-    ("ConvTranspose2d", (2, 4, 3, 2, 1, 1, 2, True, 2)),
+    ("Conv3d", (2, 4, 2, 1, 1, 1, 2, True, "reflect")),
+    *[(f"ConvTranspose{rank}d", (2, 4, 3, 2, 1, 1, 2, True, 2)) for rank in (1, 2, 3)],
+    *[
+        (f"FractionalMaxPool{rank}d", (2, None, 0.6, True, torch.rand(3, 2, rank).double()))
+        for rank in (2, 3)
+    ],
 ]
 
 

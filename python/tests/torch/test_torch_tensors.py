@@ -56,7 +56,7 @@ def without_storage():
 @pytest.mark.parametrize(
     ("make", "error", "cause"),
     [
-        (lambda: torch.quantize_per_tensor(row(1, 2), 1, 0, torch.quint8), TypeError, "quint8"),
+        (lambda: torch.quantize_per_tensor(row(1, 2), 1, 0, torch.qint32), TypeError, "qint32"),
         (lambda: row(1, 2).to_sparse(), TypeError, "to_dense"),
         (lambda: torch.nested.nested_tensor([torch.ones(1, 2)]), TypeError, "nested"),
         (lambda: np.ones((1, 1, 2), np.float32), TypeError, "ndarray"),
