@@ -3,8 +3,9 @@
  * x is the full-size tensor and y the pooled one. gx and gy are their gradients. A _double_backward
  * is the gradient of a _backward: given ggx, a gradient for gx, it gives ggy, the one for gy.
  * Inputs come before outputs. All tensors of a call but the indices have one type, and each may
- * have its own strides. Gradients and Lp pooling need a floating-point type, and bool is for
- * maxima and unpooling.
+ * have its own strides. Only a sum of integers or bool may have a wider y, of int32 or int64.
+ * Gradients and Lp pooling need a floating-point type, and bool is for maxima, unpooling and those
+ * sums.
  *
  * Maxima, indices and unpooling are exact. Sums repeat bit for bit for one device, tuning,
  * variant and shape. An empty batch succeeds. */

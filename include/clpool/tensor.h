@@ -20,7 +20,7 @@ typedef enum clpool_dtype {
     CLPOOL_INT64 = 8,
     CLPOOL_INT16 = 9,
     CLPOOL_UINT32 = 10,
-    CLPOOL_BOOL = 11, /* a byte that is 0 or 1; for maxima and copies */
+    CLPOOL_BOOL = 11, /* a byte that is 0 or 1 */
 } clpool_dtype;
 
 /* Memory orders for clpool_tensor_dense(). The axes are always N, C, spatial; only strides vary. */

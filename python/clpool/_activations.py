@@ -24,11 +24,18 @@ def numbers_of(name: str, activation: Activation) -> list[float] | None:
     if not isinstance(activation, str | tuple | list) or not activation:
         raise TypeError(f'{name} must be a name such as "relu", or a tuple, not {activation!r}')
     kind, *given = [activation] if isinstance(activation, str) else activation
-    if kind == "relu6" and not given:
-        kind, given = "clamp", [0, 6]
-    code, values = position(name, kind, ACTIVATIONS), list(_DEFAULTS.get(kind, ()))
+    position(name, kind, [*ACTIVATIONS, "relu6"])
+    values = list(_DEFAULTS.get(kind, ()))
     if len(given) > len(values) or (kind == "clamp" and len(given) != 2):
         raise ValueError(f"{name} is {activation!r}, but {kind} takes {len(values)} numbers")
     for i, value in enumerate(given):
         values[i] = values[i] if value is None else float(value)
+    if kind == "relu6":
+        kind, values = "clamp", [0.0, 6.0]
+    # The library checks these too, but does not see an activation that PyTorch applies.
+    if kind == "clamp" and not values[0] <= values[1]:
+        raise ValueError(f"{name} is {activation!r}, but the low bound must be at most the high")
+    if kind != "clamp" and not all(map(math.isfinite, values)):
+        raise ValueError(f"{name} is {activation!r}, but its number must be finite")
+    code = ACTIVATIONS.index(kind)
     return [float(code), *values, 0.0, 0.0][:3] if code else None

@@ -8,7 +8,7 @@ from ._activations import Activation
 from ._calls import Array, layout, shape_of
 from ._ranks import by_rank
 from ._structs import Window
-from ._windows import Ratios, Sizes, fractional, fractional_output, sizes
+from ._windows import Ratios, Sizes, fractional, fractional_output, is_sequence, sizes
 
 
 def _plane(rank: int, array: Array) -> Sequence[int]:
@@ -63,12 +63,13 @@ def _unpool(
     rank: int,
     input: Array,
     indices: Array,
-    output_size: Sequence[int],
+    output_size: Sizes,
     *,
     index_format: str | None = None,
 ) -> Array:
     """Puts each value in the cell that its index names. `output_size` may be a whole shape."""
-    size = sizes("output_size", output_size[-rank:], rank)
+    plane: Any = output_size
+    size = sizes("output_size", plane[-rank:] if is_sequence(plane) else plane, rank)
     return ops.max_unpool(_window_of(rank, indices, index_format), input, indices, size)
 
 

@@ -1,6 +1,8 @@
 """Turns the arguments of torch.nn.functional into windows."""
 
 import functools
+import math
+import numbers
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
@@ -148,7 +150,12 @@ def fractional_output(
     if ratio is None:
         raise ValueError("fractional pooling needs an output_size or an output_ratio")
     ratios = _per_axis("output_ratio", ratio, len(plane))
-    return [int(int(cells) * share) for cells, share in zip(plane, ratios, strict=True)]
+    if not all(isinstance(share, numbers.Real) for share in ratios):
+        raise TypeError(f"output_ratio must be a number, or one for each axis, not {ratio!r}")
+    lengths = [int(cells) * share for cells, share in zip(plane, ratios, strict=True)]
+    if not all(1 <= length < math.inf for length in lengths):
+        raise ValueError(f"output_ratio is {ratio!r}, which gives no output for {tuple(plane)}")
+    return [int(length) for length in lengths]
 
 
 def convolution(rank: int, stride: Sizes, padding: Padding, dilation: Sizes) -> c.Window:

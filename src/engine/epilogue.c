@@ -53,15 +53,14 @@ clpool_status clp_add_epilogue(clp_call *call, const clpool_launch *launch) {
     return CLPOOL_OK;
 }
 
-static clpool_status check_residual(const clpool_tensor *residual, const char *name,
-                                    const clpool_tensor *result) {
+static clpool_status check_residual(const clpool_tensor *residual, const clpool_tensor *result) {
     CLP_TRY(clp_check_tensor("residual", residual));
     if (residual->dtype != result->dtype)
-        return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "residual is %s, but %s is %s",
-                        clpool_dtype_name(residual->dtype), name, clpool_dtype_name(result->dtype));
+        return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "residual is %s, but the result is %s",
+                        clpool_dtype_name(residual->dtype), clpool_dtype_name(result->dtype));
     if (!clp_same_shape(residual, result))
-        return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "residual is %s, but %s is %s",
-                        clp_shape_text(residual->rank, residual->shape).text, name,
+        return CLP_FAIL(CLPOOL_SHAPE_MISMATCH, "residual is %s, but the result is %s",
+                        clp_shape_text(residual->rank, residual->shape).text,
                         clp_shape_text(result->rank, result->shape).text);
     return CLPOOL_OK;
 }
@@ -76,8 +75,7 @@ clpool_status clp_check_epilogue(const clp_call *call) {
                             "%s is %s, but an activation needs floating point", clp_arg_name(op, i),
                             clpool_dtype_name(call->tensors[i]->dtype));
         if (op->residual && call->tensors[op->residual])
-            CLP_TRY(
-                check_residual(call->tensors[op->residual], clp_arg_name(op, i), call->tensors[i]));
+            CLP_TRY(check_residual(call->tensors[op->residual], call->tensors[i]));
     }
     return CLPOOL_OK;
 }

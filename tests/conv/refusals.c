@@ -78,7 +78,8 @@ START_TEST(a_residual_is_like_the_result_and_apart_from_it_or_the_same) {
     clpool_tensor residual;
     clpool_epilogue epilogue = {.residual = &residual};
 #define WITH(tensor, change) (launch.epilogue = &epilogue, residual = (tensor), (void)(change))
-    REFUSED_AFTER(WITH(x, 0), CLPOOL_SHAPE_MISMATCH, "residual is 2x4x6x6, but y is 2x6x4x4");
+    REFUSED_AFTER(WITH(x, 0), CLPOOL_SHAPE_MISMATCH,
+                  "residual is 2x4x6x6, but the result is 2x6x4x4");
     REFUSED_AFTER(WITH(y, residual.dtype = CLPOOL_FLOAT16), CLPOOL_TYPE_MISMATCH,
                   "residual is float16");
     REFUSED_AFTER(WITH(y, residual.strides[0] = 0), CLPOOL_OVERLAP, "residual");

@@ -166,7 +166,7 @@ static const struct {
     {{SLIDING, .pad_high = {-7}}, CLPOOL_INVALID_ARGUMENT, "-7"},
     {{SLIDING, .pad_high = {7}, .padding = CLPOOL_PAD_SAME}, CLPOOL_INVALID_ARGUMENT, "7"},
     {{SLIDING, .pad_low = {7}, .padding = CLPOOL_PAD_VALID}, CLPOOL_INVALID_ARGUMENT, "7"},
-    {{SLIDING, .placement = 3}, CLPOOL_INVALID_ARGUMENT, "3"},
+    {{SLIDING, .placement = 9}, CLPOOL_INVALID_ARGUMENT, "9"},
     {{SLIDING, .padding = 4}, CLPOOL_INVALID_ARGUMENT, "4"},
     {{SLIDING, .rounding = 2}, CLPOOL_INVALID_ARGUMENT, "2"},
     {{SLIDING, .ceil_rule = 4}, CLPOOL_INVALID_ARGUMENT, "4"},

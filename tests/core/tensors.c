@@ -69,7 +69,7 @@ START_TEST(invalid_descriptions_have_no_size) {
         clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, -1, SIZES(1)),
         clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 2, SIZES(3, -1)),
         clpool_tensor_dense(NULL, CLPOOL_FLOAT32, 0, 3, SIZES(big, big, big)),
-        clpool_tensor_dense(NULL, (clpool_dtype)9, 0, 1, SIZES(1)),
+        clpool_tensor_dense(NULL, (clpool_dtype)99, 0, 1, SIZES(1)),
     };
     for (int i = 0; i < COUNT(invalid); i++) {
         ck_assert_int_eq(clpool_tensor_elements(&invalid[i]), -1);

@@ -42,15 +42,15 @@ START_TEST(a_tensor_counts_and_reaches_up_to_2_to_the_58) {
 }
 END_TEST
 
-START_TEST(pooling_has_three_axes_and_convolution_two) {
-    clpool_tensor x = floats(NULL, SHAPE(1, 1, 2, 2, 2)), flat = floats(NULL, SHAPE(1, 1, 2, 2)), y;
+START_TEST(windows_have_three_axes) {
+    clpool_tensor x = floats(NULL, SHAPE(1, 1, 2, 2, 2)), y;
     clpool_window window = {.rank = 3, .size = {2, 2, 2}};
     ck_assert_ok(clpool_describe_pooled(&window, &x, &y));
-    ASSERT_REFUSED(clpool_describe_convolved(&window, 1, &x, &x, &y), CLPOOL_UNSUPPORTED, "1 or 2");
+    ck_assert_ok(clpool_describe_convolved(&window, 1, &x, &x, &y));
     window.rank = 4;
     ASSERT_REFUSED(clpool_describe_pooled(&window, &x, &y), CLPOOL_INVALID_ARGUMENT, "1, 2 or 3");
-    window.rank = 2;
-    ck_assert_ok(clpool_describe_convolved(&window, 1, &flat, &flat, &y));
+    ASSERT_REFUSED(clpool_describe_convolved(&window, 1, &x, &x, &y), CLPOOL_INVALID_ARGUMENT,
+                   "1, 2 or 3");
 }
 END_TEST
 
@@ -252,7 +252,7 @@ int main(void) {
     TCase *tests = tests_with_fixture();
     tcase_add_test(tests, a_tensor_has_eight_axes);
     tcase_add_test(tests, a_tensor_counts_and_reaches_up_to_2_to_the_58);
-    tcase_add_test(tests, pooling_has_three_axes_and_convolution_two);
+    tcase_add_test(tests, windows_have_three_axes);
     tcase_add_loop_test(tests, lengths_along_an_axis_reach_2_to_the_40, 0, 6);
     tcase_add_test(tests, products_of_lengths_reach_2_to_the_60);
     tcase_add_test(tests, only_the_general_variant_takes_more_slots_than_can_be_counted);

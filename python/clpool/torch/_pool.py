@@ -26,7 +26,7 @@ from .._windows import (
 from ._epilogues import apply_epilogue
 from ._operators import call
 from ._tensors import autocast, check, check_rank, is_list, order_for
-from ._tracing import is_tracing, traceable
+from ._tracing import is_tracing, pin, require_quantization, traceable
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -60,6 +60,12 @@ def _levels(x: Any) -> Any:
     return x.int_repr() if is_plain else x
 
 
+def _quantized_as(model: Tensor, levels: Tensor) -> Tensor:
+    scale, zero = model.q_scale(), model.q_zero_point()
+    require_quantization(model, scale, zero)
+    return torch._make_per_tensor_quantized_tensor(levels, scale, zero)
+
+
 def _average(window: Window, x: Tensor, given: Tensor, activation: Activation) -> Tensor:
     """`x` is what _levels() and autocast made of `given`."""
     if not given.is_quantized:
@@ -68,7 +74,7 @@ def _average(window: Window, x: Tensor, given: Tensor, activation: Activation) -
         raise TypeError(f"the input is {given.dtype}, but an activation needs floating point")
     scale, zero = given.q_scale(), given.q_zero_point()
     y = call(ops.quantized_avg_pool, window, scale, scale, zero, zero, x, order=order_for(x))
-    return torch._make_per_tensor_quantized_tensor(y, scale, zero)
+    return _quantized_as(given, y)
 
 
 def _adaptive(rank: int, x: Tensor, output_size: OutputSize) -> Window | Tensor:
@@ -177,7 +183,7 @@ def adaptive_avg_pool(
     x = _checked(rank, _levels(input), rank == 3)
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
-        return found
+        return _quantized_as(input, found) if input.is_quantized else found
     return _average(found, x, input, activation)
 
 
@@ -194,6 +200,8 @@ def fractional_max_pool(
     activation: Activation = None,
 ) -> Any:
     x = _checked(rank, input, True)
+    if output_size is None:
+        pin(x.shape[-rank:])
     window = fractional(kernel_size, fractional_output(x.shape[-rank:], output_size, output_ratio))
     batch, samples = x.shape[0] if x.dim() == rank + 2 else 1, _random_samples
     if samples is None:

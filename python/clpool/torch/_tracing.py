@@ -20,6 +20,14 @@ def _require(size: torch.Tensor, traced: int) -> torch.Tensor:
     return size
 
 
+@torch.jit.script_if_tracing  # type: ignore[untyped-decorator]
+def require_quantization(x: torch.Tensor, scale: float, zero_point: int) -> torch.Tensor:
+    """A trace holds both numbers as constants."""
+    if x.q_scale() != scale or x.q_zero_point() != zero_point:
+        raise RuntimeError("clpool was traced with another scale or zero point than this input's")
+    return x
+
+
 def pin(arguments: Iterable[Any]) -> None:
     """Makes a trace check each setting that came from a shape, since it holds it as a constant."""
     for value in arguments if is_tracing() else ():

@@ -30,7 +30,7 @@ def test_each_activation_is_pytorchs_over_the_whole_range(activation, trains):
     torch.testing.assert_close(actual, expected, rtol=1e-6, atol=floor, equal_nan=True)
 
 
-@pytest.mark.parametrize("activation", ["relu", "silu"])
+@pytest.mark.parametrize("activation", ["relu", "relu6", "silu"])
 def test_gradients_match_to_second_order(activation):
     def separate(x, w, residual):
         then = ACTIVATIONS[activation]
@@ -55,6 +55,15 @@ def test_gradients_match_to_second_order(activation):
     inputs = whole_numbers(2, 3, 6, 7), whole_numbers(3, 3, 3, 3), whole_numbers(2, 3, 6, 7)
     torch.testing.assert_close(fused(*inputs), separate(*inputs))
     torch.testing.assert_close(to_second_order(fused, inputs), to_second_order(separate, inputs))
+
+
+@pytest.mark.parametrize("trains", [False, True])
+def test_numbers_are_judged_alike_with_and_without_a_gradient(trains):
+    x = whole_numbers(1, 1, 8).half().requires_grad_(trains)
+    assert torch.equal(ct.avg_pool1d(x, 1, activation=("clamp", 0, 1e6)), x.relu())
+    for bad in ("clamp", 3, 1), ("clamp", math.nan, 1), ("elu", math.inf), ("relu6", 1), "ReLU":
+        with pytest.raises(ValueError, match="activation is"):
+            ct.avg_pool1d(x, 1, activation=bad)
 
 
 def test_max_pooling_with_relu_is_one_step_for_autograd():

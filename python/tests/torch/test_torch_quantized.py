@@ -112,3 +112,19 @@ def test_the_three_differ_as_the_manual_says():
     assert three_answers(tie, 1, 2, 2, 0, False, True) == [11, 10, 11]
     flat = torch.full((1, 1, 3, 3), 100, dtype=torch.uint8)
     assert three_answers(flat, 0, 2, 2, 0, True, True) == [100, 100, 25]
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
+def test_a_trace_refuses_another_scale():
+    x = levels(torch.uint8, 1, 2, 4, 4)
+    trace = torch.jit.trace(ct.AvgPool2d(2), quantized(x, 0.1, 10))
+    same = quantized(x.flip(2), 0.1, 10)
+    assert torch.equal(trace(same), ct.avg_pool2d(same, 2))
+    for other in quantized(x, 0.03, 10), quantized(x, 0.1, 11):
+        with pytest.raises(torch.jit.Error, match="another scale or zero point"):
+            trace(other)
+
+
+def test_an_empty_result_is_quantised_too():
+    x = quantized(levels(torch.uint8, 1, 2, 4, 4), 0.1, 10)
+    assert ct.adaptive_avg_pool2d(x, 0).dtype == torch.quint8

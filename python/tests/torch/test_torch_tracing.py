@@ -131,6 +131,9 @@ def test_trace_refuses_to_repeat_a_setting_that_came_from_another_size():
     assert traced(torch.tensor([[[10.0, 30]]])).tolist() == [[[20]]]
     with pytest.raises(torch.jit.Error, match="traced with 2, but is now 4"):
         traced(torch.zeros(1, 1, 4))
+    traced = torch.jit.trace(ct.FractionalMaxPool2d(1, output_ratio=0.5), torch.zeros(1, 1, 2, 2))
+    with pytest.raises(torch.jit.Error, match="traced with 2, but is now 4"):
+        traced(torch.zeros(1, 1, 4, 2))
 
 
 def test_trace_holds_clpools_own_gradient_functions_to_their_size():

@@ -44,9 +44,10 @@ static clpool_status check_value_types(const clp_call *call, const clpool_device
     for (clp_role role = model; role < CLP_INDICES; role++)
         if (call->tensors[role] && call->tensors[role]->dtype != dtype &&
             !clp_pool_op_of(call)->widens)
-            return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s", name_of(role),
+            return CLP_FAIL(CLPOOL_TYPE_MISMATCH, "%s is %s, but %s is %s%s", name_of(role),
                             clpool_dtype_name(call->tensors[role]->dtype), name_of(model),
-                            clpool_dtype_name(dtype));
+                            clpool_dtype_name(dtype),
+                            clp_is_float(dtype) ? "" : "; only sums widen, to int32 or int64");
     if (!clp_is_float(dtype) && !clp_pool_op_of(call)->takes_integers)
         return CLP_FAIL(CLPOOL_TYPE_MISMATCH,
                         "%s is %s, but this operation needs a floating-point type", name_of(model),
