@@ -55,7 +55,11 @@ typedef struct {
 } reach;
 
 INLINE LANE_INT first_lane(ints v) {
-    return ((int_lanes){v}).lane[0];
+#if LANES == 1
+    return v;
+#else
+    return v.s0;
+#endif
 }
 
 /* Where lanes are `apart` in their planes, they visit the cells that any of them holds. */

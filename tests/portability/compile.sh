@@ -38,10 +38,12 @@ compile_for_nvidia() {
         ! grep -qE ' [1-9][0-9]* bytes (stack frame|spill)' report
 }
 
+# Mesa's own maths functions keep a few words in private memory, so ones that do not stand for them.
 compile_for_mesa() {
-    local bytes
-    bytes=$("$(dirname "$write_programs")/private_bytes" "$1.cl" "$(<"$1.options")" 2>report) ||
-        ! cat report || return
+    local bytes stand_ins=(-D{exp,expm1,erf,log,log1p,log2,log10,sin,cos,tan,asin,acos,atan,sinh,cosh,tanh}=sqrt
+        -D{pow,atan2,fmod}=fmax)
+    bytes=$("$(dirname "$write_programs")/private_bytes" "$1.cl" "$(<"$1.options") ${stand_ins[*]}" \
+        2>report) || ! cat report || return
     echo -n " $bytes private bytes"
     ((bytes == 0))
 }
