@@ -28,7 +28,7 @@ endforeach()
 # An optional peer. Point dnnl_DIR or CMAKE_PREFIX_PATH at it.
 find_package(dnnl 3 CONFIG QUIET)
 if(dnnl_FOUND)
-  target_sources(clpool-bench PRIVATE onednn/concat.c onednn/conv.c onednn/pooling.c
+  target_sources(clpool-bench PRIVATE onednn/concat.c onednn/conv.c onednn/layers.c onednn/pooling.c
                                       onednn/primitive.c)
   target_compile_definitions(clpool-bench PRIVATE BENCH_HAS_ONEDNN=1)
   target_link_libraries(clpool-bench PRIVATE DNNL::dnnl)

@@ -2,6 +2,7 @@
 
 #include "bench.h"
 #include "conv.h"
+#include "matmul.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +10,8 @@
 #include <string.h>
 
 enum {
-    BLOCK = 4096 /* elements that are compared at a time, in a loop that vectorises */
+    SUMMED_TERMS = 1024, /* stands for a mean or a sum of exponentials */
+    BLOCK = 4096         /* elements that are compared at a time, in a loop that vectorises */
 };
 
 static int first_output(const case_call *call) {
@@ -50,6 +52,23 @@ static bool open_conv(linked_peer *peer, trial *t) {
     return false;
 }
 
+/* It has no group normalisation, and only one rule for each kind of resizing. */
+static void open_layer(linked_peer *peer, const case_call *call) {
+    const char *kind = call->layer->kind->name, *extra = call->layer->extra;
+    bool backward = call->step->pass == PASS_BACKWARD, is_log = strcmp(kind, "log_softmax") == 0;
+    ref_tensor product[5];
+    if (strcmp(kind, "batch_norm") == 0 && !*extra)
+        *peer = (linked_peer){open_onednn_batch_norm(call->args, backward), SUMMED_TERMS};
+    if ((is_log || strcmp(kind, "softmax") == 0) && !*extra)
+        *peer = (linked_peer){open_onednn_softmax(call->args, is_log, backward), SUMMED_TERMS};
+    if (strcmp(kind, "resize") == 0 && (!*extra || strcmp(extra, "nearest") == 0))
+        peer->primitive = open_onednn_resize(call->args, !*extra, backward);
+    if (strcmp(kind, "matmul") == 0 && call->layer->row.dtype == CLPOOL_FLOAT32) {
+        pose_product(call, product);
+        *peer = (linked_peer){open_onednn_matmul(product), product->view.shape[2]};
+    }
+}
+
 bool open_linked_peer(linked_peer *peer, trial *t) {
     const case_call *call = &t->call;
     const char *kind = call->layer->kind->name;
@@ -59,6 +78,7 @@ bool open_linked_peer(linked_peer *peer, trial *t) {
     if (strcmp(call->layer->family->name, "split") == 0 && first_output(call) == 0 &&
         !call->layer->row.dropped)
         peer->primitive = open_onednn_concat(call->args + 1, call->count - 1, call->args);
+    open_layer(peer, call);
     return strcmp(kind, "conv") != 0 || open_conv(peer, t);
 }
 

@@ -31,6 +31,12 @@ onednn *open_onednn_concat(const ref_tensor *parts, int count, const ref_tensor 
 /* Reordering the weights counts in its time, as packing does in ours. */
 onednn *open_onednn_conv(const conv_layer *layer, const int64_t *pad_high, conv_result result);
 
+/* The tensors are those of the references in cases/, with no bias for a product. */
+onednn *open_onednn_batch_norm(const ref_tensor *t, bool backward);
+onednn *open_onednn_softmax(const ref_tensor *t, bool is_log, bool backward);
+onednn *open_onednn_resize(const ref_tensor *t, bool is_linear, bool backward);
+onednn *open_onednn_matmul(const ref_tensor *t);
+
 void run_onednn(const onednn *peer);
 
 /* A buffer that holds the output as ours does. */

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import torch
 from peer_case import Case, Unsuited
 from peer_cudnn import cudnn_ways
+from peer_layers import LAYERS as OTHER_LAYERS
 from peer_onnxruntime import onnxruntime_ways
 from peer_regions import regions
 from peer_torch import LAYERS, Layer, Run, compiled_ways
@@ -87,7 +88,7 @@ def prepare(case: Case, names: Sequence[str], title: str) -> dict[str, Run]:
         print(f"{name} skips {title}: {reason}", file=sys.stderr, flush=True)
 
     try:
-        layer = LAYERS.get(case.op, regions)(case)
+        layer = (LAYERS | OTHER_LAYERS).get(case.op, regions)(case)
         expected = [
             result.int_repr() if result.is_quantized else result.clone()
             for result in layer.ways[0]()

@@ -249,8 +249,8 @@ def through_autograd(layer: Layer, forward: Callable[..., Sequence[Tensor]]) -> 
 
 
 def compiled_ways(case: Case, layer: Layer) -> Sequence[Run]:
-    if case.op == "conv":
-        raise Unsuited("it calls the same convolution as PyTorch")
+    if case.op in ("conv", "matmul", "sgd", "adam"):
+        raise Unsuited("it calls the same kernels as PyTorch")
     # These take a second to import.
     from torch._dynamo import config as dynamo
     from torch._functorch import config as autograd

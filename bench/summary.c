@@ -5,12 +5,41 @@
 
 static const double cliff_target = 0.5;
 
+static bool op_has(const result *r, const char *word) {
+    return strstr(r->row->op, word);
+}
+
 static bool is_conv(const result *r) {
-    return r->timed.cost.flops > 0;
+    return op_has(r, "conv");
+}
+
+static bool is_matmul(const result *r) {
+    return op_has(r, "matmul");
+}
+
+static bool is_norm(const result *r) {
+    return op_has(r, "_norm");
+}
+
+static bool is_softmax(const result *r) {
+    return op_has(r, "softmax");
+}
+
+static bool is_resize(const result *r) {
+    return op_has(r, "resize");
+}
+
+static bool is_one_pass(const result *r) {
+    return op_has(r, "add") || op_has(r, "relu") || op_has(r, "silu") || op_has(r, "reduce_") ||
+           op_has(r, "sgd") || op_has(r, "adam");
+}
+
+static bool is_two_pass_or_resize(const result *r) {
+    return is_norm(r) || is_softmax(r) || is_resize(r);
 }
 
 static bool is_roi(const result *r) {
-    return strncmp(r->row->op, "roi_", strlen("roi_")) == 0;
+    return op_has(r, "roi_");
 }
 
 static bool is_flat_conv(const result *r) {
@@ -35,7 +64,7 @@ static bool is_pooling(const result *r) {
 }
 
 static bool is_split(const result *r) {
-    return kernel_of(r->row)[0] == 0;
+    return op_has(r, "split") || op_has(r, "concat");
 }
 
 static bool is_depthwise(const result *r) {
@@ -84,6 +113,11 @@ static double share_of_copy(const session *run, const result *r) {
     return r->copy_ms / r->ms;
 }
 
+static double share_of_floor(const session *run, const result *r) {
+    (void)run;
+    return r->floor_ms / r->ms;
+}
+
 static double lead_over_float32(const session *run, const result *r) {
     const result *twin = find_twin(run, r, r->row, CLPOOL_FLOAT32);
     return twin && r->dtype == CLPOOL_FLOAT16 ? twin->ms / r->ms : 0;
@@ -126,6 +160,16 @@ static const target targets[] = {
     {"3-D convolution, NCHW / peer", is_conv3d,        lead_over_peers,   MEAN_NCHW,  {{.8}}},
     {"3-D convolution, NHWC / peer", is_conv3d,        lead_over_peers,   MEAN_NHWC,  {{.8}}},
     {"each depthwise row / peer",  is_depthwise,       lead_over_peers,   EACH_ROW,   {{0}, {1}}},
+    {"one-pass layers / floor",    is_one_pass,        share_of_floor,    EACH_ROW,   {{.8}, {.8}}},
+    {"norm, softmax, resize / floor", is_two_pass_or_resize, share_of_floor, EACH_ROW, {{0}, {.8}}},
+    {"normalisation, NCHW / peer", is_norm,            lead_over_peers,   MEAN_NCHW,  {{1.3}}},
+    {"normalisation, NHWC / peer", is_norm,            lead_over_peers,   MEAN_NHWC,  {{1.3}}},
+    {"softmax, NCHW / peer",       is_softmax,         lead_over_peers,   MEAN_NCHW,  {{1.3}}},
+    {"softmax, NHWC / peer",       is_softmax,         lead_over_peers,   MEAN_NHWC,  {{1.3}}},
+    {"resizing, NCHW / peer",      is_resize,          lead_over_peers,   MEAN_NCHW,  {{1.3}}},
+    {"resizing, NHWC / peer",      is_resize,          lead_over_peers,   MEAN_NHWC,  {{1.3}}},
+    {"products, NCHW / peer",      is_matmul,          lead_over_peers,   MEAN_NCHW,  {{.8}}},
+    {"products, NHWC / peer",      is_matmul,          lead_over_peers,   MEAN_NHWC,  {{.8}}},
 };
 // clang-format on
 

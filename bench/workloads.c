@@ -120,6 +120,30 @@ static bool read_numbers(const reader *r, column c, int rank, int64_t lowest, in
                          rank > 1 ? ", or one for each axis of size, as in 3x2" : "");
 }
 
+static bool has_window(const char *op) {
+    static const char *const others[] = {"split",
+                                         "concat",
+                                         "add",
+                                         "relu",
+                                         "silu",
+                                         "reduce_sum",
+                                         "reduce_variance",
+                                         "batch_norm",
+                                         "group_norm",
+                                         "softmax",
+                                         "log_softmax",
+                                         "sgd",
+                                         "adam",
+                                         "resize",
+                                         "pad",
+                                         "matmul",
+                                         NULL};
+    const char *const *other = others;
+    while (*other && strcmp(*other, op) != 0)
+        other++;
+    return !*other;
+}
+
 static bool read_window(const reader *r, workload *row) {
     clpool_window *window = &row->window;
     window->rank = parse_axes(r->cells[SIZE], CLPOOL_MAX_WINDOW_RANK, row->size);
@@ -127,8 +151,7 @@ static bool read_window(const reader *r, workload *row) {
         return FAIL(r, "size is \"%s\", but must be 1 to 3 whole numbers, as in 112x112",
                     r->cells[SIZE]);
     bool adaptive = strncmp(row->op, "adaptive_", strlen("adaptive_")) == 0;
-    bool has_window = strcmp(row->op, "split") != 0 && strcmp(row->op, "concat") != 0;
-    if (has_window && !*r->cells[KERNEL])
+    if (has_window(row->op) && !*r->cells[KERNEL])
         return FAIL(r, "kernel is empty");
     window->placement = adaptive ? CLPOOL_ADAPTIVE : CLPOOL_SLIDING;
     if (!read_numbers(r, SIZE, window->rank, 1, row->size) ||

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const case_family pool_cases, split_cases, conv_cases, roi_cases;
+extern const case_family pool_cases, split_cases, conv_cases, roi_cases, loop_cases, resample_cases,
+    matmul_cases;
 
-static const case_family *const families[] = {&pool_cases, &split_cases, &conv_cases, &roi_cases,
-                                              NULL};
+static const case_family *const families[] = {&pool_cases,   &split_cases, &conv_cases,
+                                              &roi_cases,    &loop_cases,  &resample_cases,
+                                              &matmul_cases, NULL};
 
 const layer_case *case_at(case_use use, size_t position) {
     for (const case_family *const *family = families; *family; family++)

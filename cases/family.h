@@ -5,6 +5,7 @@
 #include "cases.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define X(number) SLOT(X, number)
 #define Y(number) SLOT(Y, number)
@@ -30,6 +31,9 @@ clpool_layer_tensor *add_output(case_layer *layer, const char *name, clpool_tens
 static inline bool is_described(case_layer *layer, clpool_status status) {
     return status == CLPOOL_OK || REFUSE(layer, "%s", clpool_last_error());
 }
+
+/* Gives each setting the number after its key, or 1 if that has no "=". The keys end with NULL. */
+bool read_settings(case_layer *layer, const char *const *keys);
 
 static inline uint64_t next_noise(uint64_t state) {
     return state * 6364136223846793005U + 1442695040888963407U;

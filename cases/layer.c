@@ -23,6 +23,22 @@ clpool_layer_tensor *add_output(case_layer *layer, const char *name, clpool_tens
     return added;
 }
 
+bool read_settings(case_layer *layer, const char *const *keys) {
+    for (const char *at = layer->extra; *at; at += *at == ',') {
+        int key = 0;
+        while (keys[key] && strncmp(at, keys[key], strlen(keys[key])) != 0)
+            key++;
+        if (!keys[key])
+            return REFUSE(layer, "unknown extra \"%s\"", layer->extra);
+        char *end = (char *)at + strlen(keys[key]);
+        layer->settings[key] = end[-1] == '=' ? strtoll(end, &end, 10) : 1;
+        if (layer->settings[key] > INT32_MAX || layer->settings[key] < -INT32_MAX)
+            return REFUSE(layer, "\"%s\" has too large a number", layer->extra);
+        at = end;
+    }
+    return true;
+}
+
 static bool writes(step_pass pass, clpool_layer_role role) {
     static const unsigned roles[] = {[PASS_SETUP] = 1u << CLPOOL_ROLE_X,
                                      [PASS_INFERENCE] = 1u << CLPOOL_ROLE_Y,

@@ -4,15 +4,13 @@
 
 #include "family.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     BOXES, /* in a layer's settings */
     SIDE,
     RATIO,
-    ALIGNED,
-    SETTINGS
+    ALIGNED
 };
 
 #define BOXES_OF_LAYER X(1), X(2)
@@ -34,17 +32,8 @@ static const layer_step pool_steps[] = {
 };
 
 static bool read_extra(case_layer *layer) {
-    static const char *const keys[SETTINGS] = {"boxes=", "side=", "ratio=", "aligned"};
-    for (const char *at = layer->row.extra; *at; at += *at == ',') {
-        int key = 0;
-        while (key < SETTINGS && strncmp(at, keys[key], strlen(keys[key])) != 0)
-            key++;
-        if (key == SETTINGS)
-            return REFUSE(layer, "unknown extra \"%s\"", layer->row.extra);
-        char *end = (char *)at + strlen(keys[key]);
-        layer->settings[key] = key == ALIGNED ? 1 : strtoll(end, &end, 10);
-        at = end;
-    }
+    if (!read_settings(layer, (const char *[]){"boxes=", "side=", "ratio=", "aligned", NULL}))
+        return false;
     int64_t most = INT32_MAX / layer->row.shape[0];
     return (layer->settings[BOXES] > 0 && layer->settings[BOXES] <= most) ||
            REFUSE(layer, "\"%s\" needs boxes=N, with N from 1 to %d", layer->row.extra, (int)most);

@@ -16,6 +16,22 @@ onednn *open_onednn_conv(const conv_layer *layer, const int64_t *pad_high, conv_
     return NULL;
 }
 
+onednn *open_onednn_batch_norm(const ref_tensor *t, bool backward) {
+    return NULL;
+}
+
+onednn *open_onednn_softmax(const ref_tensor *t, bool is_log, bool backward) {
+    return NULL;
+}
+
+onednn *open_onednn_resize(const ref_tensor *t, bool is_linear, bool backward) {
+    return NULL;
+}
+
+onednn *open_onednn_matmul(const ref_tensor *t) {
+    return NULL;
+}
+
 void run_onednn(const onednn *peer) {
 }
 

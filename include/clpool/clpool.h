@@ -1,4 +1,4 @@
-/* clpool: pooling of windows and regions, split, concat, convolution and gradients on OpenCL 1.2.
+/* clpool: pooling, convolution and the layers between them, with gradients, on OpenCL 1.2.
  *
  * Rules that hold for the whole API:
  *  - A call that can fail returns a clpool_status; clpool_last_error() gives the reason. A refused
@@ -16,13 +16,22 @@
 #include <clpool/cache.h>
 #include <clpool/check.h>
 #include <clpool/conv.h>
+#include <clpool/elementwise.h>
 #include <clpool/epilogue.h>
 #include <clpool/frameworks.h>
+#include <clpool/gather.h>
 #include <clpool/indices.h>
+#include <clpool/matmul.h>
 #include <clpool/memory.h>
+#include <clpool/norm.h>
+#include <clpool/optimizer.h>
 #include <clpool/pool.h>
+#include <clpool/random.h>
+#include <clpool/reduce.h>
+#include <clpool/resample.h>
 #include <clpool/roi.h>
 #include <clpool/runtime.h>
+#include <clpool/softmax.h>
 #include <clpool/split.h>
 #include <clpool/tensor.h>
 #include <clpool/tuning.h>

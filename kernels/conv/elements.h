@@ -88,13 +88,6 @@ INLINE VALUE load_bias(global const void *bias, const clp_conv_arguments *a, off
                        : 0;
 }
 
-/* Splits off the fastest digit of a work-item's number. */
-INLINE offset take(offset *number, offset base) {
-    offset rest = *number / base, digit = *number - rest * base;
-    *number = rest;
-    return digit;
-}
-
 typedef struct {
     offset n, c, d, h, w;
 } cell;

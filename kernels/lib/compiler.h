@@ -59,6 +59,14 @@
 #define RARELY(condition) (condition)
 #endif
 
+/* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
+INLINE void finish_streams(bool streams) {
+#if CLANG_VECTORS && defined(__x86_64__)
+    if (streams)
+        __builtin_ia32_sfence();
+#endif
+}
+
 /* A work-group's number in a launch that may have been cut: see `terms` in src/engine/plan.h. */
 #define GROUP_NUMBER(size) (get_group_id(0) + get_global_offset(0) / (size))
 

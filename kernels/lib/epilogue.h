@@ -4,8 +4,8 @@
 #ifndef CLP_KERNELS_EPILOGUE_H
 #define CLP_KERNELS_EPILOGUE_H
 
+#include "maths.h"
 #include "scalars.h"
-#include "types.h"
 
 #ifndef ACTIVATION
 #define ACTIVATION ACTIVATION_NONE
@@ -20,44 +20,44 @@ INLINE activation open_activation(const clp_epilogue_arguments *epilogue) {
                         ACTIVATION ? REAL(epilogue->beta) : 0};
 }
 
-INLINE values clamped(values v, values low, values high) {
-    v = ABOVE(low, v) ? low : v;
-    return ABOVE(v, high) ? high : v;
+INLINE values activate_as(int kind, values v, values alpha, values beta) {
+    switch (kind) {
+    case ACTIVATION_RELU:
+        return ABOVE(VALUES(0), v) ? VALUES(0) : v;
+#if IS_FLOAT
+    case ACTIVATION_CLAMP:
+        return clamped(v, alpha, beta);
+    case ACTIVATION_LEAKY_RELU:
+        return v > 0 ? v : v * alpha;
+    case ACTIVATION_SILU:
+        return v / (1 + exponential(-v));
+    case ACTIVATION_SIGMOID:
+        return sigmoid(v);
+    case ACTIVATION_TANH:
+        return hyperbolic_tangent(v);
+    case ACTIVATION_GELU:
+        return v * normal_cdf(v);
+    case ACTIVATION_GELU_TANH: /* (1 + tanh(u)) / 2 is the sigmoid of 2u */
+        return v / (1 + exponential(CONSTANT(-1.5957691216057308) *
+                                    (v + CONSTANT(0.044715) * v * v * v)));
+    case ACTIVATION_ELU:
+        return v > 0 ? v : alpha * exponential_less_one(v);
+    case ACTIVATION_HARDSWISH:
+        return v * clamped(v + 3, VALUES(0), VALUES(6)) / 6;
+    case ACTIVATION_HARDSIGMOID:
+        return clamped(v + 3, VALUES(0), VALUES(6)) / 6;
+#endif
+    default:
+        return v;
+    }
 }
 
-#if VALUE_BYTES == 8
-#define CONSTANT(number) VALUES(number)
-#else
-#define CONSTANT(number) VALUES(number##f)
-#endif
-
+/* A call without an activation compiles none of the above. */
 INLINE values activate(values v, activation given) {
-#if ACTIVATION == ACTIVATION_RELU
-    return ABOVE(VALUES(0), v) ? VALUES(0) : v;
-#elif ACTIVATION == ACTIVATION_CLAMP
-    return clamped(v, VALUES(given.alpha), VALUES(given.beta));
-#elif ACTIVATION == ACTIVATION_LEAKY_RELU
-    return v > 0 ? v : v * given.alpha;
-#elif ACTIVATION == ACTIVATION_SILU
-    return v / (1 + exp(-v));
-#elif ACTIVATION == ACTIVATION_SIGMOID
-    return 1 / (1 + exp(-v));
-#elif ACTIVATION == ACTIVATION_TANH
-    return tanh(v);
-#elif ACTIVATION == ACTIVATION_GELU
-    return v * CONSTANT(0.5) * (1 + erf(v * CONSTANT(0.7071067811865476)));
-#elif ACTIVATION == ACTIVATION_GELU_TANH
-    /* (1 + tanh(u)) / 2 is the sigmoid of 2u. */
-    return v / (1 + exp(CONSTANT(-1.5957691216057308) * (v + CONSTANT(0.044715) * v * v * v)));
-#elif ACTIVATION == ACTIVATION_ELU
-    return v > 0 ? v : given.alpha * expm1(v);
-#elif ACTIVATION == ACTIVATION_HARDSWISH
-    return v * clamped(v + 3, VALUES(0), VALUES(6)) / 6;
-#elif ACTIVATION == ACTIVATION_HARDSIGMOID
-    return clamped(v + 3, VALUES(0), VALUES(6)) / 6;
-#else
-    return v;
+#if ACTIVATION
+    v = activate_as(ACTIVATION, v, VALUES(given.alpha), VALUES(given.beta));
 #endif
+    return v;
 }
 
 #endif

@@ -146,8 +146,14 @@ INLINE bool all_of(ints condition, offset count) {
 #endif
 }
 
+#if CLANG_VECTORS && LANES == 16
+#define WRITE_STREAMED(type, p, v) __builtin_nontemporal_store(v, (global LANES_OF(type) *)(p))
+#else
+#define WRITE_STREAMED(type, p, v) WRITE(type, p, v)
+#endif
+
 /* read_NAME reads nothing outside [first, end); write_NAME stores the first `count` lanes, or all.
- */
+ * stream_NAME does so past the cache, if asked to and they are whole lines of it. */
 #define DEFINE_ACCESS(name, type, bytes)                                                           \
     INLINE LANES_OF(type) read_##name(global const type *data, offset at, offset first,            \
                                       offset end, coverage lanes) {                                \
@@ -174,6 +180,12 @@ INLINE bool all_of(ints condition, offset count) {
             return;                                                                                \
         }                                                                                          \
         WRITE_SOME(type, bytes)                                                                    \
+    }                                                                                              \
+    INLINE void stream_##name(global type *p, LANES_OF(type) v, offset count, bool streams) {      \
+        if (bytes >= 4 && streams && count >= LANES && !((size_t)p % sizeof v))                    \
+            WRITE_STREAMED(type, p, v);                                                            \
+        else                                                                                       \
+            write_##name(p, v, count);                                                             \
     }
 
 #endif

@@ -147,6 +147,13 @@ typedef LANES_OF(long) longs;
 #define AS_UNSIGNED(v) JOIN(as_u, LANES_OF(LANE_INT))(v)
 #define VALUES(scalar) ((values)((VALUE)(scalar)))
 
+/* Splits off the fastest digit of a number. A CPU divides slowly, and so only if it must. */
+INLINE offset take(offset *number, offset base) {
+    offset rest = LANES > 1 && *number < base ? 0 : *number / base, digit = *number - rest * base;
+    *number = rest;
+    return digit;
+}
+
 typedef union {
     values all;
     VALUE lane[LANES];
@@ -172,36 +179,56 @@ INLINE LANES_OF(int) rank_of(values v) {
 #define EQUAL(a, b) ((a) == (b))
 #endif
 
-INLINE values widen(stored_lanes bits) {
-#if DTYPE == TYPE_FLOAT16 && AVX512
-    values v = RETYPED(values, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
-                                                                PLAIN(float, 16, VALUES(0)), 0xffff,
-                                                                X86_CURRENT_MODE));
+INLINE LANES_OF(float) from_float16(LANES_OF(ushort) bits) {
+#if AVX512
+    float16 v = RETYPED(float16, __builtin_ia32_vcvtph2ps512_mask(PLAIN(short, 16, bits),
+                                                                  PLAIN(float, 16, (float16)0),
+                                                                  0xffff, X86_CURRENT_MODE));
     /* LLVM 15 would compare these as halves, which it can do only one at a time. */
     __asm__("" : "+v"(v));
     return v;
-#elif DTYPE == TYPE_FLOAT16
+#else
     return LANES_OF(vload_half)(0, (const half *)&bits);
-#elif DTYPE == TYPE_BFLOAT16
+#endif
+}
+
+INLINE LANES_OF(ushort) to_float16(LANES_OF(float) v) {
+#if AVX512
+    return RETYPED(ushort16,
+                   __builtin_ia32_vcvtps2ph512_mask(PLAIN(float, 16, v), X86_NEAREST_EVEN,
+                                                    PLAIN(short, 16, (short16)0), 0xffff));
+#else
+    LANES_OF(ushort) bits;
+    JOIN(LANES_OF(vstore_half), _rte)(v, 0, (half *)&bits);
+    return bits;
+#endif
+}
+
+INLINE LANES_OF(float) from_bfloat16(LANES_OF(ushort) bits) {
     return LANES_OF(as_float)(CONVERT(uint, bits) << 16);
+}
+
+/* To nearest even. Rounding a NaN could carry into its sign. */
+INLINE LANES_OF(ushort) to_bfloat16(LANES_OF(float) v) {
+    LANES_OF(uint) bits = LANES_OF(as_uint)(v);
+    return CONVERT(ushort, (v != v ? bits : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16);
+}
+
+INLINE values widen(stored_lanes bits) {
+#if DTYPE == TYPE_FLOAT16
+    return from_float16(bits);
+#elif DTYPE == TYPE_BFLOAT16
+    return from_bfloat16(bits);
 #else
     return CONVERT(VALUE, bits);
 #endif
 }
 
 INLINE stored_lanes narrow(values v) {
-#if DTYPE == TYPE_FLOAT16 && AVX512
-    return RETYPED(stored_lanes,
-                   __builtin_ia32_vcvtps2ph512_mask(PLAIN(float, 16, v), X86_NEAREST_EVEN,
-                                                    PLAIN(short, 16, (short16)0), 0xffff));
-#elif DTYPE == TYPE_FLOAT16
-    stored_lanes bits;
-    JOIN(LANES_OF(vstore_half), _rte)(v, 0, (half *)&bits);
-    return bits;
+#if DTYPE == TYPE_FLOAT16
+    return to_float16(v);
 #elif DTYPE == TYPE_BFLOAT16
-    /* To nearest even. Rounding a NaN could carry into its sign. */
-    LANES_OF(uint) bits = LANES_OF(as_uint)(v);
-    return CONVERT(ushort, (v != v ? bits : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16);
+    return to_bfloat16(v);
 #else
     return CONVERT(STORED, v);
 #endif

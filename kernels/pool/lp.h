@@ -7,13 +7,7 @@
 #ifdef POWER
 
 INLINE values power(values base, VALUE exponent) {
-#if DTYPE == TYPE_FLOAT64 && LANES == 16
-    /* PoCL 3.1 gets some lanes of wider double vectors wrong. */
-    double4 e = exponent;
-    return (values)(pow(base.lo.lo, e), pow(base.lo.hi, e), pow(base.hi.lo, e), pow(base.hi.hi, e));
-#else
-    return pow(base, VALUES(exponent));
-#endif
+    return raised(base, VALUES(exponent));
 }
 
 INLINE values lp_base(const call *k, values x) {

@@ -19,12 +19,6 @@ typedef struct {
     VALUE weight;
 } tap;
 
-INLINE offset take(offset *number, offset count) {
-    offset digit = *number % count;
-    *number /= count;
-    return digit;
-}
-
 INLINE offset locate(const clp_roi_view *view, offset n, offset c, offset h, offset w) {
     return (offset)view->offset + n * (offset)view->n + c * (offset)view->c + h * (offset)view->h +
            w * (offset)view->w;

@@ -55,14 +55,6 @@ INLINE void set_lanes(global stored *to, stored_lanes v, bool streams) {
 #endif
 }
 
-/* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
-INLINE void finish_streams(bool streams) {
-#if CLANG_VECTORS && defined(__x86_64__)
-    if (streams)
-        __builtin_ia32_sfence();
-#endif
-}
-
 INLINE void fetch(global const void *from, long bytes_on) {
     PREFETCH((size_t)from + bytes_on, 2);
 }

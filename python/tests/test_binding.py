@@ -11,6 +11,7 @@ import clpool
 from clpool import _library, _operation, _structs
 
 INCLUDE = Path(__file__).parents[2] / "include"
+ONLY_IN_C = "elementwise gather matmul norm optimizer random reduce resample softmax".split()
 
 
 def facts():
@@ -29,7 +30,8 @@ def facts():
 
 
 def prototypes():
-    text = "".join(header.read_text() for header in INCLUDE.glob("clpool/*.h"))
+    headers = [header for header in INCLUDE.glob("clpool/*.h") if header.stem not in ONLY_IN_C]
+    text = "".join(header.read_text() for header in headers)
     for result, name, arguments in re.findall(
         r"^CLPOOL_API (.*?)clpool_(\w+)\(([^)]*)\);", text, re.M
     ):

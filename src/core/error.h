@@ -26,4 +26,9 @@ clpool_status clp_blame(const char *operation, clpool_status status);
 /* Refuses reserved bytes that are not zero: a newer program's settings, or uninitialised memory. */
 clpool_status clp_check_reserved(const char *owner, const void *reserved, size_t size);
 
+/* Refuses settings that are NULL, or whose `reserved` members are not zero. */
+#define CLP_CHECK_SETTINGS(name, settings)                                                         \
+    ((settings) ? clp_check_reserved(name, (settings)->reserved, sizeof(settings)->reserved)       \
+                : CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is NULL", name))
+
 #endif

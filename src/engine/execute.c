@@ -1,13 +1,14 @@
 /* From a call to its launches: plan once for each description, then look up and enqueue. */
 #include "core/error.h"
 #include "engine/tuning.h"
+#include "runtime/driver.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_CALLS = 2,
     /* Plans for longer lists would crowd the memo, and are cheap beside their launches. */
     LONGEST_REMEMBERED = 32
 };
@@ -49,16 +50,18 @@ static size_t make_key(const clpool_runtime *runtime, const clp_call *call,
     return offsetof(key, bytes) + size;
 }
 
+typedef struct progress {
+    key key;
+    size_t key_size;
+    bool recalled;
+    clp_geometry_room geometry;
+} progress;
+
 typedef struct execution {
     const clp_call *calls;
     size_t count;
-    struct {
-        key key;
-        size_t key_size;
-        bool recalled;
-        clp_geometry_room geometry;
-    } each[MAX_CALLS];
-    clp_schedule schedules[MAX_CALLS];
+    progress *each;
+    clp_schedule *schedules;
 } execution;
 
 static bool recall(clpool_runtime *runtime, execution *e, size_t i, bool misaligned) {
@@ -74,8 +77,12 @@ static bool recall(clpool_runtime *runtime, execution *e, size_t i, bool misalig
 
 static clpool_status check(const clpool_runtime *runtime, execution *e, size_t i,
                            const clpool_launch *launch) {
-    CLP_TRY(e->calls[i].op->family->check(&e->calls[i], &runtime->device, launch,
-                                          (clp_geometry *)&e->each[i].geometry));
+    const clp_call *call = &e->calls[i];
+    clpool_status status = call->op->family->check(call, &runtime->device, launch,
+                                                   (clp_geometry *)&e->each[i].geometry);
+    if (status && e->count > 1 && e->calls[0].op == e->calls[1].op)
+        return CLP_FAIL(status, "in entry %zu of the list, %s", i, clpool_last_error());
+    CLP_TRY(status);
     return clp_check_epilogue(&e->calls[i]);
 }
 
@@ -123,19 +130,7 @@ typedef struct request {
     size_t count;
 } request;
 
-static clpool_status execute(clpool_runtime *runtime, const void *context,
-                             const clpool_launch *launch) {
-    const request *asked = context;
-    CLP_TRY(clp_check_launch(runtime, launch));
-    execution e;
-    e.calls = asked->calls;
-    e.count = asked->count;
-    clp_call fused; /* only a function of one call can have anything in its epilogue */
-    if (launch->epilogue) {
-        fused = *e.calls;
-        CLP_TRY(clp_add_epilogue(&fused, launch));
-        e.calls = e.count == 1 ? &fused : e.calls;
-    }
+static clpool_status run(clpool_runtime *runtime, execution e, const clpool_launch *launch) {
     for (size_t i = 0; i < e.count; i++)
         clp_open_schedule(&e.schedules[i]);
     clpool_status status = prepare(runtime, &e, launch);
@@ -143,6 +138,33 @@ static clpool_status execute(clpool_runtime *runtime, const void *context,
         status = clp_run_schedules(runtime, e.calls, e.schedules, e.count, launch);
     for (size_t i = 0; i < e.count; i++)
         clp_close_schedule(&e.schedules[i]);
+    return status;
+}
+
+static clpool_status execute(clpool_runtime *runtime, const void *context,
+                             const clpool_launch *launch) {
+    const request *asked = context;
+    CLP_TRY(clp_check_launch(runtime, launch));
+    clp_call fused; /* only a function of one call can have anything in its epilogue */
+    if (launch->epilogue) {
+        fused = *asked->calls;
+        CLP_TRY(clp_add_epilogue(&fused, launch));
+    }
+    if (asked->count == 1) {
+        progress one;
+        clp_schedule schedule;
+        return run(runtime,
+                   (execution){launch->epilogue ? &fused : asked->calls, 1, &one, &schedule},
+                   launch);
+    }
+    progress *each = malloc(asked->count * (sizeof(progress) + sizeof(clp_schedule)));
+    if (!each)
+        return CLP_OUT_OF_HOST_MEMORY();
+    clpool_status status =
+        run(runtime,
+            (execution){asked->calls, asked->count, each, (clp_schedule *)(each + asked->count)},
+            launch);
+    free(each);
     return status;
 }
 

@@ -13,7 +13,7 @@ typedef struct clp_scalars clp_scalars;   /* those that are no part of a plan, s
 typedef struct clp_geometry clp_geometry; /* what checking a call works out */
 
 enum {
-    CLP_MAX_ARGS = 10,
+    CLP_MAX_ARGS = 12,
     CLP_LIST = CLP_MAX_ARGS, /* the number of a list's first tensor */
     CLP_ATTRS_BYTES = 384,
     CLP_GEOMETRY_BYTES = 384,
@@ -106,6 +106,8 @@ struct clp_family {
      */
     void (*pose_known)(clp_sample *sample);
     double (*known)(const clp_call *call, size_t number, int64_t element);
+    /* In place of that, a whole output for the inputs that draw() gives. */
+    clpool_status (*answer)(const clp_call *call, size_t number, double *values);
 };
 
 static inline size_t clp_tensor_count(const clp_call *call) {
@@ -134,7 +136,7 @@ static inline int64_t clp_shorten(int64_t length, int64_t least, int64_t period)
 }
 
 /* Checks, plans or recalls the plans, and enqueues the calls in order: all, or after a refusal
- * none. They are the parts of one public function, and have its name. There are two at most. */
+ * none. They are the parts of one public function, and have its name. */
 clpool_status clp_execute(clpool_runtime *runtime, const clp_call *calls, size_t count,
                           const clpool_launch *launch);
 

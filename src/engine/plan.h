@@ -17,7 +17,7 @@ typedef struct clp_layout {
 enum {
     CLP_PROBLEM_BYTES = 1280,
     CLP_MAX_KERNELS = 3,
-    CLP_MAX_BUFFERS = 9,
+    CLP_MAX_BUFFERS = 10,
     /* By a count of instructions, under half a second of the weakest GPU's compute unit. */
     CLP_TERMS_PER_UNIT = 1 << 26,
     /* A kernel's buffer is a tensor's, by its number in the call, or one of these. */

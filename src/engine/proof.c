@@ -93,7 +93,8 @@ static void draw(const proof *p, const clp_geometry *geometry, size_t number, do
     const clp_call *call = &p->sample.call;
     const clp_family *family = call->op->family;
     const clpool_tensor *tensor = clp_tensor_at(call, number);
-    if (!is_of_general(p) && family->draw && family->draw(call, geometry, number, values))
+    if ((!is_of_general(p) || family->answer) && family->draw &&
+        family->draw(call, geometry, number, values))
         return;
     bool is_unsigned = clp_is_unsigned(tensor->dtype);
     for (int64_t i = 0, count = clpool_tensor_elements(tensor); i < count; i++)

@@ -133,21 +133,32 @@ clpool_status clp_verify(clp_rehearsal *r, clp_schedule *schedule, bool *agrees)
     return run_and_compare(r, schedule, ADDED_TO, agrees);
 }
 
+static clpool_status encode_known(const clp_call *call, size_t number, unsigned char *bytes) {
+    const clp_family *family = call->op->family;
+    const clpool_tensor *output = clp_tensor_at(call, number);
+    int64_t count = clpool_tensor_elements(output);
+    double *known = calloc((size_t)count + 1, sizeof *known);
+    if (!known)
+        return CLP_OUT_OF_HOST_MEMORY();
+    clpool_status status = family->answer ? family->answer(call, number, known) : CLPOOL_OK;
+    for (int64_t e = 0; e < count; e++) {
+        if (!family->answer)
+            known[e] = family->known(call, number, e);
+        if (clp_is_among(call, number, call->op->activated))
+            known[e] = clp_activate(&call->epilogue, known[e]);
+    }
+    clp_encode(output->dtype, known, count, bytes);
+    free(known);
+    return status;
+}
+
 clpool_status clp_verify_known(clp_rehearsal *r, clp_schedule *schedule, bool *agrees) {
-    const clp_call *call = &r->sample->call;
     unsigned char *next = r->answer = calloc(r->bytes + 1, 1);
     if (!next)
         return CLP_OUT_OF_HOST_MEMORY();
     EACH_TENSOR (r, i, outputs_of(r)) {
-        const clpool_tensor *output = &r->sample->tensors[i];
-        for (int64_t e = 0; e < clpool_tensor_elements(output); e++) {
-            double known = call->op->family->known(call, i, e);
-            if (clp_is_among(call, i, call->op->activated))
-                known = clp_activate(&call->epilogue, known);
-            clp_encode(output->dtype, &known, 1,
-                       next + (size_t)e * clpool_dtype_size(output->dtype));
-        }
-        next += room_for(output);
+        CLP_TRY(encode_known(&r->sample->call, i, next));
+        next += room_for(&r->sample->tensors[i]);
     }
     return run_and_compare(r, schedule, 0, agrees);
 }

@@ -32,7 +32,7 @@ typedef struct clp_task {
 } clp_task;
 
 enum {
-    CLP_FEW_TASKS = 4
+    CLP_FEW_TASKS = 6
 };
 
 /* Starts with clp_open_schedule(), and cannot be moved. */

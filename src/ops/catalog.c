@@ -4,10 +4,16 @@
 
 #include "engine/op.h"
 
-extern const clp_family clp_pool_family, clp_split_family, clp_conv_family, clp_roi_family;
+extern const clp_family clp_pool_family, clp_split_family, clp_conv_family, clp_roi_family,
+    clp_loop_family, clp_resample_family;
 
-static const clp_family *const families[] = {&clp_pool_family, &clp_split_family, &clp_conv_family,
-                                             &clp_roi_family, NULL};
+static const clp_family *const families[] = {&clp_pool_family,
+                                             &clp_split_family,
+                                             &clp_conv_family,
+                                             &clp_roi_family,
+                                             &clp_loop_family,
+                                             &clp_resample_family,
+                                             NULL};
 
 static const clp_op *op_at(size_t position) {
     for (const clp_family *const *family = families; *family; family++)

@@ -5,7 +5,7 @@
 #include "platform/threads.h"
 
 enum {
-    CLP_PLAN_SETS = 128,
+    CLP_PLAN_SETS = 512,
     CLP_PLANS_PER_SET = 8,
 };
 

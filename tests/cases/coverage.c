@@ -56,8 +56,8 @@ START_TEST(every_family_is_benchmarked_and_tuned) {
 END_TEST
 
 START_TEST(a_missing_case_is_noticed) {
-    ck_assert(!find_family("softmax") && !is_checked("softmax"));
-    ck_assert(!has_case(FOR_SELFTEST, "softmax", "general"));
+    ck_assert(!find_family("sort") && !is_checked("sort"));
+    ck_assert(!has_case(FOR_SELFTEST, "sort", "general"));
     ck_assert(!has_case(FOR_SIMULATION, "max_pool", "cpu_channels"));
 }
 END_TEST

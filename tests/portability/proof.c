@@ -80,10 +80,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     }
     memcpy(work, global_work_size, work_dim * sizeof *work);
     if (starts_with(name, broken))
-        *work =
-            *local_work_size == 1 && (starts_with(name, "conv_") || starts_with(name, "roi_planes"))
-                ? 0
-                : *work / *local_work_size / 2 * *local_work_size;
+        *work = *local_work_size == 1 &&
+                        (starts_with(name, "conv_") || starts_with(name, "roi_planes") ||
+                         starts_with(name, "loop_") || starts_with(name, "resample_"))
+                    ? 0
+                    : *work / *local_work_size / 2 * *local_work_size;
     if (*work == 0 || runs_nothing)
         return clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list,
                                            event);

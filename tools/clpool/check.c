@@ -112,7 +112,7 @@ static bool run(const arguments *args) {
 
 const command check_command = {
     .name = "check",
-    .summary = "Run the layer checker on every operation, to second order",
+    .summary = "Run the layer checker on every operation",
     .usage = "[FLAGS]",
     .details = "A cell is ok, FAIL, ? if kinks or rounding hid the answer, or - if the check does\n"
                "not apply. The figure beside a derivative is the relative error that would have\n"

@@ -14,8 +14,8 @@ enum {
 
 const flag layer_flags[] = {
     {"size", "N|HxW", "an adaptive or fractional layer's output size"},
-    {"out-channels", "N", "a convolution's output channels"},
-    {"groups", "N", "and its groups (default: 1)"},
+    {"out-channels", "N", "a convolution's output channels, or a product's columns"},
+    {"groups", "N", "a convolution's or group norm's (default: 1)"},
     {"sizes", "A,B,..", "the channels of each part of a split or concat"},
     {"boxes", "N", "an ROI layer's, for each image; --size gives its bins"},
     {"sampling-ratio", "N", "and ROI align's samples along a bin's side (default: its length)"},
@@ -88,6 +88,20 @@ static bool read_regions(const arguments *args, const layer_name *named, layer_c
     return ok;
 }
 
+/* For a layer with no window, and one number at most. */
+static bool read_plain(const arguments *args, const layer_name *named, layer_case *row,
+                       layer_text *extra) {
+    bool is_product = strcmp(named->kind, "matmul") == 0;
+    const char *name = is_product ? "out-channels" : "groups";
+    int64_t number = 1;
+    (void)row;
+    if ((is_product && !require_flag(args, name)) || !flag_sizes(args, name, 1, 1, &number))
+        return false;
+    if (is_product || strcmp(named->kind, "group_norm") == 0)
+        APPEND(extra, "%s=%" PRId64, is_product ? "out" : "groups", number);
+    return true;
+}
+
 static const layer_name names[] = {
     {"max-pool", "max", read_window, {CLPOOL_POOL_MAX, CLPOOL_SLIDING, 0}},
     {"avg-pool", "avg", read_window, {CLPOOL_POOL_AVG, CLPOOL_SLIDING, 0}},
@@ -103,6 +117,10 @@ static const layer_name names[] = {
     {"concat", "concat", read_parts, {0}},
     {"roi-align", "roi_align", read_regions, {0}},
     {"roi-pool", "roi_pool", read_regions, {0}},
+    {"batch-norm", "batch_norm", read_plain, {0}},
+    {"group-norm", "group_norm", read_plain, {0}},
+    {"upsample", "resize", read_plain, {0}},
+    {"matmul", "matmul", read_plain, {0}},
 };
 
 static const layer_name *find_name(const char *name) {

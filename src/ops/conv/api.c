@@ -19,7 +19,9 @@
 
 enum {
     SECOND_FORWARD = CLP_CONV_BIAS + 1,
-    SECOND_INPUT /* not listed, since it has the same name */
+    MATMUL,
+    SECOND_INPUT, /* not listed from here on, since they have the same names */
+    MATMUL_BY_A
 };
 
 static const clp_conv_op operations[] = {
@@ -30,11 +32,18 @@ static const clp_conv_op operations[] = {
     {OP("conv_bias_backward", Y, B, NULL, "gy", NULL, "gb"), .direction = CLP_CONV_BIAS},
     {OP("conv_weights_double_backward", X | W, Y, "x", "ggy", "ggw"), .direction = CLP_CONV_FORWARD,
      .takes_transposed_sizes = true},
+    {OP("matmul", X | W | B | R, Y, "a", "c", "b"), WITH_EPILOGUE(CLP_CONV_Y)},
     {OP("conv_weights_double_backward", Y | W, X, "gx", "gy", "ggw"), .direction = CLP_CONV_INPUT},
+    {OP("matmul", X | W | R, Y, "b", "c", "a", NULL, "the bias or residual"),
+     WITH_EPILOGUE(CLP_CONV_Y)},
 };
 
 const clp_op *clp_conv_op_at(size_t position) {
     return position < SECOND_INPUT ? &operations[position].op : NULL;
+}
+
+const clp_op *clp_matmul_op(bool weighs_by_a) {
+    return &operations[weighs_by_a ? MATMUL_BY_A : MATMUL].op;
 }
 
 static clp_attrs attrs_of(const clpool_window *window, int64_t groups) {

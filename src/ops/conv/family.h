@@ -44,6 +44,8 @@ static inline clp_conv_direction clp_direction_of(const clp_op *op) {
     return ((const clp_conv_op *)op)->direction;
 }
 
+const clp_op *clp_matmul_op(bool weighs_by_a);
+
 /* The family's hooks that are in other files. The first operations are in order of direction. */
 const clp_op *clp_conv_op_at(size_t position);
 const clp_variant *const *clp_conv_variants_of(const clp_op *op);

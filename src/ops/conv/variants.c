@@ -21,6 +21,11 @@ static const clp_variant *const gathers[] = {
     &general, NULL,
 };
 
+static const clp_variant *const products[] = {
+    &direct, &clp_conv_cpu_dots, &clp_conv_cpu_tiles, &clp_conv_gpu_products, &clp_conv_clblast,
+    &general, NULL,
+};
+
 static const clp_variant *const weight_sums[] = {
     &direct,
     &clp_conv_cpu_depthwise, &clp_conv_cpu_tiles,
@@ -35,7 +40,8 @@ static const clp_variant *const bias_sums[] = {
 
 const clp_variant *const *clp_conv_variants_of(const clp_op *op) {
     clp_conv_direction direction = clp_direction_of(op);
-    return direction == CLP_CONV_BIAS      ? bias_sums
-           : direction == CLP_CONV_WEIGHTS ? weight_sums
-                                           : gathers;
+    return op == clp_matmul_op(false) || op == clp_matmul_op(true) ? products
+           : direction == CLP_CONV_BIAS                            ? bias_sums
+           : direction == CLP_CONV_WEIGHTS                         ? weight_sums
+                                                                   : gathers;
 }
