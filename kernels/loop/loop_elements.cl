@@ -78,7 +78,7 @@ INLINE void join_parts(tally *total, global long *scratch, offset result, offset
 
 LOOP_KERNEL(loop_elements) {
     const clp_loop_arguments *k = &arguments;
-    const buffer data[SLOTS] = SLOT_BUFFERS;
+    LIST_BUFFERS(data);
     if (FUNCTION_OF(k) < FIRST_REDUCTION) {
         map_elements(data, k);
         return;

@@ -17,7 +17,7 @@ INLINE bool works_in_place(const buffer *data, const clp_loop_arguments *k) {
 
 LOOP_KERNEL(loop_map) {
     const clp_loop_arguments *k = &arguments;
-    const buffer data[SLOTS] = SLOT_BUFFERS;
+    LIST_BUFFERS(data);
     bool streams = k->streams && !works_in_place(data, k);
     offset width = k->shape[0], across = (width + LANES - 1) / LANES,
            all = k->results / width * across;

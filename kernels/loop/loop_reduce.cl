@@ -117,7 +117,7 @@ INLINE void store_partials(const tally *t, global partial *to, offset count) {
 
 LOOP_KERNEL(loop_reduce) {
     const clp_loop_arguments *k = &arguments;
-    const buffer data[SLOTS] = SLOT_BUFFERS;
+    LIST_BUFFERS(data);
     offset width = k->shape[0], block = ALONG_KEPT ? k->run * LANES : 1,
            across = (width + block - 1) / block;
     offset length = k->shape[INNER_REDUCED], height = k->shape[NEXT_REDUCED];

@@ -53,8 +53,11 @@ typedef LANES_OF(ulong) counters;
     kernel void name(global uchar *s0, global uchar *s1, global uchar *s2, global uchar *s3,       \
                      global uchar *s4, global uchar *s5, global uchar *s6, global uchar *s7,       \
                      global uchar *s8, global long *scratch, const clp_loop_arguments arguments)
-#define SLOT_BUFFERS                                                                               \
-    { s0, s1, s2, s3, s4, s5, s6, s7, s8 }
+/* Mesa would keep an array with an initialiser in scratch memory. */
+#define LIST_BUFFERS(data)                                                                         \
+    buffer data[SLOTS];                                                                            \
+    data[0] = s0, data[1] = s1, data[2] = s2, data[3] = s3, data[4] = s4;                          \
+    data[5] = s5, data[6] = s6, data[7] = s7, data[8] = s8
 
 typedef global uchar *buffer;
 
@@ -115,6 +118,15 @@ INLINE ints distances_in(const span *s) {
     return MIN(LANE_NUMBERS, INTS(MIN(s->count, LANES) - 1)) * INTS(s->step);
 }
 
+#if LANES == 1
+#define DEFINE_BITS(type)                                                                          \
+    INLINE type load_##type(buffer data, const span *s) {                                          \
+        return ((global const type *)data)[s->at + s->picks];                                      \
+    }                                                                                              \
+    INLINE void store_##type(buffer data, const span *s, type bits, bool streams) {                \
+        ((global type *)data)[s->at] = bits;                                                       \
+    }
+#else
 #define DEFINE_BITS(type)                                                                          \
     INLINE LANES_OF(type) load_##type(buffer data, const span *s) {                                \
         global const type *p = (global const type *)data;                                          \
@@ -132,7 +144,7 @@ INLINE ints distances_in(const span *s) {
             LANES_OF(type) all;                                                                    \
             type lane[LANES];                                                                      \
         } each = {bits};                                                                           \
-        if (LANES == 1 || s->spacing == LANES_SHARE)                                               \
+        if (s->spacing == LANES_SHARE)                                                             \
             *p = each.lane[0];                                                                     \
         else if (s->spacing == LANES_APART)                                                        \
             ROLLED                                                                                 \
@@ -140,6 +152,7 @@ INLINE ints distances_in(const span *s) {
             p[i * s->step] = each.lane[i];                                                         \
         else stream_##type(p, bits, s->count, streams);                                            \
     }
+#endif
 
 DEFINE_BITS(uchar)
 DEFINE_BITS(ushort)

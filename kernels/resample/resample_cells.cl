@@ -22,8 +22,10 @@ INLINE void add_row(values *sums, global const stored *row, const offset *channe
                 sums[i] = v;
         }
     }
-    UNROLLED (i, IS_FLOAT ? EACH : 0)
-        sums[i] += (values)share * part[i];
+#if IS_FLOAT
+    UNROLLED (i, EACH)
+        sums[i] += share * part[i];
+#endif
 }
 
 kernel void resample_cells(global const stored *in, global stored *out,

@@ -17,12 +17,18 @@ trap 'rm -rf "$folder"' EXIT
 "$write_programs" "$folder" "${@:3}"
 cd "$folder"
 
+# A driver's own maths functions may use scratch memory, so ones that do not stand for them.
+stand_ins=(-D{sin,cos,tan}=sqrt)
+if [[ $target != sm_* ]]; then
+    stand_ins+=(-D{exp,expm1,erf,log,log1p,log2,log10,asin,acos,atan,sinh,cosh,tanh}=sqrt -D{pow,atan2,fmod}=fmax)
+fi
+
 compile_for_amd() {
     local libraries=(/usr/lib/*/amdgcn/bitcode)
     clang-15 -x cl --target=amdgcn-amd-amdhsa -mcpu="$target" -O3 -S -o program.s \
-        --rocm-device-lib-path="${libraries[0]}" "@$1.options" "$1.cl" || return
+        --rocm-device-lib-path="${libraries[0]}" "${stand_ins[@]}" "@$1.options" "$1.cl" || return
     grep -oE '^; (NumVgprs|ScratchSize|LDSByteSize|Occupancy): [0-9]+' program.s | tr -d ';\n'
-    grep -q '^; ScratchSize: 0$' program.s
+    grep -q '^; ScratchSize: 0$' program.s && ! grep -q '^; ScratchSize: [1-9]' program.s
 }
 
 # ptxas takes PTX for any older GPU, and clang 15 knows none after sm_86. libclc has no global offset
@@ -30,7 +36,7 @@ compile_for_amd() {
 compile_for_nvidia() {
     clang-15 -x cl --target=nvptx64-nvidia-nvcl -march=sm_75 -O3 -S -o program.ptx \
         -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/nvptx64--nvidiacl.bc \
-        '-Dget_global_offset(axis)=get_group_id(1)' "@$1.options" "$1.cl" || return
+        '-Dget_global_offset(axis)=get_group_id(1)' "${stand_ins[@]}" "@$1.options" "$1.cl" || return
     ptxas -arch="$target" -v -o program.cubin program.ptx 2>report || ! cat report || return
     grep -oE '[0-9]+ (registers|bytes (stack frame|spill stores|smem))' report | sed 's/^/ /' |
         tr -d '\n'
@@ -38,10 +44,8 @@ compile_for_nvidia() {
         ! grep -qE ' [1-9][0-9]* bytes (stack frame|spill)' report
 }
 
-# Mesa's own maths functions keep a few words in private memory, so ones that do not stand for them.
 compile_for_mesa() {
-    local bytes stand_ins=(-D{exp,expm1,erf,log,log1p,log2,log10,sin,cos,tan,asin,acos,atan,sinh,cosh,tanh}=sqrt
-        -D{pow,atan2,fmod}=fmax)
+    local bytes
     bytes=$("$(dirname "$write_programs")/private_bytes" "$1.cl" "$(<"$1.options") ${stand_ins[*]}" \
         2>report) || ! cat report || return
     echo -n " $bytes private bytes"

@@ -68,7 +68,7 @@ static clpool_status check(const clp_call *call, const clpool_device *device,
                            const clpool_launch *launch, clp_geometry *geometry) {
     (void)geometry;
     if (launch->accumulate)
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+        return CLP_FAIL(CLPOOL_UNSUPPORTED,
                         "accumulate is set, but this operation cannot add into its output");
     clp_loops loops;
     return clp_describe_loops(call, device, &loops);

@@ -63,7 +63,7 @@ clpool_status clp_check_resampling(const clp_call *call, const clpool_device *de
     bool sums =
         backward || call->attrs->rule == BY_LINEAR || call->attrs->rule == BY_LINEAR_ALIGNED;
     if (launch->accumulate)
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
+        return CLP_FAIL(CLPOOL_UNSUPPORTED,
                         "accumulate is set, but this operation cannot add into its output");
     CLP_TRY(clp_check_operand(x_name, x, backward));
     CLP_TRY(clp_check_operand(y_name, y, !backward));
