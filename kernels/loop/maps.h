@@ -48,6 +48,8 @@ INLINE void step_adam(values *v, const clp_loop_arguments *k) {
         break;
 #define LEFT_OUT(number, name, operands, formula)
 
+/* Each case ends with the first output. LLVM merges last stores, and would else index `v` to do so.
+ */
 INLINE void apply(int function, values *v, longs whole, const clp_loop_arguments *k) {
     values a = v[0], b = v[1], c = v[2], d = v[3];
     switch (function) {
@@ -67,10 +69,10 @@ INLINE void apply(int function, values *v, longs whole, const clp_loop_arguments
         v[OUT(0)] = c * (k->parameter ? d * v[4] - v[5] - (a - b) * c * v[6] : d * v[4]);
         break;
     case MAP_STATISTICS: /* mean, variance */
-        v[OUT(0)] = a, v[OUT(1)] = 1 / sqrt(b + REAL_NUMBER(0));
+        v[OUT(1)] = 1 / sqrt(b + REAL_NUMBER(0)), v[OUT(0)] = a;
         break;
     case MAP_COPY_PAIR:
-        v[OUT(0)] = a, v[OUT(1)] = b;
+        v[OUT(1)] = b, v[OUT(0)] = a;
         break;
     case MAP_SOFTMAX: /* x, its maximum, and OF_EXPONENTIALS' other result */
         v[OUT(0)] = exponential(a - b) * c;

@@ -76,6 +76,8 @@ START_TEST(norms_and_losses) {
             F(2, 4), NULL, NULL);
     REFUSED(INVALID_ARGUMENT, "eps is -1", group_norm, &(clpool_norm){.eps = -1}, F(2, 4), NULL,
             NULL, F(2, 4), NULL, NULL);
+    REFUSED(TOO_LARGE, "1 to 2^24", cross_entropy, &(clpool_loss){0}, F(1, (1 << 24) + 1), I(1),
+            NULL, F(1), NULL);
     REFUSED(INVALID_ARGUMENT, "the axis is -3", softmax, -3, F(2, 3), F(2, 3));
     REFUSED(TYPE_MISMATCH, "x is int32", log_softmax, 0, I(2), F(2));
     REFUSED(SHAPE_MISMATCH, "target is 3, but must be 2", cross_entropy, &(clpool_loss){0}, F(2, 3),
@@ -103,6 +105,7 @@ START_TEST(products_and_resampling) {
     REFUSED(SHAPE_MISMATCH, "borders of 0 and 3", pad_backward, &circular, F(1, 1, 5), F(1, 1, 2));
     REFUSED(INVALID_ARGUMENT, "0.5, which int32 does not hold", pad, &(clpool_border){.value = 0.5},
             I(1, 1, 2), I(1, 1, 4));
+    REFUSED(TOO_LARGE, "over 2^24 cells", resize, &linear, F(1, 1, 2), F(1, 1, (1 << 24) + 1));
     REFUSED(SHAPE_MISMATCH, "does not fit in x", gather, 1, F(2, 3), I(3, 3), F(3, 3));
     REFUSED(TYPE_MISMATCH, "indices is float32", gather, 1, F(2, 3), F(2, 3), F(2, 3));
 }
