@@ -11,7 +11,17 @@ import clpool
 from clpool import _library, _operation, _structs
 
 INCLUDE = Path(__file__).parents[2] / "include"
-ONLY_IN_C = "elementwise gather matmul norm optimizer random reduce resample softmax".split()
+ONLY_IN_C = [
+    "elementwise",
+    "gather",
+    "matmul",
+    "norm",
+    "optimizer",
+    "random",
+    "reduce",
+    "resample",
+    "softmax",
+]
 
 
 def facts():

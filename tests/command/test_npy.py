@@ -35,7 +35,20 @@ def test_every_version_order_and_byte_order_reads_alike(clpool, version, order, 
 
 
 @pytest.mark.parametrize(
-    "dtype", "float16 float32 float64 bool uint8 int8 uint16 int16 uint32 int32 int64".split()
+    "dtype",
+    [
+        "float16",
+        "float32",
+        "float64",
+        "bool",
+        "uint8",
+        "int8",
+        "uint16",
+        "int16",
+        "uint32",
+        "int32",
+        "int64",
+    ],
 )
 def test_the_result_keeps_the_type_and_is_what_numpy_would_write(clpool, dtype):
     clpool.skip_if_device_lacks(dtype)

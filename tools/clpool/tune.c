@@ -230,7 +230,8 @@ const command tune_command = {
     .details =
         "Tunes a built-in set of common layers, or one of yours, forward and backward. LAYER is\n"
         "max-pool, avg-pool, either with adaptive- or global- in front, max-unpool, conv, split,\n"
-        "concat, fractional-max-pool, quantized-avg-pool, roi-align or roi-pool.\n"
+        "concat, fractional-max-pool, quantized-avg-pool, roi-align, roi-pool, batch-norm,\n"
+        "group-norm, upsample or matmul.\n"
         "SHAPE is its full-size side, as NxCxHxW. Every program\n"
         "that uses clpool then gets the winners, from $CLPOOL_TUNING_FILE, else\n"
         "$XDG_CONFIG_HOME/clpool/tuning.txt, else ~/.config/clpool/tuning.txt. Keep the device\n"

@@ -87,7 +87,18 @@ def test_each_function_is_pytorchs(name, dtype, variant):
     assert near.all(), (rows[~near][:5], actual[~near][:5], expected[~near][:5])
 
 
-TYPES = "float32 float64 float16 bfloat16 uint8 int8 int16 int32 int64 bool".split()
+TYPES = [
+    "float32",
+    "float64",
+    "float16",
+    "bfloat16",
+    "uint8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "bool",
+]
 
 
 @pytest.mark.parametrize("source", TYPES)

@@ -9,8 +9,11 @@ from torch.nn import functional
 from torch_comparison import to_second_order, whole_numbers
 
 ACTIVATIONS = {
-    **{name: getattr(functional, name) for name in "relu relu6 leaky_relu elu silu gelu".split()},
-    **{name: getattr(functional, name) for name in "sigmoid tanh hardswish hardsigmoid".split()},
+    **{
+        name: getattr(functional, name)
+        for name in ["relu", "relu6", "leaky_relu", "elu", "silu", "gelu"]
+    },
+    **{name: getattr(functional, name) for name in ["sigmoid", "tanh", "hardswish", "hardsigmoid"]},
     "gelu_tanh": lambda x: functional.gelu(x, approximate="tanh"),
     ("leaky_relu", 0.2): lambda x: functional.leaky_relu(x, 0.2),
     ("elu", 3): lambda x: functional.elu(x, 3),
