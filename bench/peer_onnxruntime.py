@@ -18,9 +18,9 @@ def run_node(op: str, x: Tensor, constants: Sequence[Tensor], **attributes: Any)
     given = [numpy_helper.from_array(c.numpy(), f"c{i}") for i, c in enumerate(constants)]
     node = helper.make_node(op, ["x", *(c.name for c in given)], ["y"], **attributes)
     dtype = helper.np_dtype_to_tensor_dtype(x.numpy().dtype)
-    values = [[helper.make_tensor_value_info(name, dtype, None)] for name in "xy"]
+    ins, outs = [[helper.make_tensor_value_info(name, dtype, None)] for name in "xy"]
     opsets = [helper.make_opsetid("", 16), helper.make_opsetid("com.microsoft", 1)]
-    graph = helper.make_graph([node], op, *values, given)
+    graph = helper.make_graph([node], op, ins, outs, given)
     model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()

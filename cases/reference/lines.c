@@ -150,11 +150,8 @@ void ref_cross_entropy(ref_judge *judge, const clpool_loss *loss, const ref_tens
         ref_expect(judge, "loss", &t[3], 0, divisor ? all : (ref_estimate){NAN, 0});
 }
 
-/* x and y differ only along the axis. A 16-bit gradient is rounded after each term. */
+/* x and y differ only along the axis.  */
 void ref_indexed(ref_judge *judge, int axis, bool backward, const ref_tensor *t) {
-    double coarseness = t->view.dtype == CLPOOL_FLOAT16    ? 0x1p13
-                        : t->view.dtype == CLPOOL_BFLOAT16 ? 0x1p16
-                                                           : 1;
     for (int64_t i = 0; i < count_lines(t, axis); i += judge->step) {
         line from = line_of(t, axis, i), to = line_of(&t[2], axis, i);
         ref_sum *sums = calloc((size_t)from.length + 1, sizeof *sums);
@@ -170,8 +167,7 @@ void ref_indexed(ref_judge *judge, int axis, bool backward, const ref_tensor *t)
         }
         for (int64_t j = 0; backward && j < from.length; j++)
             ref_expect(judge, "gx", t, from.first + j * from.step,
-                       (ref_estimate){sums[j].value,
-                                      (double)(sums[j].terms - 1) * sums[j].size * coarseness});
+                       (ref_estimate){sums[j].value, (double)(sums[j].terms - 1) * sums[j].size});
         free(sums);
     }
 }

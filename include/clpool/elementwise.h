@@ -106,7 +106,7 @@ typedef enum clpool_function {
 } clpool_function;
 
 /* A tensor, or if that is NULL the value `number` + `integer`: set the one that suits. A new value
- * compiles and plans nothing. */
+ * compiles and plans nothing, unless its fraction changes the type that is computed in. */
 typedef struct clpool_operand {
     const clpool_tensor *tensor;
     double number;

@@ -17,7 +17,8 @@ typedef struct clpool_random {
     int64_t reserved[6];
 } clpool_random;
 
-/* low + (high - low) * u. u is from 0 up to 1, with as many bits as y's floating-point type has. */
+/* low + (high - low) * u. u is from 0 up to 1, with as many bits as y's floating-point type has.
+ * The sum is rounded, which can give `high`. */
 CLPOOL_API clpool_status clpool_uniform(clpool_runtime *runtime, const clpool_random *stream,
                                         double low, double high, const clpool_tensor *y,
                                         const clpool_launch *launch);

@@ -11,7 +11,8 @@
 #define CHUNK_TERMS 64
 
 /* For moments: a value near the mean, the sum of squares around it, the count, and the sum around
- * it. For exponentials: the maximum, and the sum of exp(x - a). */
+ * it. For exponentials: the maximum, and the sum of exp(x - a); and for cross-entropy, the sums of
+ * the targets' weights times x - a, and of those weights. */
 typedef struct {
     values a, b, c, d;
     ints at;
@@ -54,6 +55,15 @@ INLINE void meet_exponentials(tally *t, values maximum, values sum) {
     values ratio = exponential(maximum == t->a ? ZERO : -size_of(maximum - t->a));
     t->b = maximum > t->a ? t->b * ratio + sum : t->b + sum * ratio;
     t->a = maximum > t->a ? maximum : t->a;
+}
+
+/* Logits are summed as their distance from the maximum, which an offset of them all leaves alone.
+ */
+INLINE void meet_targets(tally *t, values maximum, values sum, values logits, values mass) {
+    values rise = (maximum == LOWEST) | (t->a == LOWEST) ? ZERO : maximum - t->a;
+    t->c += logits + (rise > 0 ? -rise * t->d : rise * mass);
+    t->d += mass;
+    meet_exponentials(t, maximum, sum);
 }
 #endif
 
@@ -105,8 +115,8 @@ INLINE void add_term(int function, tally *t, const values *v, longs position,
     case OF_CROSS_ENTROPY: { /* x, class, target, weight */
         values share = target_of(v[1], v[2], k);
         ints counts = (share != 0) | (VALUES(k->parameter & BY_PROBABILITIES) != 0);
-        t->c += counts ? share * v[3] * x : ZERO, t->d += counts ? share * v[3] : ZERO;
-        meet_exponentials(t, x, ONE);
+        values mass = counts ? share * v[3] : ZERO;
+        meet_targets(t, x, ONE, counts & (x == LOWEST) ? mass * x : ZERO, mass);
         break;
     }
     case OF_EXPONENTIALS:
@@ -138,9 +148,10 @@ INLINE void join_tallies(int function, tally *t, const tally *more) {
         t->a = pivot + (own + move);
         values rest = own + move - (t->a - pivot);
         t->c = count, t->d = rest * count, t->b = squares + t->d * rest;
-    } else if (function >= OF_EXPONENTIALS) {
+    } else if (function == OF_EXPONENTIALS) {
         meet_exponentials(t, more->a, more->b);
-        t->c += more->c, t->d += more->d;
+    } else if (function == OF_CROSS_ENTROPY) {
+        meet_targets(t, more->a, more->b, more->c, more->d);
 #endif
     } else {
         t->a += more->a, t->b += more->b, t->c += more->c;
@@ -168,7 +179,7 @@ INLINE void finish_cross_entropy(const tally *t, values sum, values *v,
     bool has_labels = !(k->parameter & BY_PROBABILITIES);
     ints ignored = is_ignored(v[2], k);
     values mass = !has_labels ? t->d : (v[2] >= 0) & (v[2] < VALUES(k->terms)) ? t->d : VALUES(NAN);
-    v[OUT(0)] = ignored ? ZERO : mass * t->a - t->c + mass * log(sum);
+    v[OUT(0)] = ignored ? ZERO : mass * log(sum) - t->c;
     v[OUT(1)] = !has_labels ? ONE : ignored ? ZERO : mass;
     v[OUT(2)] = t->a, v[OUT(3)] = mass / sum;
 }

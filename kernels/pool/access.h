@@ -118,14 +118,6 @@ INLINE bool stream(const call *k, offset at, values v, offset count) {
 #define WITH_STORES_DECIDED(k, statement) statement;
 #endif
 
-/* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
-INLINE void finish_streams(const call *k) {
-#if CLANG_VECTORS && LANES == 16 && defined(__x86_64__)
-    if (k->streaming)
-        __builtin_ia32_sfence();
-#endif
-}
-
 INLINE void store_result(const call *k, place p, values v, offset count) {
     offset at = locate(&k->out, p);
     if (k->unrounded) {

@@ -21,7 +21,8 @@ INLINE floats rescaled_mean(const call *k, floats sum, floats divisor) {
 #if CLANG_VECTORS && FAST_FMA && QUANTIZED == 1
     floats reciprocal = 1 / divisor;
     /* A mean over an odd divisor is far from any tie, and one over a power of two is exact. */
-    bool is_plain = k->divisor > 0 && k->divisor <= 1 << 12 && (k->divisor & 1 || !(k->divisor & (k->divisor - 1)));
+    bool is_plain = k->divisor > 0 && k->divisor <= 1 << 12 &&
+                    (k->divisor & 1 || !(k->divisor & (k->divisor - 1)));
     if (is_plain && k->ratio == 1)
         return sum * reciprocal;
     /* One correction makes this the rounded quotient. Any sum but 0 saturates at the ratio 2^30. */
@@ -38,7 +39,8 @@ INLINE floats rescaled_mean(const call *k, floats sum, floats divisor) {
 INLINE values requantize(const call *k, values sum, ints counted) {
     floats divisor =
         k->divisor ? (floats)((float)abs(k->divisor)) : CONVERT(float, MAX(counted, INTS(1)));
-    floats mean = within(rescaled_mean(k, CONVERT(float, sum), divisor), LOWEST - k->output_zero_point, LOWEST + 255 - k->output_zero_point);
+    floats mean = within(rescaled_mean(k, CONVERT(float, sum), divisor),
+                         LOWEST - k->output_zero_point, LOWEST + 255 - k->output_zero_point);
     return CONVERT(VALUE,
                    LANES_OF(as_int)(mean + ROUNDER) + (k->output_zero_point - as_int(ROUNDER)));
 }

@@ -66,8 +66,8 @@ INLINE int list_rows(offset *starts, COORDINATE *shares, offset plane, int d, in
 
 INLINE values read_first(global const stored *in, offset at, offset count,
                          const clp_resample_arguments *k) {
-    return widen(read_stored(in, at, ALONG_CHANNELS ? at : k->in.offset,
-                             ALONG_CHANNELS ? at + count : k->in.end, first_lanes(count)));
+    return widen(
+        read_stored(in, at, at, ALONG_CHANNELS ? at + count : k->in.end, first_lanes(count)));
 }
 
 INLINE values read_tap(global const stored *in, offset at, const column_tap *tap, offset lanes,

@@ -17,6 +17,7 @@ static const char host_memory;
 typedef struct place {
     const void *memory; /* the outermost cl_mem, or &host_memory; NULL if there are no elements */
     int64_t address;
+    int64_t first, end; /* the addresses of the tensor's span */
 } place;
 
 clpool_status clp_measure_buffer(const clpool_runtime *runtime, const clpool_tensor *tensor,
@@ -96,8 +97,8 @@ static clpool_status locate(cl_mem buffer, place *found) {
     CLP_TRY(CLP_QUERY(clGetMemObjectInfo, buffer, CL_MEM_FLAGS, cl_mem_flags, &flags));
     if (flags & CL_MEM_USE_HOST_PTR)
         CLP_TRY(CLP_QUERY(clGetMemObjectInfo, outermost, CL_MEM_HOST_PTR, void *, &host));
-    *found =
-        (place){host ? (const void *)&host_memory : outermost, (int64_t)((uintptr_t)host + offset)};
+    *found = (place){host ? (const void *)&host_memory : outermost,
+                     .address = (int64_t)((uintptr_t)host + offset)};
     return CLPOOL_OK;
 }
 
@@ -111,14 +112,19 @@ static clp_text name_of(const clp_operand *operand) {
 static clpool_status check_operand(const clpool_runtime *runtime, const clp_operand *operand,
                                    place *found) {
     *found = (place){0};
-    if (!operand->tensor || clp_tensor_span(operand->tensor).end == 0)
+    clp_span span = operand->tensor ? clp_tensor_span(operand->tensor) : (clp_span){0};
+    if (span.end == 0)
         return CLPOOL_OK;
     CLP_TRY(clp_check_buffer(runtime, operand->item ? name_of(operand).text : operand->name,
                              operand->tensor,
                              operand->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
     if (operand->read_back)
         CLP_TRY(check_access(operand->read_back, operand->tensor->buffer, CL_MEM_WRITE_ONLY));
-    return locate(operand->tensor->buffer, found);
+    CLP_TRY(locate(operand->tensor->buffer, found));
+    int64_t size = (int64_t)clpool_dtype_size(operand->tensor->dtype);
+    found->first = found->address + span.first * size;
+    found->end = found->address + span.end * size;
+    return CLPOOL_OK;
 }
 
 static bool is_same_view(const clpool_tensor *a, const clpool_tensor *b) {
@@ -147,7 +153,8 @@ static clpool_status check_operands(const clpool_runtime *runtime, const clp_ope
             continue;
         for (size_t j = 0; j < count; j++) {
             /* Two outputs are compared once, when the later one is i. */
-            if (places[j].memory == places[i].memory && (j < i || !operands[j].written) &&
+            if (places[j].memory == places[i].memory && places[j].first < places[i].end &&
+                places[i].first < places[j].end && (j < i || !operands[j].written) &&
                 clp_may_overlap(operands[i].tensor, places[i].address, operands[j].tensor,
                                 places[j].address))
                 CLP_TRY(check_overlap(&operands[i], &operands[j]));

@@ -114,6 +114,7 @@ END_TEST
 START_TEST(random_numbers_and_optimizers) {
     clpool_random stream = {0};
     REFUSED(INVALID_ARGUMENT, "no finite range", uniform, &stream, 1, 0, F(2));
+    REFUSED(INVALID_ARGUMENT, "no finite range", uniform, &stream, -3e38, 3e38, F(2));
     REFUSED(INVALID_ARGUMENT, "the deviation is nan", normal, &stream, 0, NAN, F(2));
     REFUSED(INVALID_ARGUMENT, "p is 1.5", dropout, &stream, 1.5, F(2), F(2), NULL);
     clpool_optimizer plain = {.step = 1}, heavy = {.step = 1, .momentum = 0.9};

@@ -1,8 +1,8 @@
-/* Usage: test_layers_sweep [cpu|gpu|all]
+/* Usage: test_layers_sweep [cpu|gpu|flipped|all]
  * Random layers in random memory, against the reference. Each call must repeat its bits and leave
  * the gaps alone. With no argument the general variant gets every type and arrangement. A new one
  * of those costs the other variants a program, so only `all` gives them more than float32 in two
- * layouts. CLPOOL_TEST_KIND keeps one kind. */
+ * layouts. `flipped` is `cpu` with the batch reversed. CLPOOL_TEST_KIND keeps one kind. */
 #include "cases.h"
 #include "support/arrangement.h"
 #include "support/device.h"
@@ -72,7 +72,9 @@ static void stage(case_call *call, int arg, bool is_wild, random_source *source)
     ref_tensor *t = &call->args[arg];
     bool is_output = call->outputs >> arg & 1;
     arrangement how = draw_arrangement(source, is_output);
-    if (is_wild && t->view.rank > 1)
+    if (strcmp(tier, "flipped") == 0)
+        how = (arrangement){(axis_order)call->layer->row.layout, .reversed = 1u << BATCH_AXIS};
+    if ((is_wild || strcmp(tier, "flipped") == 0) && t->view.rank > 1)
         arrange(&how, true, &t->view);
     t->data = memset(malloc(bytes_of(t)), is_output ? UNTOUCHED : 0, bytes_of(t));
     const case_family *family = call->layer->family;

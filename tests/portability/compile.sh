@@ -18,9 +18,9 @@ trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 
 # A driver's own maths functions may use scratch memory, so ones that do not stand for them.
-stand_ins=(-D{sin,cos,tan}=sqrt)
+stand_ins=(-D{sin,cos,tan}"=sqrt")
 if [[ $target != sm_* ]]; then
-    stand_ins+=(-D{exp,expm1,erf,log,log1p,log2,log10,asin,acos,atan,sinh,cosh,tanh}=sqrt -D{pow,atan2,fmod}=fmax)
+    stand_ins+=(-D{exp,expm1,erf,log,log1p,log2,log10,asin,acos,atan,sinh,cosh,tanh}"=sqrt" -D{pow,atan2,fmod}"=fmax")
 fi
 
 compile_for_amd() {

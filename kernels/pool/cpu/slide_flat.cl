@@ -420,5 +420,5 @@ POOL_KERNEL(slide_flat) {
     seek(&s.plane, s.row.at);
     while (s.down.at < end)
         advance(&k, &s, &r);
-    finish_streams(&k);
+    finish_streams(LANES == 16 && k.streaming);
 }

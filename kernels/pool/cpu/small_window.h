@@ -65,7 +65,8 @@ INLINE values load_inside(const tensor *t, place p, inside lanes, VALUE fill) {
     /* Outside the branch, a compiler adds up a row's zero points before the loop. */
     tensor raw = COPY(*t);
     raw.zero_point = 0;
-    return (RARELY(lanes.none) ? VALUES(t->zero_point) : load(&raw, p, all_lanes())) - t->zero_point;
+    return (RARELY(lanes.none) ? VALUES(t->zero_point) : load(&raw, p, all_lanes())) -
+           t->zero_point;
 #endif
     if (RARELY(lanes.none))
         return VALUES(fill);
@@ -91,7 +92,7 @@ INLINE void process_patch(const call *k, place block);
         k.w.code = obscured(k.w.code);                                                             \
         for (run r = start_run(&arguments); r.left > 0; step_run(&arguments, &r))                  \
             process_patch(&k, block_at(&arguments, r.next));                                       \
-        finish_streams(&k);                                                                        \
+        finish_streams(LANES == 16 && k.streaming);                                                                        \
     }
 
 #endif

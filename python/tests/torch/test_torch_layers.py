@@ -39,7 +39,9 @@ def test_batch_norm(training, shape):
     assert_close(gradients, torch.autograd.grad(y, inputs, gy))
 
 
-@pytest.mark.parametrize(("groups", "shape"), [(1, (7, 6)), (2, (2, 6, 5)), (6, (2, 6, 3, 4))])
+@pytest.mark.parametrize(
+    ("groups", "shape"), [(1, (7, 6)), (2, (2, 6, 5)), (6, (2, 6, 3, 4)), (2, (0, 6, 5))]
+)
 def test_group_layer_and_instance_norm(groups, shape):
     inputs, gy = [trained(*shape), trained(6), trained(6)], torch.randn(shape)
     y = functional.group_norm(inputs[0], groups, *inputs[1:])
@@ -90,6 +92,22 @@ def test_cross_entropy(reduction, targets, plane):
     call("cross_entropy_backward", settings, x, target, weights, gloss, gx)
     assert_close([ours, gx], [loss, *torch.autograd.grad(loss, x, gloss)], equal_nan=True)
     assert bad == 0
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_cross_entropy_with_a_large_offset_and_infinities(soft):
+    x = torch.randn(5, 70) + 1e5
+    x[0, 0] = x[1, 69] = x[2, 3] = -math.inf
+    target = torch.rand(5, 70).softmax(1) if soft else torch.tensor([0, 69, 4, 0, 69])
+    expected, losses = functional.cross_entropy(x, target, reduction="none"), torch.empty(5)
+    call("cross_entropy", c.Loss(2), x, target, None, losses, None)
+    assert_close(losses, expected)
+
+
+def test_a_16_bit_gradient_of_a_gather_is_rounded_once():
+    gx, ones = torch.empty(2).bfloat16(), torch.ones(3000)
+    call("gather_backward", 0, ones.bfloat16(), ones.long(), gx)
+    assert gx.tolist() == [0, 3008]
 
 
 def test_bad_labels_and_indices_are_reported_and_reach_no_memory():

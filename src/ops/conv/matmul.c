@@ -20,7 +20,7 @@ enum {
     RESIDUAL,
     BIAS,
     MATRICES,
-    MOST_CALLS = 256,
+    MOST_CALLS = 4096,
     LEAST_TERMS = 1 << 18 /* of a product that repays a call */
 };
 

@@ -66,9 +66,9 @@ static clpool_status describe(const clp_call *call, clp_loops *loops) {
     clp_add_loop(loops, OF_CROSS_ENTROPY, shape, CLASSES, CLP_SLOTS(x, classes, target, weights),
                  CLP_SLOTS(losses, masses, maxima, shares))
         ->parameter = flags;
-    bool is_empty = loops->each->skipped;
+
     clp_add_loop(loops, OF_LOSSES, clp_with_ones(shape, CLASSES), samples,
-                 CLP_SLOTS(is_empty || each ? none : losses, is_empty ? none : masses),
+                 CLP_SLOTS(each ? none : losses, masses),
                  CLP_SLOTS(backward || each ? none : loss, total,
                            clp_tensor_slot(call, BAD_LABELS, 0, A_ZERO)))
         ->parameter = flags;

@@ -97,18 +97,20 @@ static clpool_status pose_loop(const clp_call *call, const clp_loops *loops, con
     snprintf(description, sizeof description, "%s over %s, %" PRId64 " results",
              clpool_dtype_name(loops->dtype),
              clp_shape_text(loop->shape.rank, loop->shape.lengths).text, a->results);
-    clp_step step = {
-        .variants = clp_loop_variants,
-        .plan = {.problem = &problem,
-                 .buffers[SLOTS] = CLP_SCRATCH_BUFFER,
-                 .scratch.bytes =
-                     loops->scratch_elements * (int64_t)clpool_dtype_size(loops->dtype),
-                 .bytes = count_bytes(loop),
-                 /* The general program has every formula, and each is proved by itself. */
-                 .path = call->attrs->function << 8 | call->epilogue.activation},
-        .description = description,
-        .not_preferred = a->results * a->terms < FEW_ELEMENTS ? "there are few elements" : NULL,
-        .trivial = a->terms == 0};
+    clp_step step = {.variants = clp_loop_variants,
+                     .plan = {.problem = &problem,
+                              .buffers[SLOTS] = CLP_SCRATCH_BUFFER,
+                              .scratch.bytes = loops->scratch_elements *
+                                               (int64_t)clpool_dtype_size(loops->dtype),
+                              .bytes = count_bytes(loop),
+                              /* The general program has every formula. Each is proved by itself,
+                               * and anew if the first call had next to no work. */
+                              .path = call->attrs->function << 8 |
+                                      (a->results * a->terms < 2) << 7 | call->epilogue.activation},
+                     .description = description,
+                     .not_preferred =
+                         a->results * a->terms < FEW_ELEMENTS ? "there are few elements" : NULL,
+                     .trivial = a->terms == 0};
     for (int s = 0; s < SLOTS; s++)
         step.plan.buffers[s] = loop->slots[s].buffer;
     return clp_plan_step(planner, &step);

@@ -37,20 +37,24 @@ static clpool_status describe(const clp_call *call, clp_loops *loops) {
     clp_shape shape = clp_shape_of(t[Y]);
     unsigned all = clp_all_axes(&shape), indexed = t[INDICES]->rank == 1 ? CLP_AXIS(axis) : all;
     CLP_TRY(clp_check_has_shape(call, INDICES, clp_only(&shape, indexed)));
-    clp_slot x = clp_tensor_slot(call, X, all, A_ZERO), lines = x,
-             y = clp_tensor_slot(call, Y, all, A_ZERO);
+    clp_slot x = clp_tensor_slot(call, X, all, A_ZERO), y = clp_tensor_slot(call, Y, all, A_ZERO);
     clp_slot indices = clp_tensor_slot(call, INDICES, indexed, A_ZERO);
-    lines.strides[axis] = 0;
+    clp_shape whole = clp_shape_of(t[X]);
     loops->dtype = clp_is_float(t[X]->dtype) ? loops->dtype : CLPOOL_INT64;
     bool backward = call->op->outputs & CLP_ARG(X);
+    bool is_narrow = backward && clpool_dtype_size(t[X]->dtype) < sizeof(float); /* for sums */
+    clp_slot sums = is_narrow ? clp_scratch_slot(loops, &whole, all, &x) : x, lines = sums;
+    lines.strides[axis] = 0;
     if (backward)
-        clp_add_loop(loops, CLPOOL_FN_COPY, clp_shape_of(t[X]), 0, NULL, 0, &x, 1);
+        clp_add_loop(loops, CLPOOL_FN_COPY, whole, 0, NULL, 0, &sums, 1);
     clp_loop *loop =
         backward
             ? clp_add_loop(loops, SCATTER, shape, CLP_AXIS(axis), CLP_SLOTS(y, indices), &lines, 1)
             : clp_add_loop(loops, MAP_GATHER, shape, 0, CLP_SLOTS(lines, indices), &y, 1);
     loop->parameter = loops->index_bound = t[X]->shape[axis];
-    loop->index_stride = x.strides[axis];
+    loop->index_stride = sums.strides[axis];
+    if (backward)
+        clp_add_loop(loops, CLPOOL_FN_COPY, whole, 0, &sums, 1, &x, 1)->skipped |= !is_narrow;
     return CLPOOL_OK;
 }
 

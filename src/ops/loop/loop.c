@@ -134,8 +134,9 @@ clp_slot clp_scratch_slot(clp_loops *loops, const clp_shape *shape, unsigned axe
     clp_slot slot = {(int)loops->dtype, CLP_SCRATCH_BUFFER, .offset = loops->scratch_elements};
     int order[AXES];
     clp_order_axes(shape, model, order);
-    loops->scratch_elements += clp_round_up(pack(&slot, shape, axes, order), 16);
-    return slot;
+    int64_t elements = pack(&slot, shape, axes, order);
+    loops->scratch_elements += clp_round_up(elements, 16);
+    return elements ? slot : clp_constant_slot(A_ZERO);
 }
 
 clp_slot clp_tensor_or_scratch(const clp_call *call, size_t number, clp_loops *loops,

@@ -2,6 +2,7 @@
 
 #include "ops/loop/loop.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -68,7 +69,8 @@ static clpool_status check_chance(const char *name, double p) {
 
 clpool_status clpool_uniform(clpool_runtime *runtime, const clpool_random *stream, double low,
                              double high, const clpool_tensor *y, const clpool_launch *launch) {
-    if (!(low <= high) || !isfinite(high - low))
+    double most = y && y->dtype == CLPOOL_FLOAT64 ? DBL_MAX : FLT_MAX;
+    if (!(low <= high && fmax(high - low, fmax(-low, high)) <= most))
         return clp_blame(
             clp_uniform.op.name,
             CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "there is no finite range from %g to %g", low, high));
