@@ -24,5 +24,5 @@ def test_check_names_what_a_faulty_driver_leaves_unwritten(clpool):
 
 
 def test_check_refuses_a_filter_or_type_that_names_nothing(clpool):
-    assert "no layer matches" in clpool.fails("check --filter softmax", 2)
+    assert "no layer matches" in clpool.fails("check --filter sort", 2)
     assert "int8" in clpool.fails("check --dtype int8", 2)
