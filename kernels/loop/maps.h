@@ -42,24 +42,29 @@ INLINE void step_adam(values *v, const clp_loop_arguments *k) {
 }
 #endif
 
+/* Mesa nests the cases of a switch, and llvmpipe ends the process if there are this many. */
 #define FORMULA(number, name, operands, formula)                                                   \
-    case number:                                                                                   \
-        v[OUT(0)] = formula;                                                                       \
-        break;
+    if (function == (number))                                                                      \
+        y = formula;
 #define LEFT_OUT(number, name, operands, formula)
+
+INLINE values evaluate(int function, values a, values b, values c, values d) {
+    values y = a; /* for a gather, whose work is in its load */
+#ifndef __OPENCL_C_VERSION__
+    EACH_FUNCTION(FORMULA, FORMULA, FORMULA)
+#elif IS_FLOAT
+    EACH_FUNCTION(FORMULA, FORMULA, LEFT_OUT)
+#else
+    EACH_FUNCTION(FORMULA, LEFT_OUT, FORMULA)
+#endif
+    return y;
+}
 
 /* Each case ends with the first output. LLVM merges last stores, and would else index `v` to do so.
  */
 INLINE void apply(int function, values *v, longs whole, const clp_loop_arguments *k) {
     values a = v[0], b = v[1], c = v[2], d = v[3];
     switch (function) {
-#ifndef __OPENCL_C_VERSION__
-        EACH_FUNCTION(FORMULA, FORMULA, FORMULA)
-#elif IS_FLOAT
-        EACH_FUNCTION(FORMULA, FORMULA, LEFT_OUT)
-#else
-        EACH_FUNCTION(FORMULA, LEFT_OUT, FORMULA)
-#endif
 #if IS_FLOAT
     case MAP_NORMALIZE: /* x, mean, rstd, weight, bias, residual */
         v[OUT(0)] = activate_as(ACTIVATION_OF(k), (a - b) * (c * d) + v[4] + v[5], REAL_NUMBER(4),
@@ -104,8 +109,8 @@ INLINE void apply(int function, values *v, longs whole, const clp_loop_arguments
         step_adam(v, k);
         break;
 #endif
-    default: /* a gather, whose work is in its load */
-        v[OUT(0)] = a;
+    default:
+        v[OUT(0)] = evaluate(function, a, b, c, d);
     }
 }
 

@@ -151,6 +151,8 @@ static const char *products_unsupported(const clp_problem *problem) {
 static void plan_products(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_conv_arguments *a = &plan->problem->arguments;
     int64_t size = product_group(device), depth = product_depth(problem);
+    if (clp_compiles_through_nir(device) && clp_conv_has_depth(a))
+        depth /= 2; /* radeonsi has too few registers for a third coordinate too */
     if (a->in_channels < depth)
         depth = a->in_channels == 3 ? 3 : 4; /* pictures would waste a quarter of each step */
     clp_conv_set_packing(a, NARROW, depth);
