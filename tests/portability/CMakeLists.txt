@@ -29,6 +29,7 @@ foreach(family conv others)
   add_slow_test(oclgrind_${family} ${oclgrind} $<TARGET_FILE:test_simulated_cases> ${family})
 endforeach()
 add_slow_test(oclgrind_gpu_shapes ${oclgrind} $<TARGET_FILE:test_gpu_shapes>)
+set_tests_properties(oclgrind_gpu_shapes PROPERTIES LABELS slowest)
 
 add_slow_test(oclgrind_passes_a_sound_kernel ${oclgrind} $<TARGET_FILE:planted_fault> sound)
 set(faults overrun race uninitialised)
@@ -51,6 +52,8 @@ foreach(target type IN ZIP_LISTS targets types)
                 $<TARGET_FILE:write_programs> ${target} ${type})
   set_tests_properties(compiles_for_${target} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+set_tests_properties(compiles_for_gfx1030 compiles_for_dg2 compiles_for_sm_75
+                     PROPERTIES LABELS slowest)
 
 # Mesa. tools/test-on runs more there.
 set(mesa ${CMAKE_CURRENT_SOURCE_DIR}/mesa.sh)
@@ -98,9 +101,9 @@ add_slow_test(gpu_launches test_gpu_launches)
 add_executable(test_proof proof.c pretend_gpu.c)
 target_link_libraries(test_proof PRIVATE clpool_test_support)
 add_slow_test(proof_calls test_proof calls)
-add_slow_test(proof_variants test_proof variants)
+add_slow_test(proof_variants test_proof variants resample)
 set_tests_properties(proof_calls proof_variants PROPERTIES ENVIRONMENT CLPOOL_DEVICE=Portable)
-add_test(NAME proof_all_variants COMMAND test_proof variants all)
+add_test(NAME proof_all_variants COMMAND test_proof variants)
 set_tests_properties(proof_all_variants PROPERTIES LABELS slowest TIMEOUT 7200 COST 1000
                                                    ENVIRONMENT CLPOOL_DEVICE=Portable)
 

@@ -1,7 +1,6 @@
-/* Usage: test_proof calls | variants [all [FAMILY]]
+/* Usage: test_proof calls | variants [FAMILY]
  * The proof, under a driver that breaks one program at a time, refuses to build it, or allows it
- * only small groups. Without `all`, a variant is tried in the first operation of each family's
- * lists. */
+ * only small groups. */
 #include "driver.h"
 #include "support/suite.h"
 #include "trial.h"
@@ -184,22 +183,14 @@ START_TEST(each_broken_program_is_caught_and_remembered) {
 }
 END_TEST
 
-static bool is_new(int count, const char *operation, const char *variant) {
-    for (int i = 0; i < count; i++)
-        if (strcmp(pairs[i].variant, variant) == 0 &&
-            find_family(pairs[i].operation) == find_family(operation))
-            return false;
-    return true;
-}
-
-static int list_pairs(bool all, const char *family) {
+static int list_pairs(const char *family) {
     int count = 0;
     const char *operation, *variant;
     for (size_t i = 0; (operation = clpool_operation_name(i)); i++)
         for (size_t j = 0; (variant = clpool_variant_name(operation, j)); j++)
             if (count < MOST_PAIRS &&
                 (!family || strcmp(find_family(operation)->name, family) == 0) &&
-                strcmp(variant, "direct") != 0 && (all || is_new(count, operation, variant))) {
+                strcmp(variant, "direct") != 0) {
                 pairs[count].operation = operation;
                 pairs[count++].variant = variant;
             }
@@ -427,7 +418,7 @@ int main(int argc, char **argv) {
     tcase_add_checked_fixture(tests, set_up, forget);
     if (argc > 1 && strcmp(argv[1], "variants") == 0) {
         tcase_add_loop_test(tests, each_broken_program_is_caught_and_remembered, 0,
-                            list_pairs(argc > 2, argc > 3 ? argv[3] : NULL));
+                            list_pairs(argc > 2 ? argv[2] : NULL));
         return run_tests("proof", tests);
     }
     tcase_add_test(tests, a_sound_program_is_proved_once_and_unseen);

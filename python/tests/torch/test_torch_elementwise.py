@@ -52,7 +52,7 @@ def cases():
             yield pytest.param(name, dtype, variant, id=f"{name}-{dtype}-{variant}")
 
 
-@pytest.mark.parametrize(("name", "dtype", "variant"), cases())
+@pytest.mark.parametrize(("name", "dtype", "variant"), list(cases()))
 def test_each_function_is_pytorchs(name, dtype, variant):
     numbers = NUMBERS.get(name, [])
     count = lib.clpool_function_operands(FUNCTIONS.index(name)) - len(numbers)
