@@ -35,7 +35,7 @@ onednn *open_onednn_conv(const conv_layer *layer, const int64_t *pad_high, conv_
 onednn *open_onednn_batch_norm(const ref_tensor *t, bool backward);
 onednn *open_onednn_softmax(const ref_tensor *t, bool is_log, bool backward);
 onednn *open_onednn_resize(const ref_tensor *t, bool is_linear, bool backward);
-onednn *open_onednn_matmul(const ref_tensor *t);
+onednn *open_onednn_matmul(const ref_tensor *given);
 
 void run_onednn(const onednn *peer);
 

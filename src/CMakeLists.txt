@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${kernel_dir}/*.cl)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${kernel_dir}/*.h)
 
-set(declarations "#include \"runtime/launch.h\"\n")
+set(declarations "#pragma once\n#include \"runtime/launch.h\"\n")
 foreach(kernel ${kernels})
   get_filename_component(name ${kernel} NAME_WE)
   add_custom_command(

@@ -28,7 +28,7 @@ onednn *open_onednn_resize(const ref_tensor *t, bool is_linear, bool backward) {
     return NULL;
 }
 
-onednn *open_onednn_matmul(const ref_tensor *t) {
+onednn *open_onednn_matmul(const ref_tensor *given) {
     return NULL;
 }
 

@@ -78,7 +78,7 @@ static void sum_gx(const grids *g, const int64_t *i, sum *total) {
         int64_t window[3] = {0}, cell[3];
         find_cell(g->layer, window, tap, cell);
         bool meets = true;
-        for (int a = 0; a < g->layer->rank; a++) {
+        for (int a = 0; a < g->layer->rank && a < 3; a++) {
             window[a] = (i[2 + a] - cell[a]) / g->layer->stride[a];
             meets &= (i[2 + a] - cell[a]) % g->layer->stride[a] == 0;
         }

@@ -7,7 +7,7 @@ typedef struct members {
 } members;
 
 #define EACH_MEMBER(e, m)                                                                          \
-    for (int64_t run_ = 0, e = (m).first; run_ < (m).runs; (e) = (m).first + ++run_ * (m).pitch)   \
+    for (int64_t run_ = 0, (e) = (m).first; run_ < (m).runs; (e) = (m).first + ++run_ * (m).pitch) \
         for (int64_t left_ = (m).length; left_ > 0; left_--, (e)++)
 
 static int64_t count_sets(const ref_tensor *x, int64_t groups) {

@@ -61,7 +61,7 @@ void ref_resample(ref_judge *judge, const clpool_resizing *resizing, const clpoo
     const resampling r = {resizing, border, backward, t};
     const ref_tensor *out = &t[!backward];
     for (int64_t e = 0; e < ref_element_count(&out->view); e += judge->step) {
-        int64_t at[CLPOOL_MAX_RANK], plane = e;
+        int64_t at[CLPOOL_MAX_RANK] = {0}, plane = e;
         for (int axis = out->view.rank - 1; axis >= 2; plane /= out->view.shape[axis--])
             at[axis] = plane % out->view.shape[axis];
         bool found = false;

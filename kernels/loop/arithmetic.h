@@ -18,8 +18,8 @@
 #define truncated_remainder fmod
 
 INLINE values truncated_quotient(values a, values b) {
-    values near = rint(a / b); /* a GPU's quotient may fall just short of a whole one */
-    return ON_CPU ? trunc(a / b) : near * b == a ? near : trunc(a / b);
+    values quotient = a / b; /* a GPU's may fall just short of a whole one */
+    return ON_CPU ? trunc(quotient) : rint(quotient) * b == a ? rint(quotient) : trunc(quotient);
 }
 
 /* The slope of x * sigmoid(u), where u has the slope `rise`. */

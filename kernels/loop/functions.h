@@ -25,9 +25,9 @@
     EXACT(11, REMAINDER,     2, floored_remainder(a, b)) \
     EXACT(12, FMOD,          2, truncated_remainder(a, b)) \
     EXACT(13, POWER,         2, raised(a, b)) \
-    EXACT(14, MINIMUM,       2, ABOVE(a, b) | (b != b) ? b : a) \
-    EXACT(15, MAXIMUM,       2, ABOVE(b, a) | (b != b) ? b : a) \
-    EXACT(16, CLAMP,         3, (b != b) | (c != c) ? b + c : clamped(a, b, c)) \
+    EXACT(14, MINIMUM,       2, (ABOVE(a, b) | (b != b)) ? b : a) \
+    EXACT(15, MAXIMUM,       2, (ABOVE(b, a) | (b != b)) ? b : a) \
+    EXACT(16, CLAMP,         3, ((b != b) | (c != c)) ? b + c : clamped(a, b, c)) \
     EXACT(17, WHERE,         3, a != 0 ? b : c) \
     EXACT(18, MULTIPLY_ADD,  3, a + b * c) \
     EXACT(19, ADDCMUL,       4, a + d * b * c) \
@@ -84,7 +84,7 @@
     REAL(70,  HARDSIGMOID,   1, AS(HARDSIGMOID, ZERO)) \
     REAL(71,  RELU_BACKWARD,        2, AT_LEAST(ZERO, b) ? ZERO : a) \
     REAL(72,  LEAKY_RELU_BACKWARD,  3, b > 0 ? a : a * c) \
-    REAL(73,  HARDTANH_BACKWARD,    4, (b > c) & (b < d) ? a : ZERO) \
+    REAL(73,  HARDTANH_BACKWARD,    4, ((b > c) & (b < d)) ? a : ZERO) \
     REAL(74,  ELU_BACKWARD,         3, b > 0 ? a : a * c * exponential(b)) \
     REAL(75,  SIGMOID_BACKWARD,     2, a * (1 - b) * b) \
     REAL(76,  TANH_BACKWARD,        2, a * (1 - b * b)) \
@@ -93,7 +93,7 @@
     REAL(79,  GELU_TANH_BACKWARD,   2, a * gated_slope(b, CONSTANT(1.5957691216057308) * (b + CONSTANT(0.044715) * b * b * b), \
                                                        CONSTANT(1.5957691216057308) * (1 + CONSTANT(0.134145) * b * b))) \
     REAL(80,  HARDSWISH_BACKWARD,   2, b <= -3 ? ZERO : b >= 3 ? a : a * (b / 3 + CONSTANT(0.5))) \
-    REAL(81,  HARDSIGMOID_BACKWARD, 2, (b > -3) & (b < 3) ? a / 6 : ZERO)
+    REAL(81,  HARDSIGMOID_BACKWARD, 2, ((b > -3) & (b < 3)) ? a / 6 : ZERO)
 // clang-format on
 
 #endif

@@ -60,7 +60,7 @@ INLINE void meet_exponentials(tally *t, values maximum, values sum) {
 /* Logits are summed as their distance from the maximum, which an offset of them all leaves alone.
  */
 INLINE void meet_targets(tally *t, values maximum, values sum, values logits, values mass) {
-    values rise = (maximum == LOWEST) | (t->a == LOWEST) ? ZERO : maximum - t->a;
+    values rise = ((maximum == LOWEST) | (t->a == LOWEST)) ? ZERO : maximum - t->a;
     t->c += logits + (rise > 0 ? -rise * t->d : rise * mass);
     t->d += mass;
     meet_exponentials(t, maximum, sum);
@@ -116,7 +116,7 @@ INLINE void add_term(int function, tally *t, const values *v, longs position,
         values share = target_of(v[1], v[2], k);
         ints counts = (share != 0) | (VALUES(k->parameter & BY_PROBABILITIES) != 0);
         values mass = counts ? share * v[3] : ZERO;
-        meet_targets(t, x, ONE, counts & (x == LOWEST) ? mass * x : ZERO, mass);
+        meet_targets(t, x, ONE, (counts & (x == LOWEST)) ? mass * x : ZERO, mass);
         break;
     }
     case OF_EXPONENTIALS:
@@ -178,7 +178,9 @@ INLINE void finish_cross_entropy(const tally *t, values sum, values *v,
                                  const clp_loop_arguments *k) {
     bool has_labels = !(k->parameter & BY_PROBABILITIES);
     ints ignored = is_ignored(v[2], k);
-    values mass = !has_labels ? t->d : (v[2] >= 0) & (v[2] < VALUES(k->terms)) ? t->d : VALUES(NAN);
+    values mass = !has_labels                                 ? t->d
+                  : ((v[2] >= 0) & (v[2] < VALUES(k->terms))) ? t->d
+                                                              : VALUES(NAN);
     v[OUT(0)] = ignored ? ZERO : mass * log(sum) - t->c;
     v[OUT(1)] = !has_labels ? ONE : ignored ? ZERO : mass;
     v[OUT(2)] = t->a, v[OUT(3)] = mass / sum;

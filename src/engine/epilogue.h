@@ -16,6 +16,6 @@ clpool_status clp_add_epilogue(struct clp_call *call, const clpool_launch *launc
 clpool_status clp_check_epilogue(const struct clp_call *call);
 
 /* The activation on the host, for known answers. */
-double clp_activate(const clpool_epilogue *epilogue, double value);
+double clp_activate(const clpool_epilogue *epilogue, double x);
 
 #endif

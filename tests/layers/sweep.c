@@ -155,7 +155,7 @@ static const char *variant_of(const char *kind, bool for_gpu) {
 
 START_TEST(a_kind_matches_the_reference) {
     bool all = strcmp(tier, "all") == 0, is_wild = all || !*tier;
-    int extras = 0, ran = 0;
+    int extras = 1, ran = 0;
     while (extras < (is_wild ? COUNT(subjects->extras) : 2) && subjects[_i].extras[extras])
         extras++;
     for (int seed = 0; seed < (all ? 4 : 8) * (is_wild ? extras + 1 : 2); seed++) {

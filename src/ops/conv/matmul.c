@@ -129,7 +129,7 @@ clpool_status clpool_matmul(clpool_runtime *runtime, const clpool_tensor *a, con
     clp_call fused = {.op = clp_matmul_op(false)};
     CLP_TRY(clp_blame("matmul", plain.epilogue ? clp_add_epilogue(&fused, &plain) : CLPOOL_OK));
     plain.epilogue = NULL;
-    clpool_tensor views[MATRICES];
+    clpool_tensor views[MATRICES] = {0};
     CLP_TRY(clp_blame(
         "matmul",
         view_matrices((const clpool_tensor *[]){a, b, c, fused.epilogue.residual, bias}, views)));

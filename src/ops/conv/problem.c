@@ -151,7 +151,7 @@ clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_set
         .groups = clp_max(for_bias ? w->shape[0] : call->attrs->groups, 1),
         .in_channels = for_bias ? 1 : w->shape[1],
         .accumulate = setup.accumulate,
-        .writes_weights = direction >= CLP_CONV_WEIGHTS,
+        .writes_weights = (short)(direction >= CLP_CONV_WEIGHTS),
     };
     a->out_channels = w->shape[0] / a->groups;
     a->weights.group = a->weights.n * a->out_channels;

@@ -265,6 +265,7 @@ static clpool_status check_settings(const clpool_norm *norm) {
 static clpool_status run(clpool_runtime *runtime, const clp_loop_op *op, const clpool_norm *norm,
                          const clpool_tensor *const *tensors, const clpool_launch *launch) {
     CLP_TRY(clp_blame(op->op.name, check_settings(norm)));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): NULL has just been refused
     clp_attrs attrs = {.function = norm->training};
     if (op == &clp_group_norm || op == &clp_group_norm_backward)
         attrs = (clp_attrs){.groups = norm->groups ? norm->groups : 1};

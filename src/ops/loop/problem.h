@@ -31,6 +31,6 @@ void clp_shrink_loops(clp_sample *sample, const clp_geometry *geometry, clp_scal
 void clp_pose_known_loops(clp_sample *sample);
 bool clp_draw_loops(const clp_call *call, const clp_geometry *geometry, size_t number,
                     double *values);
-clpool_status clp_answer_loops(const clp_call *call, size_t number, double *values);
+clpool_status clp_answer_loops(const clp_call *call, size_t number, double *answer);
 
 #endif

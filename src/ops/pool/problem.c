@@ -229,7 +229,7 @@ static void set_divisor(const clp_pooling *pooling, int reduction, clp_pool_argu
 static void set_power(const clp_pooling *pooling, clp_problem *problem) {
     clp_pool_arguments *a = &problem->arguments;
     a->lp_power_bits = bits_of(problem->dtype, pooling->power);
-    a->lp_absolute = pooling->window->lp_rule == CLPOOL_LP_NORM;
+    a->lp_absolute = (short)(pooling->window->lp_rule == CLPOOL_LP_NORM);
     problem->power_class = pooling->power == 1 || pooling->power == 2 ? (int)pooling->power : 0;
 }
 
@@ -323,7 +323,7 @@ clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
     problem.unpools = pooling->unpools;
     problem.quantized = pooling->quantized;
     problem.output_type = tensors[SLOT_OUT] ? tensors[SLOT_OUT]->dtype : dtype;
-    a->unrounded = tensors[SLOT_IN] && problem.output_type != dtype;
+    a->unrounded = (short)(tensors[SLOT_IN] && problem.output_type != dtype);
     a->flat = is_flat(&problem);
     set_divisor(pooling, reduction, a);
     if (clp_is_lp(reduction))
