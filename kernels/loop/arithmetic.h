@@ -15,12 +15,43 @@
 #define HIGHEST INFINITY
 #define ROUNDED(function, v) function(v)
 #define size_of fabs
-#define truncated_remainder fmod
+
+INLINE values truncated_remainder(values a, values b) {
+#if defined(LANES) && LANES > 1 && VALUE_BYTES == 8 /* which PoCL 3.1 gets wrong as vectors */
+    value_lanes each = {a}, divisors = {b};
+    ROLLED
+    for (int i = 0; i < LANES; i++)
+        each.lane[i] = fmod(each.lane[i], divisors.lane[i]);
+    return each.all;
+#else
+    return fmod(a, b);
+#endif
+}
 
 INLINE values truncated_quotient(values a, values b) {
     values quotient = a / b; /* a GPU's may fall just short of a whole one */
     return ON_CPU ? trunc(quotient) : rint(quotient) * b == a ? rint(quotient) : trunc(quotient);
 }
+
+/* PoCL 3.1 gets a vector's small angles wrong if another of its lanes is huge or infinite. */
+#if defined(LANES) && LANES > 1
+#define DEFINE_PERIODIC(function)                                                                  \
+    INLINE values periodic_##function(values angles) {                                             \
+        if (all_of(fabs(angles) < CONSTANT(0x1p20), LANES))                                        \
+            return function(angles);                                                               \
+        value_lanes each = {angles};                                                               \
+        ROLLED                                                                                     \
+        for (int i = 0; i < LANES; i++)                                                            \
+            each.lane[i] = function(each.lane[i]);                                                 \
+        return each.all;                                                                           \
+    }
+DEFINE_PERIODIC(sin)
+DEFINE_PERIODIC(cos)
+DEFINE_PERIODIC(tan)
+#define PERIODIC(function, angles) periodic_##function(angles)
+#else
+#define PERIODIC(function, angles) function(angles)
+#endif
 
 /* The slope of x * sigmoid(u), where u has the slope `rise`. */
 INLINE values gated_slope(values x, values u, values rise) {

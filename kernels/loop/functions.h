@@ -62,9 +62,9 @@
     REAL(48,  LOG1P,         1, log1p(a)) \
     REAL(49,  LOG2,          1, log2(a)) \
     REAL(50,  LOG10,         1, log10(a)) \
-    REAL(51,  SIN,           1, sin(a)) \
-    REAL(52,  COS,           1, cos(a)) \
-    REAL(53,  TAN,           1, tan(a)) \
+    REAL(51,  SIN,           1, PERIODIC(sin, a)) \
+    REAL(52,  COS,           1, PERIODIC(cos, a)) \
+    REAL(53,  TAN,           1, PERIODIC(tan, a)) \
     REAL(54,  ASIN,          1, asin(a)) \
     REAL(55,  ACOS,          1, acos(a)) \
     REAL(56,  ATAN,          1, atan(a)) \

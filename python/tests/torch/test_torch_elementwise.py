@@ -39,7 +39,7 @@ NUMBERS |= {f"{name}_BACKWARD": NUMBERS[name] for name in ("LEAKY_RELU", "ELU")}
 INTEGERS = {*FUNCTIONS[: FUNCTIONS.index("SQRT")], "RELU"} - {"DIVIDE", "ADDCDIV", "LERP"}
 EDGES = [0.0, 1, -1, 0.5, 2.5, -3, 3, 0.1, -7.25, 30, 1e-9, -200, math.inf, -math.inf, math.nan]
 # Each function is a program of its own in the other variants, so few of them are tried by default.
-COMPILED = {"EXPM1", "TANH", "GELU_BACKWARD", "FLOOR_DIVIDE", "POWER", "RANGE", "LESS"}
+COMPILED = {"SIN", "EXPM1", "TANH", "GELU_BACKWARD", "FLOOR_DIVIDE", "POWER", "RANGE", "LESS"}
 VARIANTS = ["general", "cpu_vectors", *(["gpu_elements"] if os.getenv("CLPOOL_TEST_ALL") else [])]
 
 
@@ -48,6 +48,7 @@ def cases():
     for name, dtype, variant in itertools.product(FUNCTIONS, dtypes, VARIANTS):
         applies = name in INTEGERS if dtype == torch.int64 else not name.startswith("BIT_")
         usual = variant == "general" or (name in COMPILED and dtype == torch.float32)
+        usual |= (name, dtype) == ("FMOD", torch.float64)
         if applies and (usual or os.getenv("CLPOOL_TEST_ALL")):
             yield pytest.param(name, dtype, variant, id=f"{name}-{dtype}-{variant}")
 
