@@ -35,7 +35,7 @@ INLINE void walk(const call *k, const clp_pool_arguments *a) {
     POOL_KERNEL(name) {                                                                            \
         call k = OPEN_CALL();                                                                      \
         walk(&k, &arguments);                                                                      \
-        finish_streams(LANES == 16 && k.streaming);                                                                        \
+        finish_streams(LANES == 16 && k.streaming);                                                \
     }
 
 #endif

@@ -167,7 +167,7 @@ INLINE void store_row(const call *k, const tile *t, offset row, const source_lin
         call k = OPEN_CALL();                                                                      \
         k.streaming = may_stream(&k, &arguments);                                                  \
         walk(&k, &arguments);                                                                      \
-        finish_streams(LANES == 16 && k.streaming);                                                                        \
+        finish_streams(LANES == 16 && k.streaming);                                                \
     }
 
 #endif

@@ -92,7 +92,7 @@ INLINE void process_patch(const call *k, place block);
         k.w.code = obscured(k.w.code);                                                             \
         for (run r = start_run(&arguments); r.left > 0; step_run(&arguments, &r))                  \
             process_patch(&k, block_at(&arguments, r.next));                                       \
-        finish_streams(LANES == 16 && k.streaming);                                                                        \
+        finish_streams(LANES == 16 && k.streaming);                                                \
     }
 
 #endif
