@@ -19,7 +19,7 @@ from ._operation import (
 from ._structs import Tensor
 
 
-def _padded_size(window: Window, y: Tensor, w: Tensor, extra: Size) -> Size:
+def padded_size(window: Window, y: Tensor, w: Tensor, extra: Size) -> Size:
     """The size of a transposed convolution with this output_padding, or None for the default."""
     plane, kernel = (shape_of(tensor)[-window.rank :] for tensor in (y, w))
     if not extra or not any(extra) or min(len(plane), len(kernel)) < window.rank:
@@ -60,7 +60,7 @@ def conv_input_backward(
     activation: Activation = None,
     residual: Residual = None,
 ) -> Tensor:
-    size = size or _padded_size(window, gy, w, output_padding)
+    size = size or padded_size(window, gy, w, output_padding)
     return described("conv_transposed", window, groups, gy, w, c_plane(window, size))
 
 

@@ -3,7 +3,7 @@
 import ctypes
 import itertools
 import sys
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "framework_name": [c_char_p, c_int],
     "index_format_name": [c_char_p, c_int],
     "activation_name": [c_char_p, c_int],
+    "function_name": [c_char_p, c_int],
     "check_name": [c_char_p, c_int],
     "verdict_name": [c_char_p, c_int],
     "list_devices": [_STATUS, POINTER(c.Device), c_size_t, POINTER(c_size_t)],
@@ -69,6 +70,11 @@ SIGNATURES: dict[str, list[Any]] = {
     "upload": [_STATUS, c_void_p, _T, c_void_p, _L],
     "download": [_STATUS, c_void_p, _T, c_void_p, _L],
     "release": [None, _T],
+    "borrow": [_STATUS, c_void_p, _T, c_void_p],
+    "give_back": [c_int, c_void_p, _T],  # unchecked, so that it runs no Python
+    "memory_info": [_STATUS, c_void_p, POINTER(c.MemoryUsage)],
+    "memory_reset_peaks": [_STATUS, c_void_p],
+    "memory_trim": [_STATUS, c_void_p],
     "tensor_like": [c.Tensor, _T, c_int, _SIZES],
     "tensor_bytes": [c_int64, _T],
     "window_like": [_STATUS, _W, c_int, c_int],
@@ -92,6 +98,36 @@ SIGNATURES: dict[str, list[Any]] = {
     "format_check_report": [c_size_t, POINTER(c.CheckReport), c_char_p, c_size_t],
 }
 
+_NORM, _LOSS, _RANDOM = POINTER(c.Norm), POINTER(c.Loss), POINTER(c.Random)
+# The operations that only tensors on a device reach, as for declare_operation().
+LAYERS: dict[str, list[Any]] = {
+    "elementwise": [c_int, POINTER(c.Operand), c_int, _T],
+    "reduce": [POINTER(c.Reduction), *[_T] * 3],
+    "batch_norm": [_NORM, *[_T] * 8],
+    "batch_norm_backward": [_NORM, *[_T] * 8],
+    "group_norm": [_NORM, *[_T] * 6],
+    "group_norm_backward": [_NORM, *[_T] * 8],
+    "softmax": [c_int, _T, _T],
+    "log_softmax": [c_int, _T, _T],
+    "softmax_backward": [c_int, *[_T] * 3],
+    "log_softmax_backward": [c_int, *[_T] * 3],
+    "cross_entropy": [_LOSS, *[_T] * 5],
+    "cross_entropy_backward": [_LOSS, *[_T] * 5],
+    "gather": [c_int, *[_T] * 3],
+    "gather_backward": [c_int, *[_T] * 3],
+    "matmul": [_T] * 4,
+    "resize": [POINTER(c.Resizing), _T, _T],
+    "resize_backward": [POINTER(c.Resizing), _T, _T],
+    "pad": [POINTER(c.Border), _T, _T],
+    "pad_backward": [POINTER(c.Border), _T, _T],
+    "uniform": [_RANDOM, c_double, c_double, _T],
+    "normal": [_RANDOM, c_double, c_double, _T],
+    "bernoulli": [_RANDOM, c_double, _T, _T],
+    "dropout": [_RANDOM, c_double, *[_T] * 3],
+    "sgd": [POINTER(c.Optimizer), POINTER(c.Parameter), c_int],
+    "adam": [POINTER(c.Optimizer), POINTER(c.Parameter), c_int],
+}
+
 
 def _declare(name: str, result: Any, *arguments: Any) -> None:
     function = getattr(lib, f"clpool_{name}")
@@ -110,6 +146,8 @@ def declare_operation(name: str, *arguments: Any) -> None:
 lib = _load()
 for _name, _signature in SIGNATURES.items():
     _declare(_name, *_signature)
+for _name, _signature in LAYERS.items():
+    declare_operation(_name, *_signature)
 
 
 def _names(enum: str) -> list[str]:
@@ -121,5 +159,6 @@ DTYPES = _names("dtype")
 FRAMEWORKS = _names("framework")
 INDEX_FORMATS = _names("index_format")
 ACTIVATIONS = _names("activation")
+FUNCTIONS = _names("function")
 CHECKS = _names("check")
 VERDICTS = _names("verdict")

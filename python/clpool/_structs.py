@@ -12,6 +12,7 @@ from ctypes import (
     c_int32,
     c_int64,
     c_size_t,
+    c_uint32,
     c_uint64,
     c_void_p,
 )
@@ -19,6 +20,7 @@ from ctypes import (
 MAX_RANK = 8
 MAX_WINDOW_RANK = 3
 MAX_PARTS = 4096
+MAX_PARAMETERS = 4096
 MAX_CHECKS = 16
 CHECK_REPORT_TEXT_SIZE = 10240
 
@@ -30,6 +32,7 @@ PAD_SAME = 2
 PAD_SAME_LOWER = 3
 DIVIDE_PADDED = 0
 DIVIDE_REAL = 1
+TIE_FIRST = 0
 POOL_MAX = 0
 POOL_AVG = 1
 POOL_SUM = 2
@@ -37,6 +40,20 @@ POOL_LP = 3
 DEVICE_CPU = 0
 DEVICE_GPU = 1
 DEVICE_OTHER = 2
+REDUCE_SUM = 0
+REDUCE_MEAN = 1
+REDUCE_VARIANCE = 2
+REDUCE_DEVIATION = 3
+REDUCE_NORM = 4
+REDUCE_MIN = 5
+REDUCE_MAX = 6
+REDUCE_ANY = 7
+REDUCE_ALL = 8
+NEAREST = 0
+NEAREST_EXACT = 1
+LINEAR = 2
+BORDER_REFLECT = 1
+BORDER_REPLICATE = 2
 ROLES = ("x", "y", "gy", "gx", "ggx", "ggy", "hx")
 
 
@@ -116,6 +133,110 @@ class Epilogue(Structure):
         ("beta", c_double),
         ("residual", POINTER(Tensor)),
         ("reserved", c_int64 * 8),
+    )
+
+
+class Operand(Structure):
+    _fields_ = (("tensor", POINTER(Tensor)), ("number", c_double), ("integer", c_int64))
+
+
+class Reduction(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("axes", c_uint32),
+        ("p", c_double),
+        ("correction", c_double),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Norm(Structure):
+    _fields_ = (
+        ("eps", c_double),
+        ("momentum", c_double),
+        ("groups", c_int64),
+        ("training", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Loss(Structure):
+    _fields_ = (
+        ("reduction", c_int),
+        ("has_ignored_label", c_bool),
+        ("reserved_flags", c_bool * 3),
+        ("ignored_label", c_int64),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Random(Structure):
+    _fields_ = (("seed", c_uint64), ("offset", c_uint64), ("reserved", c_int64 * 6))
+
+
+class Resizing(Structure):
+    _fields_ = (
+        ("mode", c_int),
+        ("align_corners", c_bool),
+        ("reserved_flags", c_bool * 3),
+        ("factors", c_double * 3),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Border(Structure):
+    _fields_ = (
+        ("mode", c_int),
+        ("reserved_word", c_int32),
+        ("low", c_int64 * 3),
+        ("value", c_double),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class Parameter(Structure):
+    _fields_ = (
+        ("value", POINTER(Tensor)),
+        ("gradient", POINTER(Tensor)),
+        ("mean", POINTER(Tensor)),
+        ("square", POINTER(Tensor)),
+        ("largest_square", POINTER(Tensor)),
+        ("updated", c_void_p),
+        ("reserved", c_int64 * 4),
+    )
+
+
+class Optimizer(Structure):
+    _fields_ = (
+        ("learning_rate", c_double),
+        ("weight_decay", c_double),
+        ("step", c_int64),
+        ("momentum", c_double),
+        ("dampening", c_double),
+        ("beta1", c_double),
+        ("beta2", c_double),
+        ("eps", c_double),
+        ("nesterov", c_bool),
+        ("decoupled_weight_decay", c_bool),
+        ("maximize", c_bool),
+        ("reserved_flags", c_bool * 5),
+        ("reserved", c_int64 * 8),
+    )
+
+
+class MemoryUsage(Structure):
+    _fields_ = (
+        ("borrowed_buffers", c_int64),
+        ("borrowed_bytes", c_int64),
+        ("peak_borrowed_bytes", c_int64),
+        ("held_bytes", c_int64),
+        ("peak_held_bytes", c_int64),
+        ("scratch_bytes", c_int64),
+        ("buffers_created", c_int64),
+        ("retries", c_int64),
+        ("failures", c_int64),
+        ("reserved", c_int64 * 23),
     )
 
 

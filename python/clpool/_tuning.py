@@ -54,6 +54,10 @@ def tuning(*, time_limit: float | None = None, save: bool = True) -> Iterator[li
         _request.reset(token)
 
 
+# False at little cost, where nothing has been asked.
+may_be_tuning = _request.get
+
+
 @contextlib.contextmanager
 def tuned_if_asked(runtime: Runtime, operation: str, launch: c.Launch) -> Iterator[None]:
     """Surrounds the C call that takes `launch`."""

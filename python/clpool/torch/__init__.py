@@ -2,6 +2,7 @@
 
 from . import _gradients, _pool  # noqa: F401  (the first registers gradients)
 from ._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from ._conversion import convert, revert, unconverted
 from ._modules import (
     AdaptiveAvgPool1d,
     AdaptiveAvgPool2d,
@@ -29,10 +30,24 @@ from ._modules import (
     MaxUnpool1d,
     MaxUnpool2d,
     MaxUnpool3d,
-    convert,
 )
 from ._roi import roi_align, roi_pool
 from ._split import cat, split
+
+
+def register() -> None:
+    """Adds the device "opencl" to PyTorch 2.10 or later, with the module torch.opencl."""
+    from . import _device  # noqa: F401
+
+
+def __getattr__(name: str) -> type:
+    if name not in ("RoIAlign", "RoIPool"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import _vision
+
+    layer: type = getattr(_vision, name)
+    return layer
+
 
 max_pool1d = _pool.MaxPool(1)
 max_pool2d = _pool.MaxPool(2)
@@ -110,7 +125,10 @@ __all__ = [
     "max_unpool1d",
     "max_unpool2d",
     "max_unpool3d",
+    "register",
+    "revert",
     "roi_align",
     "roi_pool",
     "split",
+    "unconverted",
 ]

@@ -8,7 +8,7 @@ from ._tracing import FUNCTIONS
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def run(name: str, *args: Any, **kwargs: Any) -> Any:
+def as_one_node(name: str, *args: Any, **kwargs: Any) -> Any:
     return FUNCTIONS[name](*args, **kwargs)
 
 

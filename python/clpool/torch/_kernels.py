@@ -13,10 +13,11 @@ import torch
 from torch import Tensor
 
 from .. import _structs as c
-from .._calls import HostCall, Memory, Shape, describe, layout, packed, shape_of
+from .._calls import Call, HostCall, Memory, Shape, describe, layout, packed, shape_of
 from .._library import DTYPES, Error
 from .._operation import Operation, each, present
 from .._split_operations import COPIES
+from ._internals import is_zero_tensor
 from ._tensors import Order, check
 from ._tracing import pin
 
@@ -67,10 +68,11 @@ def order_of(strides: Sequence[int]) -> Order:
     return sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
 
 
-class TorchCall(HostCall):
+class TensorCall(Call):
     """Results have the given order, or else the one that the library describes."""
 
     order: Order | None = None
+    device = torch.device("cpu")
     # A copy does not read its values, so any type may pass for one of its size.
     copied: torch.dtype | None = None
 
@@ -83,24 +85,18 @@ class TorchCall(HostCall):
         pin(array.shape)
         return packed(describe(type_name(array), array.shape, array.stride()))
 
-    def locate(self, array: Tensor) -> Memory:
-        return Memory(self.name(array), array.shape, array.stride(), array.data_ptr(), array)
-
-    def read(self, array: Tensor) -> c.Tensor:
-        # PyTorch resolves these two itself, except in a list that may hold None.
-        if array._is_zerotensor():
-            array = torch.zeros(array.shape, dtype=array.dtype, device="cpu")
-        tensor = super().read(array := array.resolve_neg())
-        storage = array.untyped_storage()
-        start = storage.data_ptr()
-        if tensor.buffer and (not start or self._spans[-1].end > start + storage.nbytes()):
-            raise ValueError(f"a tensor of the shape {tuple(array.shape)} has lost its storage")
-        return tensor
+    def resolved(self, array: Tensor) -> Tensor:
+        """PyTorch resolves these two itself, except in a list that may hold None."""
+        if array.device != self.device:
+            raise RuntimeError(f"a call has tensors on both {self.device} and {array.device}")
+        if is_zero_tensor(array):
+            return torch.zeros(array.shape, dtype=array.dtype, device=self.device)
+        return array.resolve_neg()
 
     def empty(self, dtype: str, shape: Shape, strides: Shape) -> Tensor:
         kind = self.copied or getattr(torch, dtype)
         order = self.order if self.order and len(self.order) == len(shape) else order_of(strides)
-        return torch.empty_permuted(shape, order, dtype=kind, device="cpu")
+        return torch.empty_permuted(shape, order, dtype=kind, device=self.device)
 
     def prepare(
         self, operation: Operation, given: Sequence[Any], known: Callable[[Any], Any] = list
@@ -117,8 +113,26 @@ class TorchCall(HostCall):
         return arguments
 
 
+class TorchCall(TensorCall, HostCall):
+    def locate(self, array: Tensor) -> Memory:
+        return Memory(self.name(array), array.shape, array.stride(), array.data_ptr(), array)
+
+    def read(self, array: Tensor) -> c.Tensor:
+        tensor = super().read(array := self.resolved(array))
+        storage = array.untyped_storage()
+        start = storage.data_ptr()
+        if tensor.buffer and (not start or self._spans[-1].end > start + storage.nbytes()):
+            raise ValueError(f"a tensor of the shape {tuple(array.shape)} has lost its storage")
+        return tensor
+
+
+# The kinds of call for tensors that are not on the CPU, by their device's type.
+DEVICE_CALLS: dict[str, type[TensorCall]] = {}
+
+
 def compute(operation: Operation, arguments: Sequence[Any], order: Order | None) -> Any:
-    call = TorchCall([])
+    first = present(operation.inputs(arguments))[0]
+    call = (TorchCall if first.is_cpu else DEVICE_CALLS[first.device.type])([])
     call.order = order
     return operation.run(call, call.prepare(operation, arguments))
 
@@ -146,10 +160,11 @@ def fake(operation: Operation, given: Sequence[Any], order: Order | None) -> Any
     The batch stays symbolic if two trials show that the results only repeat it.
     """
     call = TorchCall.__new__(TorchCall)  # needs no device
-    call.order = order
+    first = present(operation.inputs(given))[0]
+    call.order, call.device = order, first.device
     if operation.result_shape and order:
         return _fake_of_shape(call, operation, given)
-    batch = present(operation.inputs(given))[0].shape[:1]
+    batch = first.shape[:1]
 
     def layouts(trial: int | None) -> Any:
         def known(shape: Sequence[int]) -> list[int]:

@@ -1,20 +1,17 @@
-"""Subclasses of torch.nn's layers that compute with clpool, and convert().
+"""Subclasses of torch.nn's layers that compute with clpool.
 
 They add no state, so a layer is converted by changing its class and nothing else.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, NoReturn
 
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 
 from . import _conv, _pool
 
-_Model = TypeVar("_Model", bound=nn.Module)
-
 # PyTorch's class to clpool's.
-_REPLACEMENTS: dict[type | None, type] = {}
+REPLACEMENTS: dict[type, type] = {}
 
 
 class _Layer(nn.Module):
@@ -26,9 +23,15 @@ class _Layer(nn.Module):
         super().__init_subclass__(**kwargs)
         if rank:
             cls._rank = rank
-            _REPLACEMENTS[cls.__bases__[1]] = cls
+            REPLACEMENTS[cls.__bases__[1]] = cls
             # Pickled models name their classes, and only the public path is permanent.
             cls.__module__ = __package__
+
+    def __prepare_scriptable__(self) -> NoReturn:
+        raise RuntimeError(
+            "torch.jit.script cannot read clpool's layers: "
+            "use torch.jit.trace, or clpool.torch.revert() the model first"
+        )
 
     def _get_name(self) -> str:
         name = type(self).__name__
@@ -181,22 +184,3 @@ class ConvTranspose2d(_ConvTranspose, nn.ConvTranspose2d, rank=2): ...
 
 
 class ConvTranspose3d(_ConvTranspose, nn.ConvTranspose3d, rank=3): ...
-
-
-def convert(model: _Model) -> _Model:
-    """Makes the pooling and convolution layers of `model` compute with clpool, and returns it.
-
-    Each layer stays the same object, with its parameters, hooks and mode. Subclasses of PyTorch's
-    layers are left alone, since they may compute something else.
-    """
-    for layer in model.modules():
-        kind = type(layer)
-        if kind in _REPLACEMENTS:
-            layer.__class__ = _REPLACEMENTS[kind]
-        elif parametrize.is_parametrized(layer) and kind.__bases__[0] in _REPLACEMENTS:
-            # PyTorch made this subclass to hold properties. Deep copies share it, so make another.
-            bases = (_REPLACEMENTS[kind.__bases__[0]],)
-            layer.__class__ = type(kind.__name__, bases, dict(vars(kind)))
-        elif isinstance(layer, nn.modules.lazy.LazyModuleMixin):
-            layer.cls_to_become = _REPLACEMENTS.get(layer.cls_to_become, layer.cls_to_become)
-    return model

@@ -1,35 +1,22 @@
 """Registers each operation as torch.ops.clpool.<name>, so that whatever traces a model sees it."""
 
 import functools
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from .. import _calls
 from .._operation import OPERATIONS, Operation, each, present
 from ._epilogues import apply_epilogue, is_relu
+from ._internals import below_autograd, has_forward_mode, is_ordinary
 from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
 from ._tensors import Order, check
 
 _library = torch.library.Library("clpool", "DEF")
 _operators: dict[Operation, Any] = {}
-
-_Key = torch._C.DispatchKey
-_ORDINARY = [_Key.CPU, _Key.BackendSelect, _Key.ADInplaceOrView, _Key.AutogradCPU, _Key.AutocastCPU]
-_ORDINARY_KEYS = functools.reduce(operator.or_, map(torch._C.DispatchKeySet, _ORDINARY))
-
-
-def _is_ordinary(tensors: Sequence[Tensor | None]) -> bool:
-    """Whether no tracer, mode or special tensor would see the call on its way to the kernel."""
-    keys = torch._C._dispatch_tls_local_include_set()
-    for tensor in present(tensors):
-        keys = keys | torch._C._dispatch_keys(tensor)
-    return (keys - _ORDINARY_KEYS).highestPriorityTypeId() == _Key.Undefined
 
 
 def _perform(operation: Operation, arguments: list[Any], tensors: list[Any], order: Any) -> Any:
@@ -37,7 +24,7 @@ def _perform(operation: Operation, arguments: list[Any], tensors: list[Any], ord
         if isinstance(model := arguments[i], Tensor):
             order = order or order_of(_calls.layout(model).strides[: model.dim()])
     # The dispatcher would add a fifth to a small call.
-    if _is_ordinary(tensors):
+    if is_ordinary(present(tensors)):
         return _differentiate(compute, operation, arguments, tensors, order)
     return _operators[operation](*to_schema(operation, arguments), order)
 
@@ -141,7 +128,7 @@ def _differentiate(
     # No generator: an interrupt is lost if it strikes as an unfinished one is closed.
     needs_gradient = torch.is_grad_enabled() and [t for t in present(tensors) if t.requires_grad]
     # Forward mode goes on too, to be refused, or its gradients would be dropped.
-    if not needs_gradient and forward_ad._current_level < 0:
+    if not needs_gradient and not has_forward_mode():
         return kernel(operation, arguments, order)
     epilogue = [arguments[i] for i in operation.epilogue]
     if present(epilogue) and not _has_fused_gradient(operation, arguments):
@@ -155,7 +142,7 @@ def _differentiate(
 
 
 def _below_autograd(operation: Operation, arguments: list[Any], order: Order | None) -> Any:
-    with torch._C._AutoDispatchBelowAutograd():
+    with below_autograd():
         return _operators[operation](*to_schema(operation, arguments), order)
 
 
@@ -169,7 +156,7 @@ def _adapted(kernel: _Kernel, operation: Operation) -> Callable[..., Any]:
         if not isinstance(results, list | tuple):
             return results
         # An operator cannot leave a result out, so it gives an empty one.
-        nothing = functools.partial(torch.empty, 0, dtype=torch.uint8, device="cpu")
+        nothing = functools.partial(results[0].new_empty, 0, dtype=torch.uint8)
         return type(results)(nothing() if result is None else result for result in results)
 
     return adapter
@@ -180,7 +167,8 @@ def _register(operation: Operation) -> None:
     parameters = [f"{role.schema} {parameter}" for parameter, role in operation.roles.items()]
     results = ["Tensor[]" if operation.gives_parts else "Tensor"] * operation.output_count
     _library.define(f"{name}({', '.join(parameters)}, int[]? order) -> ({', '.join(results)})")
-    _library.impl(name, _adapted(compute, operation), "CPU")
+    for backend in "CPU", "PrivateUse1":
+        _library.impl(name, _adapted(compute, operation), backend)
     _library.impl(name, _adapted(_with_autograd, operation), "Autograd")
     torch.library.register_fake(f"clpool::{name}", _adapted(fake, operation), lib=_library)
     _operators[operation] = getattr(torch.ops.clpool, name).default

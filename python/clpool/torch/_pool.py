@@ -12,9 +12,10 @@ from torch import Tensor
 from .. import _pool_operations as ops
 from .._activations import Activation, numbers_of
 from .._library import INDEX_FORMATS
-from .._structs import Window
+from .._structs import TIE_FIRST, Window
 from .._windows import (
     OutputSize,
+    Padding,
     Ratios,
     Sizes,
     adaptive,
@@ -24,9 +25,10 @@ from .._windows import (
     sliding,
 )
 from ._epilogues import apply_epilogue
+from ._internals import is_tracing, quantized_tensor
 from ._operators import call
 from ._tensors import autocast, check, check_rank, is_list, order_for
-from ._tracing import is_tracing, pin, require_quantization, traceable
+from ._tracing import pin, require_quantization, traceable
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -43,11 +45,13 @@ def _needs_indices(x: Tensor) -> bool:
     return (x.requires_grad and torch.is_grad_enabled()) or is_tracing()
 
 
-def _max(window: Window, x: Tensor, return_indices: bool, activation: Activation = None) -> Any:
+def maxima(window: Window, x: Tensor, return_indices: bool, activation: Activation = None) -> Any:
     if return_indices:
         return call(ops.max_pool, window, x, True, activation, order=order_for(x))
     window.index_format = INDEX_FORMATS.index("window")
-    return call(ops.max_pool, window, x, _needs_indices(x), activation, order=order_for(x))[0]
+    # An index names one cell, so a gradient for all tied cells is found from the values.
+    with_indices = window.tie_rule == TIE_FIRST and _needs_indices(x)
+    return call(ops.max_pool, window, x, with_indices, activation, order=order_for(x))[0]
 
 
 def _levels(x: Any) -> Any:
@@ -63,7 +67,7 @@ def _levels(x: Any) -> Any:
 def _quantized_as(model: Tensor, levels: Tensor) -> Tensor:
     scale, zero = model.q_scale(), model.q_zero_point()
     require_quantization(model, scale, zero)
-    return torch._make_per_tensor_quantized_tensor(levels, scale, zero)
+    return quantized_tensor(levels, scale, zero)
 
 
 def _average(window: Window, x: Tensor, given: Tensor, activation: Activation) -> Tensor:
@@ -95,15 +99,16 @@ def max_pool(
     input: Tensor,
     kernel_size: Sizes,
     stride: Sizes | None = None,
-    padding: Sizes = 0,
+    padding: Padding = 0,
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
     *,
     activation: Activation = None,
+    like: str = "pytorch",
 ) -> Any:
-    window = sliding(rank, "max", kernel_size, stride, padding, dilation, ceil_mode)
-    return _max(
+    window = sliding(rank, "max", kernel_size, stride, padding, dilation, ceil_mode, like=like)
+    return maxima(
         window, _checked(rank, input, rank == 3 and not return_indices), return_indices, activation
     )
 
@@ -114,12 +119,13 @@ def avg_pool(
     input: Tensor,
     kernel_size: Sizes,
     stride: Sizes | None = None,
-    padding: Sizes = 0,
+    padding: Padding = 0,
     ceil_mode: bool = False,
     count_include_pad: bool = True,
     divisor_override: int | None = None,
     *,
     activation: Activation = None,
+    like: str = "pytorch",
 ) -> Tensor:
     window = sliding(
         rank,
@@ -130,6 +136,7 @@ def avg_pool(
         ceil_mode=ceil_mode,
         count_include_pad=count_include_pad,
         divisor_override=divisor_override,
+        like=like,
     )
     return _average(window, _checked(rank, _levels(input), rank == 3), input, activation)
 
@@ -144,13 +151,14 @@ def lp_pool(
     ceil_mode: bool = False,
     *,
     activation: Activation = None,
+    like: str = "pytorch",
 ) -> Tensor:
     p = float(norm_type)
-    window = sliding(rank, "lp", kernel_size, stride, ceil_mode=ceil_mode)
+    window = sliding(rank, "lp", kernel_size, stride, ceil_mode=ceil_mode, like=like)
     x = _checked(rank, input, rank == 3)
     # The library's power is finite and positive. The others reduce to that, or to a maximum.
     if math.isinf(p):
-        y: Tensor = _max(window, x.abs() if p > 0 else -x.abs(), False)
+        y: Tensor = maxima(window, x.abs() if p > 0 else -x.abs(), False)
         return apply_epilogue(y if p > 0 else -y, numbers_of("activation", activation))
     x = x if x.is_floating_point() else x.to(torch.get_default_dtype())
     if not p < 0:
@@ -173,7 +181,7 @@ def adaptive_max_pool(
     found = _adaptive(rank, x, output_size)
     if isinstance(found, Tensor):
         return (found, torch.empty_like(found, dtype=torch.int64)) if return_indices else found
-    return _max(found, x, return_indices, activation)
+    return maxima(found, x, return_indices, activation)
 
 
 @traceable
@@ -206,7 +214,7 @@ def fractional_max_pool(
     batch, samples = x.shape[0] if x.dim() == rank + 2 else 1, _random_samples
     if samples is None:
         dtype = input.dtype if input.is_floating_point() else torch.float32
-        samples = torch.rand(batch, x.shape[-rank - 1], rank, dtype=dtype, device="cpu")
+        samples = torch.rand(batch, x.shape[-rank - 1], rank, dtype=dtype, device=x.device)
     check(samples)
     # A layer's samples may be for a larger batch.
     samples = autocast(samples[:batch], torch.float32)
@@ -226,8 +234,10 @@ def max_unpool(
     stride: Sizes | None = None,
     padding: Sizes = 0,
     output_size: Sequence[int] | None = None,
+    *,
+    like: str = "pytorch",
 ) -> Tensor:
-    window = sliding(rank, "max", kernel_size, stride, padding)
+    window = sliding(rank, "max", kernel_size, stride, padding, like=like)
     y = _checked(rank, input, True)
     check(indices)
     size = None
@@ -269,12 +279,13 @@ class _MaxPoolCall(Protocol):
         input: Tensor,
         kernel_size: Sizes,
         stride: Sizes | None = None,
-        padding: Sizes = 0,
+        padding: Padding = 0,
         dilation: Sizes = 1,
         ceil_mode: bool = False,
         return_indices: Literal[False] = False,
         *,
         activation: Activation = None,
+        like: str = "pytorch",
     ) -> Tensor: ...
 
     @overload

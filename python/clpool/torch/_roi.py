@@ -10,9 +10,10 @@ from .. import _roi_operations as ops
 from .._operation import Operation
 from .._roi import check_list
 from .._windows import Sizes
+from ._internals import is_tracing
 from ._operators import GRADIENTS, Gradient, Saved, call
 from ._tensors import autocast, check
-from ._tracing import is_tracing, traceable
+from ._tracing import traceable
 
 Boxes = Tensor | Sequence[Tensor]
 

@@ -11,16 +11,18 @@ from .._windows import is_sequence
 # Axes from the outermost in memory to the innermost.
 Order = list[int]
 
+DEVICE_TYPE = "opencl"
+
 
 def check(*tensors: Any) -> None:
-    """Refuses all but dense tensors on the CPU."""
+    """Refuses all but dense tensors on the CPU or the OpenCL device."""
     for tensor in tensors:
         if not isinstance(tensor, Tensor):
             raise TypeError(f"clpool.torch takes tensors, not {type(tensor).__name__}")
-        if not tensor.is_cpu:
+        if not tensor.is_cpu and tensor.device.type != DEVICE_TYPE:
             raise ValueError(
-                f"a tensor is on {tensor.device}, but clpool.torch takes CPU tensors; "
-                "move it with .cpu(), and choose the OpenCL device with clpool.set_device()"
+                f"a tensor is on {tensor.device}, but clpool.torch takes CPU tensors, "
+                f'or those on "{DEVICE_TYPE}"; move it with .cpu()'
             )
         if tensor.is_nested:
             raise TypeError("a tensor is nested; take it apart with .unbind()")
@@ -62,8 +64,9 @@ def order_for(x: Tensor, channels_last: bool | None = None) -> Order:
 
 
 def autocast(tensor: Tensor, dtype: torch.dtype | None = None) -> Tensor:
-    """Under CPU autocast, converts what that converts: to `dtype`, else to its own type."""
+    """Under autocast, converts what that converts: to `dtype`, else to its own type."""
     is_eligible = tensor.is_floating_point() and tensor.dtype != torch.float64
-    if is_eligible and torch.is_autocast_enabled("cpu"):
-        return tensor.to(dtype or torch.get_autocast_dtype("cpu"))
+    place = "cpu" if tensor.is_cpu else tensor.device.type
+    if is_eligible and torch.is_autocast_enabled(place):
+        return tensor.to(dtype or torch.get_autocast_dtype(place))
     return tensor

@@ -1,15 +1,19 @@
-"""Lets torch.compile and torch.jit.trace pass through the functions of clpool.torch."""
+"""Lets tracers, transforms and subclasses of Tensor pass through the functions of clpool.torch."""
 
 import functools
-from collections.abc import Callable, Iterable
-from typing import Any, ParamSpec, TypeVar, cast
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 import torch
+from torch.overrides import handle_torch_function, has_torch_function
+
+from . import _equivalents
+from ._internals import is_tracing
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
-is_tracing: Callable[[], bool] = torch._C._is_tracing
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
@@ -37,19 +41,41 @@ def pin(arguments: Iterable[Any]) -> None:
             _require(value, int(value))
 
 
+def _leave_to_convention(parameters: Sequence[str], kwargs: dict[str, Any]) -> None:
+    """PyTorch's defaults for these are not another framework's."""
+    for name in "ceil_mode", "count_include_pad":
+        if name in parameters:
+            kwargs.setdefault(name, None)
+
+
 def traceable(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Dynamo cannot read ctypes, so it is to run the function, and see only its operators."""
-    name = function.__name__
-    FUNCTIONS[name] = function
+    """Gives a function what PyTorch's own have: each tool either sees it, or sees through it."""
+    name, parameters = function.__name__, list(inspect.signature(function).parameters)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        if (like := kwargs.pop("like", "pytorch")) != "pytorch":
+            _leave_to_convention(parameters[len(args) :], kwargs)
+            kwargs["like"] = like
+        elif _equivalents.is_needed():
+            return _equivalents.run(name, *args, **kwargs)
+        if is_tracing():
+            pin([*args, *kwargs.values()])
+        return function(*args, **kwargs)
+
+    FUNCTIONS[name] = run
 
     @functools.wraps(function)
-    def entry(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def entry(*args: _P.args, **kwargs: _P.kwargs) -> Any:
         if torch.compiler.is_dynamo_compiling():
-            # Dynamo takes seconds to import, so only it imports this.
-            from ._dynamo import run
+            # Dynamo cannot read ctypes. It takes seconds to import, so only it imports this.
+            from ._dynamo import as_one_node
 
-            return cast(_R, run(name, *args, **kwargs))
-        pin([*args, *kwargs.values()])
-        return function(*args, **kwargs)
+            return as_one_node(name, *args, **kwargs)
+        operands = [*args, *kwargs.values()]
+        for value in args:
+            operands += value if type(value) in (list, tuple) else ()  # type: ignore[arg-type]
+        if has_torch_function(operands):
+            return handle_torch_function(entry, operands, *args, **kwargs)
+        return run(*args, **kwargs)
 
     return entry
