@@ -11,17 +11,6 @@ import clpool
 from clpool import _library, _operation, _structs
 
 INCLUDE = Path(__file__).parents[2] / "include"
-ONLY_IN_C = [
-    "elementwise",
-    "gather",
-    "matmul",
-    "norm",
-    "optimizer",
-    "random",
-    "reduce",
-    "resample",
-    "softmax",
-]
 
 
 def facts():
@@ -40,8 +29,7 @@ def facts():
 
 
 def prototypes():
-    headers = [header for header in INCLUDE.glob("clpool/*.h") if header.stem not in ONLY_IN_C]
-    text = "".join(header.read_text() for header in headers)
+    text = "".join(header.read_text() for header in INCLUDE.glob("clpool/*.h"))
     for result, name, arguments in re.findall(
         r"^CLPOOL_API (.*?)clpool_(\w+)\(([^)]*)\);", text, re.M
     ):
@@ -49,7 +37,7 @@ def prototypes():
 
 
 def c_passing(declaration):
-    if "*" in declaration:
+    if "*" in declaration or "cl_command_queue" in declaration:
         return "pointer"
     word = declaration.split()[0]
     plain = {"double": "d", "int64_t": "l", "size_t": "L", "void": None, "clpool_tensor": "tensor"}
@@ -82,7 +70,8 @@ def test_signatures_match_the_headers():
 
 def test_every_operation_is_bound():
     operations = {name for name, parts in prototypes() if "clpool_launch" in parts[-1]}
-    assert operations == {"upload", "download", *(each.name for each in _operation.OPERATIONS)}
+    described = {each.name for each in _operation.OPERATIONS}
+    assert operations == {"upload", "download", *described, *_library.LAYERS}
 
 
 def test_public_functions_are_documented_and_can_be_sent_to_workers():

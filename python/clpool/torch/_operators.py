@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .. import _calls
 from .._operation import OPERATIONS, Operation, each, present
+from .._split_operations import COPIES
 from ._epilogues import apply_epilogue, is_relu
 from ._internals import below_autograd, has_forward_mode, is_ordinary
 from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
@@ -150,6 +151,20 @@ def _with_autograd(operation: Operation, arguments: list[Any], order: Order | No
     return _differentiate(_below_autograd, operation, arguments, operation.inputs(arguments), order)
 
 
+def _batched_copy(operation: Operation, arguments: list[Any], order: Order | None) -> Any:
+    """PyTorch batches an unknown operator by a loop, but not one that has a list of tensors."""
+    dim, given, *rest = arguments
+    if operation.gives_parts:
+        return [part.clone() for part in given.split(rest[0], dim)]
+    model = present(given)[0]
+    gaps = {
+        i: model.new_zeros([*model.shape[:dim], rest[0][i], *model.shape[dim:][1:]])
+        for i, part in enumerate(given)
+        if part is None
+    }
+    return torch.cat([gaps.get(i, part) for i, part in enumerate(given)], dim)
+
+
 def _adapted(kernel: _Kernel, operation: Operation) -> Callable[..., Any]:
     def adapter(*given: Any) -> Any:
         results = kernel(operation, from_schema(given[:-1]), given[-1])
@@ -170,6 +185,8 @@ def _register(operation: Operation) -> None:
     for backend in "CPU", "PrivateUse1":
         _library.impl(name, _adapted(compute, operation), backend)
     _library.impl(name, _adapted(_with_autograd, operation), "Autograd")
+    for key in ("Batched", "FuncTorchBatched") if operation in COPIES else ():
+        _library.impl(name, _adapted(_batched_copy, operation), key)
     torch.library.register_fake(f"clpool::{name}", _adapted(fake, operation), lib=_library)
     _operators[operation] = getattr(torch.ops.clpool, name).default
 

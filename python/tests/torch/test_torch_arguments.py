@@ -166,3 +166,14 @@ def test_unpooling_refuses_an_index_outside_the_plane(index):
 def test_bad_call_names_its_cause(call, error, cause):
     with pytest.raises(error, match=cause):
         call(whole_numbers(*X))
+
+
+@pytest.mark.parametrize(
+    ("pool", "expected", "gradient"),
+    [(ct.avg_pool1d, [3, 6], [1, 1, 2.5, 1.5]), (ct.max_pool1d, [5, 7], [0, 0, 3, 3])],
+)
+def test_like_gives_another_frameworks_windows_with_a_gradient(pool, expected, gradient):
+    x = torch.tensor([[[1.0, 3, 5, 7]]], requires_grad=True)
+    y = pool(x, 3, 2, "same", like="tensorflow")
+    (3 * y).sum().backward()
+    assert (y.flatten().tolist(), x.grad.flatten().tolist()) == (expected, gradient)

@@ -6,7 +6,9 @@ import os
 
 import pytest
 import torch
-from c_layers import FUNCTIONS, Reduction, call, elementwise
+from c_layers import call, elementwise
+from clpool._library import FUNCTIONS
+from clpool._structs import Reduction
 from clpool._library import lib
 from torch.nn import functional
 

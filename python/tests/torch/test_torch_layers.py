@@ -7,10 +7,10 @@ import os
 import re
 import subprocess
 
-import c_layers as c
 import pytest
 import torch
-from c_layers import call
+from c_layers import call, view
+from clpool import _structs as c
 from clpool import _structs
 from torch import nn
 from torch.nn import functional
@@ -260,9 +260,9 @@ def test_optimizers_with_a_changing_rate(name, settings):
     known |= dict(zip(["beta1", "beta2"], group.get("betas", []), strict=False))
     for step in range(1, 5):
         group["lr"], listed = 0.1 / step, (c.Parameter * len(ours))()
-        for p, tensors, entry in zip(theirs, ours, listed, strict=True):
+        for i, (p, tensors) in enumerate(zip(theirs, ours, strict=True)):
             p.grad = tensors[1].normal_().clone()
-            entry.tensors = tuple(map(c.address, tensors[: 5 if group.get("amsgrad") else 4]))
+            listed[i] = c.Parameter(*map(view, tensors[: 5 if group.get("amsgrad") else 4]))
         call(name.lower()[:4], c.Optimizer(group["lr"], step=step, **known), listed, len(ours))
         optimizer.step()
         assert_close([tensors[0] for tensors in ours], theirs)

@@ -2,12 +2,14 @@
 
 import copy
 import pickle
+import re
 
 import clpool.torch as ct
 import pytest
 import torch
 from torch import nn
 from torch_comparison import to_second_order
+from torchvision import ops
 
 POOLS = {
     "MaxPool": (3, 2, 1, 2, True, True),
@@ -39,7 +41,7 @@ def sample(rank=2):
 
 
 def ran_in_clpool(y):
-    return type(y.grad_fn)._forward_cls.__module__.startswith("clpool.")
+    return getattr(y.grad_fn, "_forward_cls", object).__module__.startswith("clpool.")
 
 
 def assert_converts(layer, x, *more):
@@ -99,11 +101,33 @@ def test_convert_keeps_parameters_hooks_keys_sharing_and_mode():
     assert calls == [True, True]
 
 
-def test_convert_leaves_subclasses_and_other_layers_alone():
+def test_convert_leaves_subclasses_and_other_layers_alone_and_says_so(capsys):
     class Custom(nn.Conv2d): ...
 
-    model = ct.convert(nn.Sequential(Custom(1, 1, 1), nn.Linear(1, 1)))
-    assert [type(layer) for layer in model] == [Custom, nn.Linear]
+    model = nn.Sequential(Custom(1, 1, 1), nn.Linear(1, 1), nn.MaxPool2d(2))
+    assert ct.unconverted(model)["2"] == "it has not been converted"
+    ct.convert(model, verbose=True)
+    assert [type(layer) for layer in model] == [Custom, nn.Linear, ct.MaxPool2d]
+    assert list(ct.unconverted(model)) == ["0"]
+    assert re.fullmatch(
+        r"clpool left 0: .*Custom is a subclass of Conv2d\n", capsys.readouterr()[0]
+    )
+
+
+def test_revert_gives_pytorchs_layers_back():
+    normed = nn.utils.parametrizations.weight_norm(nn.Conv2d(2, 3, 3))
+    model = nn.Sequential(normed, nn.LazyConv2d(2, 1), nn.MaxPool2d(2)).double()
+    assert ct.revert(ct.convert(model)) is model
+    assert not ran_in_clpool(model(sample())) and not ran_in_clpool(normed(sample()))
+    assert "clpool" not in repr(model)
+
+
+@pytest.mark.parametrize("layer", [ops.RoIAlign(2, 0.5, 2, True), ops.RoIPool((2, 3), 0.5)])
+def test_torchvisions_layers_are_converted(layer):
+    x, boxes = sample().requires_grad_(), [torch.tensor([[1.0, 2, 9, 8]]).double()] * 2
+    y = ct.convert(copy.deepcopy(layer))(x, boxes)
+    assert ran_in_clpool(y)
+    torch.testing.assert_close(y, layer(x, boxes))
 
 
 def test_parametrized_layer_is_converted_and_its_original_is_not():

@@ -116,9 +116,9 @@ def test_clpools_own_functions_keep_any_memory_order():
 
 
 @pytest.mark.parametrize("pool", [ct.avg_pool1d, clpool.avg_pool1d])
-def test_forward_mode_gradient_is_refused_and_not_dropped(pool):
+def test_forward_mode_gradient_of_another_convention_is_refused_and_not_dropped(pool):
     with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
-        pool(forward_ad.make_dual(torch.ones(1, 2), torch.ones(1, 2)), 2)
+        pool(forward_ad.make_dual(torch.ones(1, 2), torch.ones(1, 2)), 2, like="tensorflow")
 
 
 def test_autocast_leaves_integers_to_be_refused():

@@ -1,21 +1,23 @@
 """Whatever traces or compiles a model gets the right answer on new data, or a clear error."""
 
 import io
+import pickle
 
 import clpool
 import clpool.torch as ct
+import onnxruntime
 import pytest
 import torch
 from torch import nn
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
+from torch.testing._internal.two_tensor import TwoTensor
 from torch_comparison import whole_numbers
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning", "ignore::FutureWarning"
 )
-
-
-LEGACY_EXPORTER = {"dynamo": False} if torch.__version__ >= "2.5" else {}
 
 
 def network(f, join, x, w, b):
@@ -36,6 +38,10 @@ def ours(x, w, b):
     return network(ct, ct, x, w, b)
 
 
+def theirs(x, w, b):
+    return network(functional, torch, x, w, b)
+
+
 def sample(batch=2, side=4):
     return whole_numbers(batch, 2, side, side), whole_numbers(2, 2, 3, 3), whole_numbers(2)
 
@@ -46,8 +52,7 @@ def assert_right(function, inputs):
         y = function(*leaves)
         return y, torch.autograd.grad(y.square().sum(), leaves)
 
-    expected = run(lambda *tensors: network(functional, torch, *tensors))
-    torch.testing.assert_close(run(function), expected, rtol=1e-12, atol=1e-10)
+    torch.testing.assert_close(run(function), run(theirs), rtol=1e-12, atol=1e-10)
 
 
 def compiled(function, **settings):
@@ -156,11 +161,102 @@ def test_exported_program_holds_the_operators_and_has_gradients():
     assert_right(program.module(), sample())
 
 
+@pytest.mark.parametrize("dynamo", [False, True])
+def test_onnx_export_has_standard_operators(dynamo, tmp_path):
+    model = nn.Sequential(nn.Conv1d(1, 2, 1), nn.MaxPool1d(2), nn.AvgPool1d(2)).eval()
+    x = torch.tensor([[[10.0, 30, -5, 7]]])
+    expected = model(x).detach()
+    torch.onnx.export(ct.convert(model), (0 * x,), tmp_path / "model.onnx", dynamo=dynamo)
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    (y,) = session.run(None, {session.get_inputs()[0].name: x.numpy()})
+    torch.testing.assert_close(torch.from_numpy(y), expected)
+
+
 @pytest.mark.parametrize("pool", [ct.avg_pool1d, clpool.avg_pool1d])
-def test_onnx_export_names_the_operator_that_it_lacks(pool):
+def test_onnx_export_names_the_operator_of_another_convention(pool):
     class Layer(nn.Module):
         def forward(self, x):
-            return pool(x, 2)
+            return pool(x, 2, like="tensorflow")
 
     with pytest.raises(RuntimeError, match="clpool::avg_pool"):
-        torch.onnx.export(Layer(), (torch.zeros(1, 1, 2),), io.BytesIO(), **LEGACY_EXPORTER)
+        torch.onnx.export(Layer(), (torch.zeros(1, 1, 2),), io.BytesIO(), dynamo=False)
+
+
+def test_symbolic_trace_is_right_at_any_size():
+    graph = torch.fx.symbolic_trace(lambda x, w, b: ours(x, w, b))
+    assert "clpool" in graph.code
+    assert_right(graph, sample(3, 6))
+
+
+def test_symbolic_trace_of_converted_layers_survives_pickling():
+    model = nn.Sequential(nn.Conv2d(2, 2, 3), nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1)).double()
+    x = sample(2, 6)[0]
+    expected = model(x)
+    graph = pickle.loads(pickle.dumps(torch.fx.symbolic_trace(ct.convert(model))))
+    torch.testing.assert_close(graph(x), expected)
+
+
+@pytest.mark.parametrize("mode", ["real", "fake", "symbolic"])
+def test_make_fx_holds_no_constant(mode):
+    assert_right(make_fx(ours, tracing_mode=mode)(*sample()), sample())
+
+
+def test_scripting_a_converted_model_says_what_to_do():
+    with pytest.raises(RuntimeError, match="revert"):
+        torch.jit.script(ct.convert(nn.Sequential(nn.MaxPool1d(2))))
+
+
+def batched_gradients(function, *inputs):
+    leaves = [x.requires_grad_() for x in inputs]
+    y = function(*leaves)
+    seeds = torch.arange(3.0 * y.numel(), dtype=y.dtype).view(3, *y.shape)
+    return torch.autograd.grad(y, leaves, seeds, is_grads_batched=True)
+
+
+def mapped_backward(function, *inputs):
+    y = function(*(x.requires_grad_() for x in inputs))
+    seeds = torch.arange(3.0 * y.numel(), dtype=y.dtype).view(3, *y.shape)
+    return torch.vmap(lambda seed: torch.autograd.grad(y, inputs, seed))(seeds)
+
+
+def forward_mode(function, *inputs):
+    with forward_ad.dual_level():
+        duals = [forward_ad.make_dual(x, x + 1) for x in inputs]
+        return forward_ad.unpack_dual(function(*duals)).tangent
+
+
+TRANSFORMS = {
+    "batched gradients": batched_gradients,
+    "vmap of backward": mapped_backward,
+    "forward mode": forward_mode,
+    "vectorised hessian": lambda f, x, w, b: torch.autograd.functional.hessian(
+        lambda w: f(x, w, b).square().sum(), w, vectorize=True
+    ),
+    "vmap": lambda f, x, w, b: torch.vmap(f, (0, None, None))(torch.stack([x, -x]), w, b),
+    "jacrev": lambda f, *inputs: torch.func.jacrev(f, (0, 1))(*inputs),
+    "jvp": lambda f, *inputs: torch.func.jvp(f, inputs, inputs),
+    "functionalize": lambda f, *inputs: torch.func.functionalize(f)(*inputs),
+}
+
+
+@pytest.mark.filterwarnings("ignore:There is a performance drop")
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_transform_gives_what_it_gives_for_pytorchs_functions(name):
+    inputs = sample()
+    found, expected = (TRANSFORMS[name](f, *map(torch.clone, inputs)) for f in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-12, atol=1e-9)
+
+
+def test_subclass_is_kept():
+    class Picture(torch.Tensor): ...
+
+    x, w, b = sample()
+    y = ours(x.as_subclass(Picture), w, b)
+    assert type(y) is Picture
+    torch.testing.assert_close(y.as_subclass(torch.Tensor), theirs(x, w, b))
+
+
+def test_wrapper_subclass_sees_the_operators():
+    (x, w, b), other = sample(), sample()[0]
+    y = ours(TwoTensor(x, other), w, b)
+    torch.testing.assert_close([y.a, y.b], [theirs(x, w, b), theirs(other, w, b)])
