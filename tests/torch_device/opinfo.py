@@ -14,6 +14,7 @@ import os
 import re
 import sys
 import warnings
+from unittest import mock
 
 import clpool.torch
 import torch
@@ -21,7 +22,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
 
 clpool.torch.register()
-from clpool.torch._device import host  # noqa: E402
+from clpool.torch._device import host, random  # noqa: E402
 
 TYPES = "float64,float32,bfloat16,int64,uint8,bool,complex64"
 TOLERANCES = {torch.float64: 1e-10, torch.float16: 4e-3, torch.bfloat16: 3e-2}
@@ -132,8 +133,8 @@ def judge(form, op, sample):
     host._reported.clear()
     try:
         torch.manual_seed(0)
-        stream = torch.opencl.get_rng_state()
-        found = form("opencl", op, sample)
+        with mock.patch.object(random, "take", wraps=random.take) as draws:
+            found = form("opencl", op, sample)
     except (NotImplementedError, RuntimeError) as error:
         given = tensors_in([sample.input, sample.args, sample.kwargs, expected])
         is_sparse = "sparse" in op.name or any(t.layout != torch.strided for t in given)
@@ -141,7 +142,7 @@ def judge(form, op, sample):
             return "out of scope"
         raise
     verdict = "host" if host._reported else "native"
-    assert_same(found, expected, op, not torch.opencl.get_rng_state().equal(stream))
+    assert_same(found, expected, op, draws.called)
     return verdict
 
 

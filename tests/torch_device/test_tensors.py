@@ -153,7 +153,7 @@ def test_fallback_warns_once_or_raises_or_is_quiet(monkeypatch):
 
     monkeypatch.setattr(host, "_reported", set())
     x = torch.tensor([3.0, 1, 2], device="opencl")
-    with pytest.raises(NotImplementedError, match="aten::lgamma.*CLPOOL_TORCH_FALLBACK"):
+    with pytest.raises(NotImplementedError, match=r"aten::lgamma.*CLPOOL_TORCH_FALLBACK"):
         x.lgamma_()
     assert x.tolist() == [3, 1, 2]
     for mode, count in ("quiet", 0), ("warn", 1):
@@ -221,3 +221,10 @@ def test_function_transforms_pass_through():
         return torch.nn.functional.max_pool2d(x, 2).square().sum()
 
     both(torch.func.vmap(torch.func.grad(loss)), torch.randn(2, 3, 4, 4))
+
+
+def test_bytes_of_a_storage_are_swapped():
+    x = torch.tensor([1, 256], dtype=torch.int16, device="opencl")
+    x.untyped_storage().byteswap(torch.int16)
+    x.record_stream(torch.Stream("opencl"))
+    assert x.tolist() == [256, 1]

@@ -175,3 +175,19 @@ def test_ahead_of_time_compilation_has_gradients():
     x = torch.randn(4, 2, 6, 6, device="opencl", requires_grad=True)
     runs = model, torch.compile(model, backend="aot_eager", fullgraph=True)
     assert_close(*(torch.autograd.grad(run(x).square().sum(), x)[0].cpu() for run in runs))
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
+def test_recurrent_layer_follows_the_cpu(kind):
+    layer, x, results = kind(3, 4, 2), torch.randn(5, 2, 3), []
+    for device in "cpu", "opencl":
+        y = layer.to(device)(x.to(device))[0]
+        gradients = torch.autograd.grad(y.square().sum(), list(layer.parameters()))
+        results.append([each.cpu() for each in (y, *gradients)])
+    assert_close(*results)
+
+
+def test_data_parallel_takes_a_batch_from_the_host():
+    layer, x = nn.Linear(3, 2), torch.randn(4, 3)
+    expected = layer(x)
+    assert_close(nn.DataParallel(layer.to("opencl"))(x).cpu(), expected)

@@ -1,4 +1,4 @@
-"""Drop-in pooling, convolution, cat and split for PyTorch, with autograd. See docs/pytorch.md."""
+"""clpool for PyTorch: see docs/pytorch.md and docs/pytorch-functions.md."""
 
 from . import _gradients, _pool  # noqa: F401  (the first registers gradients)
 from ._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d

@@ -7,9 +7,8 @@ import os
 import pytest
 import torch
 from c_layers import call, elementwise
-from clpool._library import FUNCTIONS
+from clpool._library import FUNCTIONS, lib
 from clpool._structs import Reduction
-from clpool._library import lib
 from torch.nn import functional
 
 aten = torch.ops.aten

@@ -10,8 +10,8 @@ import subprocess
 import pytest
 import torch
 from c_layers import call, view
-from clpool import _structs as c
 from clpool import _structs
+from clpool import _structs as c
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close

@@ -18,6 +18,7 @@ from . import (  # noqa: E402, F401
     layers,
     optimizers,
     random,
+    recurrent,
     reductions,
     tensors,
     windows,

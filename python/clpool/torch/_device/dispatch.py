@@ -126,5 +126,6 @@ def native(*names: str, takes_out: bool = False) -> Callable[[_K], _K]:
 
 
 library("_").fallback(through_host, KEY)
-# Its kernel for all devices refuses those that it does not know.
-library("aten").impl("mode.values", functools.partial(through_host, overload("mode.values")), KEY)
+# Their kernels for all devices refuse those that they do not know.
+for _name in "mode.values", "conj_physical_":
+    library("aten").impl(_name, functools.partial(through_host, overload(_name)), KEY)

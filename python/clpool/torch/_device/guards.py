@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._internals import print_from_host
+from .._internals import print_from_host, tree_map
 from .._tensors import DEVICE_TYPE
 from . import module
 from .dispatch import KEY, library
@@ -18,6 +18,7 @@ from .tensors import resized
 
 _Storage: Any = torch.UntypedStorage
 _create, _new, _resize = _Storage.__new__, _Storage.new, _Storage.resize_
+_swap_bytes = _Storage.byteswap
 
 
 def _create_storage(cls: type, *args: Any, **kwargs: Any) -> Any:
@@ -42,8 +43,30 @@ def _resize_storage(storage: Any, size: int) -> Any:
     return storage
 
 
+def _byteswap(storage: Any, dtype: torch.dtype) -> None:
+    _swap_bytes(host := storage.cpu() if storage.device.type == DEVICE_TYPE else storage, dtype)
+    if host is not storage:
+        storage.copy_(host)
+
+
 _Storage.__new__ = staticmethod(_create_storage)
-_Storage.new, _Storage.resize_ = _new_storage, _resize_storage
+_Storage.new, _Storage.resize_, _Storage.byteswap = _new_storage, _resize_storage, _byteswap
+
+_Parallel: Any = torch.nn.DataParallel
+_scatter = _Parallel.scatter
+
+
+def _scatter_to_one(parallel: Any, inputs: Any, kwargs: Any, device_ids: Any) -> Any:
+    if parallel.src_device_obj.type != DEVICE_TYPE:
+        return _scatter(parallel, inputs, kwargs, device_ids)
+    moved = tree_map(lambda v: v.to(DEVICE_TYPE) if isinstance(v, Tensor) else v, (inputs, kwargs))
+    return moved[:1], moved[1:]
+
+
+_Parallel.scatter = _scatter_to_one
+
+# There is one queue, so memory is never reused too early.
+library("aten").impl("record_stream", lambda tensor, stream: None, KEY)
 
 # Uploads copy their data at once, so ordinary memory serves.
 library("aten").impl("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
