@@ -9,8 +9,9 @@
  *   int64    else. Narrower results wrap around
  *
  * Division, LERP and the functions from SQRT on, but for RELU, need a floating-point y. A
- * conversion to an integer truncates, and gives 0 for NaN and what no int64 holds. One to bool
- * gives whether the value differs from 0. NaN and infinities give what they do in PyTorch. */
+ * conversion to an integer truncates, and takes NaN and what no int64 holds for INT64_MIN.
+ * One to bool gives whether the value differs from 0. NaN and infinities give what they do in
+ * PyTorch. */
 #ifndef CLPOOL_ELEMENTWISE_H
 #define CLPOOL_ELEMENTWISE_H
 

@@ -230,8 +230,9 @@ INLINE void store_values(buffer data, int type, const span *s, values v, bool st
         store_ushort(data, s, to_bfloat16(CONVERT(float, v)), streams);
     else if (type == TYPE_FLOAT16)
         store_ushort(data, s, to_float16(CONVERT(float, v)), streams);
-    else /* what no int64 holds, NaN too, becomes 0 */
-        store_whole(data, type, s, CONVERT(long, size_of(v) < CONSTANT(0x1p63) ? v : ZERO),
+    else /* what no int64 holds, NaN too, becomes the least, as on x86 */
+        store_whole(data, type, s,
+                    CONVERT(long, size_of(v) < CONSTANT(0x1p63) ? v : ZERO - CONSTANT(0x1p63)),
                     streams);
 #else
     else

@@ -27,6 +27,7 @@ from clpool.torch._device import host, random  # noqa: E402
 TYPES = "float64,float32,bfloat16,int64,uint8,bool,complex64"
 TOLERANCES = {torch.float64: 1e-10, torch.float16: 4e-3, torch.bfloat16: 3e-2}
 FLOAT32 = 2e-5
+WIDE_STATISTICS = re.compile("native_.*_norm")  # float32 for 16-bit input, as on CUDA
 UNSET = re.compile("empty|resize_")
 
 
@@ -110,6 +111,8 @@ def assert_same(found, expected, op, is_random):
     for ours, theirs in zip(tree_leaves(found), tree_leaves(expected), strict=True):
         if not isinstance(theirs, torch.Tensor):
             ours, theirs = torch.tensor(ours), torch.tensor(theirs)
+        if WIDE_STATISTICS.search(op.name) and (ours.dtype, theirs.itemsize) == (torch.float32, 2):
+            ours = ours.to(theirs.dtype)
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype), "another shape or type"
         if not (is_random or UNSET.search(op.name)):
             is_exact = not (theirs.is_floating_point() or theirs.is_complex())
@@ -121,6 +124,19 @@ def assert_same(found, expected, op, is_random):
             torch.testing.assert_close(
                 ours.cpu(), theirs, rtol=tolerance, atol=tolerance * scale, equal_nan=True
             )
+
+
+def is_as_accurate(found, expected, op, sample):
+    """For a sample that blows rounding up: within four times the CPU's distance from float64."""
+    narrow = torch.float32, torch.bfloat16, torch.float16
+    wide = sample.transform(lambda v: v.double() if getattr(v, "dtype", None) in narrow else v)
+    results = zip(*map(tensors_in, (found, expected, forward("cpu", op, wide))), strict=True)
+    return all(
+        ours.dtype == theirs.dtype in narrow
+        and ours.shape == theirs.shape
+        and (ours.cpu() - exact).abs().max() <= 4 * (theirs - exact).abs().max()
+        for ours, theirs, exact in results
+    )
 
 
 def judge(form, op, sample):
@@ -142,7 +158,12 @@ def judge(form, op, sample):
             return "out of scope"
         raise
     verdict = "host" if host._reported else "native"
-    assert_same(found, expected, op, draws.called)
+    try:
+        assert_same(found, expected, op, draws.called)
+    except AssertionError:
+        if form is forward and is_as_accurate(found, expected, op, sample):
+            return "within the CPU's own error"
+        raise
     return verdict
 
 

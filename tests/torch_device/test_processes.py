@@ -41,12 +41,13 @@ RANK = """
     dist.init_process_group("gloo", f"file://{folder}/ranks", rank=rank, world_size=2)
     results = {"name": torch.opencl.get_device_name()}
     for device in "cpu", "opencl":
-        for unused in False, True:
+        for unused in False, True, "static":
             torch.manual_seed(rank)
             model = small_model()
             model.spare = torch.nn.Parameter(torch.ones(2)) if unused else None
             parallel = torch.nn.parallel.DistributedDataParallel(
-                model.to(device), find_unused_parameters=unused
+                model.to(device), find_unused_parameters=unused is True,
+                static_graph=unused == "static"
             )
             optimizer = torch.optim.SGD(model.parameters(), 0.1)
             for _ in range(3):
@@ -76,6 +77,6 @@ def test_two_ranks_on_two_devices_follow_two_on_the_cpu(run_python, tmp_path):
         list(threads.map(lambda rank: run_python(RANK, RANK=rank, **environment), "01"))
     first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in range(2))
     assert first["name"] != second["name"]
-    for unused in False, True:
+    for unused in False, True, "static":
         assert_close(first["opencl", unused], second["opencl", unused], rtol=0, atol=0)
         assert_close(first["opencl", unused], first["cpu", unused])

@@ -228,3 +228,10 @@ def test_bytes_of_a_storage_are_swapped():
     x.untyped_storage().byteswap(torch.int16)
     x.record_stream(torch.Stream("opencl"))
     assert x.tolist() == [256, 1]
+
+
+def test_division_of_integers_follows_the_default_type():
+    x = torch.tensor([5, 2], device="opencl")
+    for dtype in torch.float16, torch.float32:
+        torch.set_default_dtype(dtype)
+        assert (x / 3).dtype == dtype

@@ -191,3 +191,43 @@ def test_data_parallel_takes_a_batch_from_the_host():
     layer, x = nn.Linear(3, 2), torch.randn(4, 3)
     expected = layer(x)
     assert_close(nn.DataParallel(layer.to("opencl"))(x).cpu(), expected)
+
+
+def test_lazy_layer_moves_before_it_has_a_shape():
+    layer = nn.LazyConv2d(4, 1).to("opencl")
+    assert layer(torch.ones(1, 3, 2, 2, device="opencl")).shape == (1, 4, 2, 2)
+    assert nn.LazyLinear(4, device="opencl").cpu().has_uninitialized_params()
+
+
+def test_loss_scale_beyond_float16_keeps_its_range():
+    x, scale = torch.tensor([2.0**-10, 0.5]).half().to("opencl"), torch.tensor(65536.0)
+    for factor in scale, scale.to("opencl"):
+        assert (x * factor).tolist() == [64, 32768]
+        assert (x * factor).div_(factor).equal(x)
+
+
+def test_float16_loss_over_more_labels_than_float16_counts_has_a_gradient():
+    x = torch.zeros(1, 2, 256, 512, dtype=torch.float16, device="opencl", requires_grad=True)
+    loss = functional.cross_entropy(x, x.new_zeros(1, 256, 512, dtype=torch.int64))
+    loss.backward(torch.full_like(loss, 1024))
+    assert x.grad[0, :, 0, 0].tolist() == pytest.approx([-(2.0**-8), 2.0**-8], rel=2e-3)
+
+
+def test_encoder_with_a_padding_mask_follows_the_cpu(monkeypatch):
+    monkeypatch.setenv("CLPOOL_TORCH_FALLBACK", "quiet")
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 8, batch_first=True), 1).eval()
+    x, mask = torch.randn(2, 3, 4), torch.tensor([[False, False, True]] * 2)
+    expected = encoder(x, src_key_padding_mask=mask)
+    with torch.no_grad():
+        found = encoder.to("opencl")(x.to("opencl"), src_key_padding_mask=mask.to("opencl"))
+    assert_close(found.cpu()[:, :2], expected[:, :2])
+
+
+def test_autocast_widens_for_detection_and_does_not_reach_a_fallback(monkeypatch):
+    ops = pytest.importorskip("torchvision.ops")
+    monkeypatch.setenv("CLPOOL_TORCH_FALLBACK", "quiet")
+    boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1]], device="opencl")
+    with torch.autocast("opencl"):
+        assert ops.nms(boxes, boxes[:, 3].half(), 0.5).tolist() == [1]
+    with torch.autocast("cpu"):
+        assert torch.addbmm(boxes[0, 0], boxes[None], boxes.T[None]).dtype == torch.float32

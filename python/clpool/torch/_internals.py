@@ -33,7 +33,7 @@ _ORDINARY = _keys(
     *(stage + backend for stage in ("", "Autograd", "Autocast") for backend in _BACKENDS),
 )
 _ON_CPU = _keys("CPU")
-_AUTOCAST = _keys("AutocastPrivateUse1")
+_AUTOCAST = _keys("AutocastCPU", "AutocastPrivateUse1")
 
 is_tracing: Callable[[], bool] = _C._is_tracing
 below_autograd: Callable[[], Any] = _C._AutoDispatchBelowAutograd
@@ -115,16 +115,19 @@ def finished_work(result: Any) -> Any:
 
 
 def around_reducer(context: Callable[[], Any]) -> None:
-    """Enters the context while DistributedDataParallel makes its reducer."""
-    parallel: Any = torch.nn.parallel.DistributedDataParallel
-    make = parallel._ddp_init_helper
+    """Enters the context while DistributedDataParallel makes its reducer, or its map of use."""
 
-    @functools.wraps(make)
-    def helper(*args: Any, **kwargs: Any) -> Any:
-        with context():
-            return make(*args, **kwargs)
+    def within(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def entered(*args: Any, **kwargs: Any) -> Any:
+            with context():
+                return method(*args, **kwargs)
 
-    parallel._ddp_init_helper = helper
+        return entered
+
+    parallel = torch.nn.parallel.DistributedDataParallel
+    for name in "_ddp_init_helper", "_set_static_graph":
+        setattr(parallel, name, within(getattr(parallel, name)))
 
 
 def print_from_host(name: str) -> None:

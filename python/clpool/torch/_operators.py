@@ -12,7 +12,7 @@ from .. import _calls
 from .._operation import OPERATIONS, Operation, each, present
 from .._split_operations import COPIES
 from ._epilogues import apply_epilogue, is_relu
-from ._internals import below_autograd, has_forward_mode, is_ordinary
+from ._internals import below_autograd, has_forward_mode, has_transforms, is_ordinary
 from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
 from ._tensors import Order, check
 
@@ -138,6 +138,10 @@ def _differentiate(
         if isinstance(results, tuple):
             return apply_epilogue(results[0], *epilogue), *results[1:]
         return apply_epilogue(results, *epilogue)
+    if has_transforms():
+        raise NotImplementedError(
+            f"torch.func cannot differentiate clpool::{operation.name}. Use torch.autograd.grad"
+        )
     results = _Autograd.apply((kernel, operation, arguments, order), *tensors)
     return list(results) if operation.gives_parts else results
 

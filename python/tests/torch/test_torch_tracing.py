@@ -260,3 +260,8 @@ def test_wrapper_subclass_sees_the_operators():
     (x, w, b), other = sample(), sample()[0]
     y = ours(TwoTensor(x, other), w, b)
     torch.testing.assert_close([y.a, y.b], [theirs(x, w, b), theirs(other, w, b)])
+
+
+def test_function_transform_names_what_it_cannot_differentiate():
+    with pytest.raises(NotImplementedError, match="clpool::avg_pool"):
+        torch.func.grad(lambda x: ct.avg_pool1d(x, 2, like="tensorflow").sum())(torch.ones(1, 2))

@@ -84,7 +84,7 @@ static void load(const memory *m, const clp_loop *loop, const clp_loop_arguments
 static double converted(const memory *m, int type, double value) {
     if (clp_is_float((clpool_dtype)type))
         return value;
-    int64_t whole = fabs(value) < 0x1p63 ? (int64_t)value : 0;
+    int64_t whole = fabs(value) < 0x1p63 ? (int64_t)value : INT64_MIN;
     if (type == CLPOOL_BOOL)
         return m->of_integers ? whole != 0 : value != 0;
     int spare = 64 - 8 * (int)clpool_dtype_size((clpool_dtype)type);

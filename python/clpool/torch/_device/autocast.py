@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .._internals import schema, tree_map, without_autocast
 from .._tensors import DEVICE_TYPE
-from .dispatch import KEY, library, overload
+from .dispatch import KEY, implement, library, overload
 
 _NARROWED = """
     conv1d conv2d conv3d conv1d.padding conv2d.padding conv3d.padding conv_transpose1d
@@ -26,7 +26,9 @@ _IN_FLOAT32 = """
     upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_linear1d upsample_bilinear2d
     upsample_trilinear3d upsample_bicubic2d grid_sampler
     softmax.int log_softmax.int sum sum.dim_IntList prod prod.dim_int cumsum cumprod
-    linalg_vector_norm norm.Scalar norm.ScalarOpt_dim
+    linalg_vector_norm norm.Scalar norm.ScalarOpt_dim _upsample_bilinear2d_aa _upsample_bicubic2d_aa
+    ctc_loss.IntList ctc_loss.Tensor torchvision::nms torchvision::deform_conv2d
+    torchvision::roi_align torchvision::roi_pool torchvision::ps_roi_align torchvision::ps_roi_pool
 """
 _WIDENED = "addcdiv addcmul atan2 bilinear cross dot vdot index_put scatter_add tensordot"
 
@@ -53,6 +55,4 @@ def _converting(name: str, policy: str, *args: Any, **kwargs: Any) -> Any:
 library("_").fallback(torch.library.fallthrough_kernel, f"Autocast{KEY}")
 for _policy in _NARROWED, _IN_FLOAT32, _WIDENED:
     for _name in _policy.split():
-        library("aten").impl(
-            _name, functools.partial(_converting, _name, _policy), f"Autocast{KEY}"
-        )
+        implement(_name, functools.partial(_converting, _name, _policy), f"Autocast{KEY}")

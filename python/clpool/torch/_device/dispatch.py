@@ -42,6 +42,11 @@ def overload(name: str) -> Overload:
     return getattr(getattr(getattr(torch.ops, namespace or "aten"), packet), form or "default")
 
 
+def implement(name: str, kernel: Kernel, key: str = KEY) -> None:
+    namespace, _, short = name.rpartition("::")
+    library(namespace or "aten").impl(short, kernel, key)
+
+
 def require(condition: object) -> None:
     if not condition:
         raise Declined
@@ -60,8 +65,7 @@ def register(name: str, function: Kernel) -> None:
                 raise
         return through_host(overload(name), *args, **kwargs)
 
-    namespace, _, short = name.rpartition("::")
-    library(namespace or "aten").impl(short, kernel, KEY)
+    implement(name, kernel)
 
 
 def _inputs(op: Overload) -> list[str]:

@@ -81,7 +81,7 @@ def _key(value: Any) -> Any:
 
 @functools.lru_cache(maxsize=4096)
 def _plan(
-    op: Overload, args: tuple[Any, ...], kwargs: tuple[Any, ...]
+    op: Overload, args: tuple[Any, ...], kwargs: tuple[Any, ...], _default: torch.dtype
 ) -> tuple[torch.dtype, torch.dtype | None, Shape, Shape, int]:
     """The result's type, shape, strides and bytes. Second is the type to convert operands to."""
     tensors = [key for key in args if type(key) is tuple]
@@ -102,9 +102,12 @@ def _plan(
     return dtype, None if is_direct else common, *found, span(*found) * dtype.itemsize
 
 
-def _converted(operand: Any, dtype: torch.dtype) -> Any:
-    is_converted = isinstance(operand, Tensor) and operand.dtype != torch.bool
-    return operand.to(dtype) if is_converted else operand
+def _converted(operand: Any, dtype: torch.dtype, function: str) -> Any:
+    """A lone number keeps its range, as a loss scale must beside float16."""
+    if not isinstance(operand, Tensor) or operand.dtype == torch.bool:
+        return operand
+    is_kept = not operand.dim() and dtype.is_floating_point and function not in _DISCONTINUOUS
+    return operand if is_kept else operand.to(dtype)
 
 
 def _rounded(operand: Any, dtype: torch.dtype) -> Any:
@@ -121,7 +124,8 @@ def pointwise(name: str, formula: Formula) -> None:
     @native(name, takes_out=True)
     def kernel(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Any:
         settings = tuple([(key, _key(value)) for key, value in kwargs.items()]) if kwargs else ()
-        dtype, common, shape, strides, size = _plan(op, tuple(map(_key, args)), settings)
+        keys = tuple(map(_key, args)), settings, torch.get_default_dtype()
+        dtype, common, shape, strides, size = _plan(op, *keys)
         found = formula(*args, **kwargs)
         if found is None:
             return decomposition(op)(*args, **kwargs)
@@ -129,7 +133,7 @@ def pointwise(name: str, formula: Formula) -> None:
         if function in _DISCONTINUOUS:
             operands = [_rounded(operand, torch.result_type(*operands)) for operand in operands]
         if common:
-            operands = [_converted(operand, common) for operand in operands]
+            operands = [_converted(operand, common, function) for operand in operands]
         if out is None or out.dtype != dtype or out.shape != shape:
             out = over(new_storage(size), shape, strides, dtype)
         return apply(function, operands, out)

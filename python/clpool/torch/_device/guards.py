@@ -71,6 +71,9 @@ library("aten").impl("record_stream", lambda tensor, stream: None, KEY)
 # Uploads copy their data at once, so ordinary memory serves.
 library("aten").impl("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
 
+# Keeps TransformerEncoder off its path through nested tensors.
+library("aten").impl("_nested_tensor_from_mask_left_aligned", lambda tensor, mask: False, KEY)
+
 print_from_host(DEVICE_TYPE)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._internals import Overload, schema, tree_map
+from .._internals import Overload, schema, tree_map, without_autocast
 from .._tensors import DEVICE_TYPE
 from .memory import device, holds
 
@@ -96,12 +96,13 @@ def through_host(op: Overload, /, *args: Any, **kwargs: Any) -> Any:
     if any(r.alias_info and not r.alias_info.is_write for r in signature.returns):
         raise NotImplementedError(f'{signature.name} makes a view that "{DEVICE_TYPE}" lacks')
     # First, so that bad arguments get PyTorch's own error.
-    results = taking(op, args)(*tree_map(copies.down, args), **tree_map(copies.down, kwargs))
+    with without_autocast():
+        results = taking(op, args)(*tree_map(copies.down, args), **tree_map(copies.down, kwargs))
     tensors = [copy for _, copy in copies.pairs.values()]
     tree_map(lambda result: tensors.append(result) if isinstance(result, Tensor) else None, results)
-    if any(tensor.layout != torch.strided or tensor.is_quantized for tensor in tensors):
+    if any(t.layout != torch.strided or t.is_quantized or t.is_nested for t in tensors):
         raise NotImplementedError(
-            f'{signature.name} makes a sparse or quantised tensor, and "{DEVICE_TYPE}" has none'
+            f'{signature.name} makes a sparse, nested or quantised tensor on "{DEVICE_TYPE}"'
         )
     report(signature.name, tensors)
     given = dict(zip((argument.name for argument in signature.arguments), args, strict=False))

@@ -184,7 +184,8 @@ def _nll_loss(x: Tensor, labels: Tensor, weights: Optional, reduction: int, igno
         return losses.squeeze(axis), x.new_zeros(())
     wide = _sum_type(x)
     loss, total = losses.sum(dtype=wide), weights.sum(dtype=wide)
-    return (loss / total if reduction == _MEAN else loss).to(x.dtype), total.to(x.dtype)
+    # The total stays wide, since a picture has more labels than float16 can count.
+    return (loss / total if reduction == _MEAN else loss).to(x.dtype), total
 
 
 @native("nll_loss_backward", "nll_loss2d_backward")
@@ -199,7 +200,7 @@ def _nll_loss_backward(
 ) -> Tensor:
     axis, labels, counts, weights = _labelled(x, labels, weights, ignored)
     gy = gy / total if reduction == _MEAN else gy.unsqueeze(axis) if gy.dim() else gy
-    return spread(torch.where(counts, gy.neg() * weights, 0), axis, labels, x.shape)
+    return spread(torch.where(counts, gy.neg() * weights, 0).to(x.dtype), axis, labels, x.shape)
 
 
 def _product(rank: int, a: Tensor, b: Tensor, bias: Optional = None) -> Tensor:

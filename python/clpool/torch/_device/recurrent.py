@@ -20,7 +20,7 @@ def _lstm(x: Tensor, h: Tensor, c: Tensor, x_bias: Bias = None, h_bias: Bias = N
 def _gru(x: Tensor, h: Tensor, state: Tensor, x_bias: Bias = None, h_bias: Bias = None) -> object:
     xs, hs = _biased(x, x_bias).chunk(3, 1), _biased(h, h_bias).chunk(3, 1)
     candidate = (xs[2] + (xs[0] + hs[0]).sigmoid() * hs[2]).tanh()
-    return candidate.lerp(state, (xs[1] + hs[1]).sigmoid()), x.new_empty(0)
+    return candidate + (xs[1] + hs[1]).sigmoid() * (state - candidate), x.new_empty(0)
 
 
 # Autograd follows their parts, so the last result, a workspace for the gradient, stays empty.

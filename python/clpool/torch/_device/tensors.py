@@ -167,6 +167,8 @@ def _upload(target: Tensor, source: Tensor) -> None:
 def copy(target: Tensor, source: Any, non_blocking: bool = False) -> Tensor:
     if not isinstance(source, Tensor):
         return target.fill_(source)
+    if isinstance(source, torch.nn.parameter.UninitializedTensorMixin):
+        return target  # it has no elements, and hides its shape
     if is_zero_tensor(source):
         return target.zero_()
     if target.device != memory.device():
