@@ -203,7 +203,8 @@ def partition(case: Case) -> Layer:
 
 def convolution(case: Case) -> Layer:
     (outputs,), (groups,) = case.setting("out"), case.setting("groups") or [1]
-    geometry = case.stride, case.pad, [1] * case.rank, False, [0] * case.rank, groups
+    dilation = (case.setting("dilation") or [1]) * case.rank
+    geometry = case.stride, case.pad, dilation, False, [0] * case.rank, groups
     x = case.noise(case.shape(case.channels))
     w = case.noise([outputs, case.channels // groups, *case.kernel])
 

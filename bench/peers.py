@@ -26,6 +26,14 @@ ENVIRONMENT = {
 USUAL_PEERS = {"cpu": ["pytorch", "onnxruntime"], "cuda": ["pytorch", "torch.compile", "cudnn"]}
 
 
+def restart_in_environment() -> None:
+    """malloc reads its settings when a process starts."""
+    if not ENVIRONMENT.keys() <= os.environ.keys():
+        os.execve(
+            sys.executable, [sys.executable, *sys.orig_argv[1:]], ENVIRONMENT | dict(os.environ)
+        )
+
+
 def serve(device_name: str, names: Sequence[str], answers: TextIO) -> None:
     # Imported only now, so that a missing PyTorch is an answer too.
     import torch
@@ -68,11 +76,7 @@ def main() -> int:
         help="default: the device's usual ones",
     )
     args = parser.parse_args()
-    # malloc reads its settings when a process starts.
-    if not ENVIRONMENT.keys() <= os.environ.keys():
-        os.execve(
-            sys.executable, [sys.executable, *sys.orig_argv[1:]], ENVIRONMENT | dict(os.environ)
-        )
+    restart_in_environment()
 
     # Whatever a library prints goes to stderr.
     with open(os.dup(1), "w", buffering=1) as answers:

@@ -1,4 +1,5 @@
-/* Convolution. The extra is "out=CHANNELS", and perhaps ",groups=GROUPS" and ",residual". */
+/* Convolution. The extra is "out=CHANNELS", and perhaps ",groups=GROUPS", ",dilation=STEP" and
+ * ",residual". */
 #include "conv.h"
 
 #include "family.h"
@@ -63,6 +64,9 @@ static bool describe(case_layer *layer) {
     if (!read_setting(layer, "groups=", &groups) || !read_setting(layer, "out=", &outputs))
         return false;
     layer->settings[GROUPS] = groups;
+    for (int i = 0; i < window->rank && strstr(row->extra, "dilation="); i++)
+        if (!read_setting(layer, "dilation=", &layer->row.window.dilation[i]))
+            return false;
     int64_t shape[] = {transposed ? row->shape[1] : outputs,
                        (transposed ? outputs : row->shape[1]) / groups, window->size[0],
                        window->size[1], window->size[2]};

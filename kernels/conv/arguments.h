@@ -36,19 +36,24 @@ typedef struct clp_conv_box {
 
 /* Weights or their gradients at the workspace's element `start`, with the axes: part, group, block
  * of outputs, chunk of inputs, the taps t, u and v, input in the chunk, output in the block. Zeros
- * fill them. */
+ * fill them. With `mixed`, a block spans groups of that many channels: its lane i is an input
+ * channel, and row r of the chunk holds the weights to the output channel i ^ r. */
 typedef struct clp_conv_packing {
-    clp_word start, parts, blocks, chunks, chunk, block;
+    clp_word start, blocks, chunks, chunk, block;
+    int parts, mixed;
     clp_word elements; /* of one part */
 } clp_conv_packing;
 
-/* A CPU work-item's own slice of the workspace has staged input, then staged output, then bias,
- * then any staged residual. A tile lies in one layer of the depth. */
+/* A CPU work-item's own slice of the workspace has any packed weights of its own, staged input,
+ * staged output, bias, and any staged residual. A tile lies in one layer of the depth. */
 typedef struct clp_conv_tiling {
-    clp_word rows, columns, down, across; /* a tile's size, and how many cover a plane */
-    clp_word pitch;                       /* values per pixel of staged input */
-    clp_word block, blocks; /* output channels at a time, and how many blocks cover a group */
-    clp_word start, input_elements, output_elements, slice_elements;
+    int images, rows, columns;  /* a tile's size */
+    int taps_down, taps_across; /* of a piece of the window, for which input is staged at a time */
+    int pitch;                  /* values per pixel of staged input */
+    int block;                  /* output channels at a time */
+    int reads_in_place;         /* input is staged only where it meets padding */
+    clp_word down, across, blocks; /* how many cover a plane, and a group */
+    clp_word start, weight_elements, input_elements, output_elements, slice_elements;
 } clp_conv_tiling;
 
 /* A matrix in the workspace with a column for each pixel of a box. */

@@ -1,15 +1,10 @@
 /* Depthwise convolution, either way, for CPUs, where both tensors have at least LANES adjacent
  * channels. A cell has too few terms to repay staging, so a work-item makes a run of output rows
  * straight from the input, PIXELS at a time, and loads each of their cells once for a row of taps.
- * Expects SIZE_W, STRIDE_W and SPACING_W, without dilation along rows.
  *
  * Macros: ACTIVATION, DTYPE, LANES, ON_CPU, RESIDUAL, SIZE_W, SPACING_W, STRIDE_W, TWO_D,
  * WIDE_OFFSETS. */
-#include "lookahead.h"
-
-#define PIXELS 8
-#define CELLS (((PIXELS - 1) * STRIDE_W + SIZE_W - 1) / SPACING_W + 1)
-#define ADVANCE (PIXELS * STRIDE_W / SPACING_W) /* cells from one block to the next */
+#include "unstaged.h"
 
 /* An output row. The addresses are of column 0, and of the first row of taps that meets cells. */
 typedef struct {
@@ -52,23 +47,10 @@ INLINE void add_taps(values *sums, global const stored *in, offset step, uint re
     }
 }
 
-/* A block crosses pixels, which a processor's prefetcher cannot follow. These go in order. */
-INLINE void fetch_vectors(global const stored *first, int count) {
-    UNROLL
-    for (int i = 0; i < count; i++) {
-        FETCH_INTO_L2((size_t)(first + i * LANES));
-    }
-}
-
-/* Of `count` places from `first`, a bit for each that lies in [0, end). */
-INLINE uint inside(offset first, int count, offset end) {
-    return ((1u << clamp(end - first, (offset)0, (offset)count)) - 1) &
-           ~0u << clamp(-first, (offset)0, (offset)count);
-}
-
 INLINE void make_pixels(const clp_conv_arguments *a, row r, offset first_output, offset first_cell,
                         uint outputs, uint cells) {
-    offset in_step = a->in.w, out_step = a->out.w, channels = a->out_channels;
+    offset in_step = a->in.w * a->w.dilation, out_step = a->out.w * a->w.dilation;
+    offset residual_step = a->residual.w * a->w.dilation, channels = a->out_channels;
     offset tap_step = a->packing.block;
     global const stored *in = r.in + first_cell * in_step;
     ROLLED
@@ -77,7 +59,7 @@ INLINE void make_pixels(const clp_conv_arguments *a, row r, offset first_output,
         values sums[PIXELS] = {0};
         fetch_vectors(r.out + (first_output + PIXELS) * out_step + next * PIXELS, PIXELS);
         if (RESIDUAL)
-            fetch_vectors(r.residual + (first_output + PIXELS) * a->residual.w + next * PIXELS,
+            fetch_vectors(r.residual + (first_output + PIXELS) * residual_step + next * PIXELS,
                           PIXELS);
         ROLLED
         for (offset t = 0; t < (DEEP ? r.tap_layers : 1); t++) {
@@ -98,34 +80,24 @@ INLINE void make_pixels(const clp_conv_arguments *a, row r, offset first_output,
                 values result = shift + sums[m];
                 if (RESIDUAL)
                     result +=
-                        widen(GET(STORED, r.residual + (first_output + m) * a->residual.w + c));
+                        widen(GET(STORED, r.residual + (first_output + m) * residual_step + c));
                 store_sums(to, activate(result, r.epilogue), next - c, r.accumulate);
             }
     }
 }
 
 /* Blocks start where the first tap meets a cell, which may be before the row does. */
-ROUTINE void make_row(const clp_conv_arguments *a, const row *r) {
+ROUTINE void make_row(const clp_conv_arguments *a, const row *r, const comb *along) {
     const uint all_outputs = (1u << PIXELS) - 1, all_cells = (1u << CELLS) - 1;
-    for (offset w = -(abs(a->w.pad) % SPACING_W > 0); w < a->w.output; w += PIXELS) {
-        offset cell = (w * STRIDE_W - a->w.pad) / SPACING_W;
-        uint outputs = inside(w, PIXELS, a->w.output), cells = inside(cell, CELLS, a->w.input);
+    for (offset w = -(abs(along->pad) % SPACING_W > 0); w < along->outputs; w += PIXELS) {
+        offset cell = (w * STRIDE_W - along->pad) / SPACING_W;
+        uint outputs = inside(w, PIXELS, along->outputs),
+             cells = inside(cell, CELLS, along->inputs);
         if (outputs == all_outputs && cells == all_cells)
             make_pixels(a, *r, w, cell, all_outputs, all_cells);
         else
             make_pixels(a, *r, w, cell, outputs, cells);
     }
-}
-
-/* How many of an output's taps meet cells; and the first such tap, and its cell. */
-INLINE offset find_taps(const clp_conv_axis *axis, offset output, offset *tap, offset *cell) {
-    for (*tap = 0; *tap < axis->size && (*cell = tapped(axis, output, *tap)) < 0;)
-        ++*tap;
-    offset count = 0;
-    while (*tap + count * axis->tap_step < axis->size &&
-           *cell + count * axis->cell_step < axis->input)
-        count++;
-    return count;
 }
 
 WIDE kernel void conv_channels(CONV_PARAMETERS) {
@@ -152,6 +124,12 @@ WIDE kernel void conv_channels(CONV_PARAMETERS) {
                  .weights_layer = a.d.tap_step * a.h.size * weights_row,
                  .epilogue = open_activation(&a.epilogue),
                  .accumulate = a.accumulate};
-        make_row(&a, &r);
+        global const stored *first = r.in;
+        for (offset phase = 0; phase < MIN(a.w.dilation, a.w.output); phase++) {
+            comb along = find_comb(&a.w, phase);
+            r.in = first + along.first_cell * a.in.w;
+            make_row(&a, &r, &along);
+            r.out += a.out.w, r.residual += a.residual.w;
+        }
     }
 }

@@ -4,6 +4,16 @@
  * Macros: DTYPE, LANES, ON_CPU, WIDE_OFFSETS. */
 #include "elements.h"
 
+/* Of the lane that has this channel. */
+INLINE offset mixed_weight(const clp_conv_arguments *a, offset channel, offset row, offset tap) {
+    offset width = a->packing.mixed, c = channel & (width - 1);
+    return tap + (channel >> popcount(width - 1)) * a->weights.group + (c ^ row) * a->weights.n +
+           c * a->weights.c;
+}
+
+#define WEIGHT(o)                                                                                  \
+    (ON_CPU && p->mixed ? mixed_weight(&a, first + (o), c, tap) : at + (o)*a.weights.n)
+
 kernel void conv_pack(CONV_PARAMETERS) {
     const clp_conv_packing *p = &a.packing;
     offset number = get_global_id(0);
@@ -16,6 +26,7 @@ kernel void conv_pack(CONV_PARAMETERS) {
         return;
     offset count = c < a.in_channels ? MIN(p->block, a.out_channels - first) : 0;
     offset at = locate_weight(&a.weights, group, first, c, t, u, v);
+    offset tap = locate_weight(&a.weights, 0, 0, 0, t, u, v);
     if (a.writes_weights) {
 #if ON_CPU
         for (offset part = 1; part < p->parts; part++)
@@ -31,10 +42,10 @@ kernel void conv_pack(CONV_PARAMETERS) {
         }
 #endif
         for (offset o = 0; o < count; o++)
-            store_element(weights, a.weights.type, at + o * a.weights.n, packed[o], a.accumulate);
+            store_element(weights, a.weights.type, WEIGHT(o), packed[o], a.accumulate);
     } else {
         for (offset o = 0; o < count; o++)
-            packed[o] = load_element(weights, a.weights.type, at + o * a.weights.n);
+            packed[o] = load_element(weights, a.weights.type, WEIGHT(o));
         for (offset o = count; o < p->block; o++)
             packed[o] = 0;
     }

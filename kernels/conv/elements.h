@@ -148,7 +148,7 @@ INLINE offset tapped_layer(const clp_conv_arguments *a, offset d, offset t) {
 
 /* Share number `part` of `total` things starts here. Shares differ by one at most. */
 INLINE offset share_start(offset total, offset parts, offset part) {
-    return total / parts * part + MIN(part, total % parts);
+    return total / parts * part + total % parts * part / parts;
 }
 
 #endif

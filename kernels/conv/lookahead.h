@@ -16,30 +16,40 @@ typedef struct {
     offset lines_per_step;
 } lookahead;
 
-/* Spreads the patch over `steps`. Other strides than those of NCHW and NHWC are left alone. */
+/* Asks for planes of runs of adjacent elements, spread over `steps`. Sizes are in elements. */
+INLINE lookahead spread(size_t first, offset bytes, offset run, offset runs, offset run_step,
+                        offset planes, offset plane_step, offset steps) {
+    lookahead l = {0};
+    l.plane = l.run = l.line = first;
+    l.runs = l.runs_left = run == run_step ? 1 : runs;
+    l.run_bytes = (run == run_step ? run * runs : run) * bytes;
+    l.run_end = l.run + l.run_bytes;
+    l.run_step = run_step * bytes;
+    l.plane_step = plane_step * bytes;
+    l.planes_left = planes;
+    l.lines_per_step = planes * l.runs * (l.run_bytes / LINE + 1) / MAX(steps, 1) + 1;
+    return l;
+}
+
+/* Other strides than those of NCHW and NHWC are left alone. */
 INLINE lookahead look_ahead(global const stored *data, const clp_conv_view *view, offset height,
                             offset width, patch p, offset steps) {
-    lookahead l = {0};
     offset top = MAX(p.h, 0), rows = MIN(p.h + p.rows, height) - top;
     offset left = MAX(p.w, 0), columns = MIN(p.w + p.columns, width) - left;
     bool along_rows = runs_along_rows(view, p.channels);
     if (rows <= 0 || columns <= 0 || p.channels == 0 || p.d < 0 || (!along_rows && view->c != 1))
-        return l;
-    offset run = along_rows ? columns : p.channels, run_step = along_rows ? view->h : view->w;
-    l.runs = along_rows ? rows : columns;
-    if (run == run_step) {
-        run *= l.runs;
-        l.runs = 1;
+        return (lookahead){0};
+    offset run = along_rows ? columns : p.channels, runs = along_rows ? rows : columns;
+    offset run_step = along_rows ? view->h : view->w, planes = along_rows ? p.channels : rows;
+    offset plane_step = along_rows ? view->c : view->h;
+    if (p.images > 1) { /* whole planes, which are taken to have no gaps */
+        run *= along_rows ? rows : 1;
+        runs = along_rows ? p.channels : rows * columns;
+        run_step = along_rows ? view->c : view->w;
+        planes = p.images, plane_step = view->n;
     }
-    l.plane = l.run = l.line = (size_t)(data + locate(view, p.n, p.c, p.d, top, left));
-    l.run_bytes = run * sizeof(stored);
-    l.run_end = l.run + l.run_bytes;
-    l.run_step = run_step * sizeof(stored);
-    l.plane_step = (along_rows ? view->c : view->h) * sizeof(stored);
-    l.planes_left = along_rows ? p.channels : rows;
-    l.runs_left = l.runs;
-    l.lines_per_step = l.planes_left * l.runs * (l.run_bytes / LINE + 1) / MAX(steps, 1) + 1;
-    return l;
+    return spread((size_t)(data + locate(view, p.n, p.c, p.d, top, left)), sizeof(stored), run,
+                  runs, run_step, planes, plane_step, steps);
 }
 
 INLINE void fetch_some(lookahead *l) {

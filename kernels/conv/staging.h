@@ -23,9 +23,10 @@
 
 #define ROUTINE static WIDE __attribute__((noinline))
 
-/* Part of one layer of an image. It may reach into the padding, or with a negative d lie there. */
+/* Part of one layer of some images. It may reach into the padding, or with a negative d lie there.
+ */
 typedef struct {
-    offset n, c, d, h, w, channels, rows, columns;
+    offset n, c, d, h, w, images, channels, rows, columns;
 } patch;
 
 INLINE bool is_same_patch(patch a, patch b) {
@@ -139,13 +140,16 @@ ROUTINE void stage(global const stored *data, const clp_conv_view *view, offset 
     patch p = COPY(*wanted);
     offset left = clamp(-p.w, 0L, p.columns), right = clamp(width - p.w, left, p.columns);
     global const stored *end = data + view->end;
-    for (offset h = p.h; h < p.h + p.rows; h++, to += p.columns * pitch) {
+    for (offset line = 0, n = p.n, h = p.h; line < p.images * p.rows;
+         line++, h++, to += p.columns * pitch) {
+        if (h == p.h + p.rows)
+            n++, h = p.h;
         if (h < 0 || h >= height || left == right) {
             clear(to, p.columns * pitch);
             continue;
         }
         clear(to, left * pitch);
-        global const stored *from = data + locate(view, p.n, p.c, p.d, h, p.w + left);
+        global const stored *from = data + locate(view, n, p.c, p.d, h, p.w + left);
         if (runs_along_rows(view, p.channels))
             stage_across(from, view->c, p.channels, right - left, end, to + left * pitch, pitch);
         else
@@ -207,8 +211,11 @@ ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch
         p.rows = 1;
     }
     offset whole = channel_step == 1 && !accumulate ? p.channels & -LANES : 0;
-    for (offset h = p.h; h < p.h + p.rows; h++, from.sums += p.columns * pitch) {
-        global stored *to = data + locate(view, p.n, p.c, p.d, h, p.w);
+    for (offset line = 0, n = p.n, h = p.h; line < p.images * p.rows;
+         line++, h++, from.sums += p.columns * pitch) {
+        if (h == p.h + p.rows)
+            n++, h = p.h;
+        global stored *to = data + locate(view, n, p.c, p.d, h, p.w);
         if (runs_along_rows(view, p.channels)) {
             unstage_across(to, channel_step, p.channels, p.columns, &from, pitch, accumulate);
             continue;

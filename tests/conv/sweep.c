@@ -125,8 +125,15 @@ static const row rows[] = {
     {"gpu_products",  FUSING,  F32, 20, {1, 2},   {16, 24}, {16, 70}, 0, 1, .channels_last = true, .deep = true, FUSED(SILU)},
     {"gpu_split",     WEIGHTS, F32, 15, {1, 2},   {1, 20},  {2, 70},  .channels_last = true, .deep = true},
     {"gpu_depthwise", 1 << FORWARD | WEIGHTS, F32, 20, {2, 40}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true},
+    {"cpu_depthwise", GATHERS | WEIGHTS, F32, 45, {13, 16}, {4, 4}, {4, 4}, .slow = false},
+    {"cpu_depthwise", WEIGHTS, F32, 40, {16, 40}, ONE_TO_ONE, 3, 1, .channels_last = true},
     {"clblast",       GATHERS | WEIGHTS, F32, 45, {1, 2}, {1, 8}, {1, 8}, .cramped = true, .deep = true},
 
+    {"cpu_depthwise", GATHERS | WEIGHTS, F32, 90, {2, 12}, {8, 8}, {8, 8}, SLOW},
+    {"cpu_depthwise", GATHERS | WEIGHTS, F16, 60, {2, 8}, {2, 2}, {2, 2}, SLOW},
+    {"cpu_depthwise", GATHERS | WEIGHTS, F32, 90, {16, 40}, ONE_TO_ONE, 3, 0, SLOW, .channels_last = true},
+    {"cpu_depthwise", WEIGHTS, F32, 40, {16, 40}, ONE_TO_ONE, 2, 2, 1, SLOW, .channels_last = true, .deep = true},
+    {"cpu_tiles",     GATHERS | WEIGHTS, F32, 120, {1, 1}, {60, 300}, {113, 128}, SLOW},
     {"cpu_dots",      FUSING,  F32, 60, {1, 2},   {1, 70},  {5, 6},   SLOW, FUSED(GELU)},
     {"cpu_tiles",     FUSING,  F16, 60, {1, 2},   {1, 20},  {17, 32}, SLOW, .cramped = true, FUSED(GELU_TANH)},
     {"cpu_tiles",     FUSING,  F64, 40, {1, 2},   {1, 20},  {17, 32}, SLOW, THEN(ELU)},
@@ -175,9 +182,13 @@ static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
         window->size[i] = one_in(source, 2) ? t->taps[i] : 0;
         window->stride[i] = r->stride ? r->stride : random_between(source, 0, 3 - pointwise);
         window->dilation[i] = r->dilation ? r->dilation : random_between(source, 0, 3);
+        /* The CPU's kernels take taps that are far apart one at a time. */
+        bool is_sparse = !r->dilation && !large && r->variant && strstr(r->variant, "cpu_") &&
+                         window->rank < 3 && one_in(source, 5);
+        window->dilation[i] = is_sparse ? random_between(source, 4, 17) : window->dilation[i];
         if (window->padding == CLPOOL_PAD_EXPLICIT && !(pointwise && t->seed % 4)) {
-            window->pad_low[i] = random_between(source, 0, 4);
-            window->pad_high[i] = random_between(source, 0, 4);
+            window->pad_low[i] = random_between(source, 0, is_sparse ? 24 : 4);
+            window->pad_high[i] = random_between(source, 0, is_sparse ? 24 : 4);
         }
         int64_t extent = (t->taps[i] - 1) * (window->dilation[i] ? window->dilation[i] : 1) + 1;
         int64_t least = window->padding >= CLPOOL_PAD_SAME

@@ -15,7 +15,7 @@ import clpool.torch
 import timm
 import torch
 import torchvision
-from networks import Network, Published, Trainer, from_torchvision, without_chance
+from trainers import Network, Published, Trainer, from_torchvision, without_chance
 
 # Attention is out of scope, and the last has 645 million weights.
 LEFT_OUT = "vit|swin|regnet_y_128gf"

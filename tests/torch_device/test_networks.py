@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from networks import NETWORKS, Trainer, without_chance
+from trainers import NETWORKS, Trainer, gradient, without_chance
 
 HERE = Path(__file__).parent
 IS_THOROUGH = bool(os.environ.get("CLPOOL_TEST_ALL"))
@@ -22,7 +22,8 @@ def some(*names):
 
 
 def distance(a, b):
-    return float((a - b).norm() / b.norm())
+    """Between two trainers' gradients."""
+    return float((gradient(a) - gradient(b)).norm() / gradient(b).norm())
 
 
 @pytest.mark.parametrize("name", some("Critic", "RoiHead"))
@@ -32,7 +33,7 @@ def test_training_follows_the_cpu_in_float64(name):
     for _ in range(3):
         batch = network.batch()
         assert ours.step(batch) == pytest.approx(theirs.step(batch), rel=1e-9)
-        assert distance(ours.gradient(), theirs.gradient()) < 1e-8
+        assert distance(ours, theirs) < 1e-8
     torch.testing.assert_close(
         ours.network.cpu().state_dict(), theirs.network.state_dict(), rtol=1e-8, atol=1e-10
     )
@@ -48,7 +49,7 @@ def assert_within_float32_noise(name, order):
         losses = [trainer.step(batch) for trainer in trainers]
         # A loss with a gradient in it jumps where a ReLU flips, between the CPU's two as well.
         assert losses[0] in [pytest.approx(loss, rel=1e-4) for loss in losses[1:]]
-        errors.append([distance(each.gradient(), trainers[2].gradient()) for each in trainers[:2]])
+        errors.append([distance(each, trainers[2]) for each in trainers[:2]])
     ours, theirs = torch.tensor(errors).T
     # One ReLU that flips on either side moves a gradient far more than rounding does.
     assert ours.min() < 3 * theirs.max() and ours.max() < 0.05, errors
@@ -62,7 +63,7 @@ def test_training_follows_the_cpu_within_float32s_noise(name, order):
 
 STEADY_STEPS = """
     import ctypes, json, os
-    from networks import NETWORKS, Trainer
+    from trainers import NETWORKS, Trainer
     counter = ctypes.CDLL(os.environ["LD_PRELOAD"])
     names = "bytes_written", "bytes_read", "waits", "buffers_created", "programs_built"
     counts = {name: ctypes.c_size_t.in_dll(counter, name) for name in names}

@@ -6,13 +6,25 @@
 enum {
     LANES = 16,
     REGISTERS_FOR_SUMS = 24,
-    MAX_HEIGHT = 8, /* each row of a register block takes an address register */
-    MAX_CHUNK = 64,
+    MAX_HEIGHT = 8,   /* each row of a register block takes an address register */
+    SLAB_TERMS = 576, /* for each output: as many as stay in a core's L2 cache */
+    LEAST_DOT_CHUNK = 64,
+    MAX_CHUNK = 256,
     TILE_PIXELS = 256,
+    IMAGES_PIXELS = 400, /* of a tile of whole planes */
+    LEAST_PIXELS = 48,   /* that repay a slab's packing */
+    PHASE_PIXELS = 24,
+    MAX_TILE_PIXELS = 8192,
     WHOLE_ROW = 64,                 /* rows up to this long are not cut */
     STAGED_INPUT_BYTES = 256 << 10, /* leaves room in a core's L2 cache for weights and output */
+    KEPT_WEIGHTS_BYTES = 1 << 20,
     PARTS_BYTES = 2 << 20,
     WORKERS_PER_CORE = 2,
+    EVEN_SHARE = 4, /* from this many tasks a core on, one more makes little difference */
+    MAX_MIXED = 8,
+    /* From these dilations on, staging for each tap costs no more than staging the gaps. */
+    APART_ROWS = 4,
+    APART_COLUMNS = 16,
     /* What adding up a vector's lanes costs, in multiply-adds. */
     LANE_SUM_COST = 6,
     MAX_DOT_CHANNELS = 12,
@@ -24,95 +36,155 @@ static int64_t balance(int64_t total, int64_t most) {
     return clp_ceil_div(total, clp_ceil_div(total, most));
 }
 
-static bool is_depthwise(const clp_conv_arguments *a) {
-    return a->in_channels == 1 && a->out_channels == 1;
-}
-
-/* One group whose output channels each have an input channel of their own. */
-static void merge_groups(clp_conv_arguments *a) {
-    a->out_channels = a->groups;
-    a->weights.n = a->weights.group;
-    a->groups = 1;
+static bool has_narrow_groups(const clp_conv_arguments *a) {
+    int64_t width = a->in_channels;
+    bool mixes = width <= MAX_MIXED && (width & (width - 1)) == 0 && a->groups > 1;
+    return a->out_channels == width && (width == 1 || mixes);
 }
 
 typedef struct blocking {
     int64_t form, vectors, height;
+    int64_t mixed; /* for the two forms that take all groups as one, a group's channels */
 } blocking;
 
 /* A block's sums fill the registers. A depthwise weight gradient has a row for each tap, and 3x3
  * taps fit beside three vectors. */
 static blocking choose_blocking(const clp_problem *problem, int64_t form) {
     const clp_conv_arguments *a = &problem->arguments;
+    int64_t mixed = form == FORM_DEPTHWISE || form == FORM_BIAS ? a->in_channels : 0;
     int64_t registers = problem->sum_type == CLPOOL_FLOAT64 ? 2 : 1; /* for one vector */
     int64_t wanted = form == FORM_DOTS ? a->out_channels : clp_ceil_div(a->out_channels, LANES);
-    int64_t vectors = balance(wanted, (form == FORM_DEPTHWISE ? 3 : 4) / registers);
-    int64_t height = clp_min(REGISTERS_FOR_SUMS / registers / vectors, MAX_HEIGHT);
+    int64_t vectors = balance(wanted, (form == FORM_DEPTHWISE && mixed == 1 ? 3 : 4) / registers);
+    int64_t height =
+        clp_min(REGISTERS_FOR_SUMS / registers / (mixed > 1 ? mixed : vectors), MAX_HEIGHT);
     if (form == FORM_BIAS)
         height = 1;
-    else if (form == FORM_DEPTHWISE && a->writes_weights)
+    else if (mixed > 2 && a->writes_weights)
+        height = clp_min(height, 3);
+    else if (mixed && a->writes_weights)
         height = clp_conv_layer_taps(a) % 9 == 0 ? 9 : 5;
-    return (blocking){form, vectors, height};
+    return (blocking){form, vectors, height, mixed};
 }
 
-static void choose_packing(clp_conv_arguments *a, blocking block) {
-    int64_t chunk = a->in_channels;
+/* A slab's chunk is narrower than a vector only where a wider one would not fit in `room`. */
+static void choose_packing(clp_conv_arguments *a, blocking block, int64_t room) {
+    int64_t taps = clp_conv_layer_taps(a), chunk = a->in_channels;
+    int64_t most = clp_min(SLAB_TERMS / taps / LANES * LANES, MAX_CHUNK);
     if (chunk >= LANES || block.form == FORM_DOTS)
-        chunk = clp_round_up(balance(chunk, MAX_CHUNK), LANES);
+        chunk = clp_round_up(
+            balance(chunk, clp_max(most, block.form == FORM_DOTS ? LEAST_DOT_CHUNK : LANES)),
+            LANES);
+    int64_t fitting = clp_max(room / taps / (block.vectors * LANES), 1);
+    if (block.form == FORM_DENSE && chunk > fitting)
+        chunk = fitting < LANES ? fitting : fitting / LANES * LANES;
     clp_conv_set_packing(a, block.form == FORM_DOTS ? 1 : block.vectors * LANES, chunk);
-    a->tiling.pitch = block.form == FORM_DEPTHWISE ? a->packing.block : chunk;
-    a->tiling.block = block.form == FORM_DOTS ? block.vectors : a->packing.block;
+    a->packing.mixed = (int)block.mixed;
+    a->tiling.pitch = (int)(block.form == FORM_DEPTHWISE ? a->packing.block : chunk);
+    a->tiling.block = (int)(block.form == FORM_DOTS ? block.vectors : a->packing.block);
     a->tiling.blocks = clp_ceil_div(a->out_channels, a->tiling.block);
 }
 
-/* A slice has room for stores that run past a patch, the bias, a spare pixel and any residual. */
+static int64_t slab_elements(const clp_conv_arguments *a) {
+    return clp_conv_layer_taps(a) * a->packing.chunk * a->packing.block;
+}
+
+/* The most input cells that this many neighbouring outputs reach over with this many taps. */
+static int64_t reach(clp_conv_axis axis, int64_t taps, int64_t outputs) {
+    axis.size = taps;
+    return clp_conv_reach(&axis, outputs);
+}
+
+static int64_t staged_pixels(const clp_conv_arguments *a, int64_t rows, int64_t columns) {
+    return reach(a->h, a->tiling.taps_down, rows) * reach(a->w, a->tiling.taps_across, columns);
+}
+
+static void choose_pieces(clp_conv_arguments *a, int64_t cache) {
+    clp_conv_tiling *t = &a->tiling;
+    int64_t down = a->h.cell_step, across = a->w.cell_step;
+    /* Taps that are staged apart also skip the padding, which in a narrow plane is much of it. */
+    bool is_narrow = across >= APART_ROWS && across * APART_ROWS >= a->w.input;
+    t->taps_down = (int)(down >= APART_ROWS ? 1 : clp_min(a->h.size, cache));
+    t->taps_across = (int)(across >= APART_COLUMNS || is_narrow ? 1 : clp_min(a->w.size, cache));
+    while (staged_pixels(a, 1, 1) * t->pitch > cache / 2 &&
+           clp_max(t->taps_down, t->taps_across) > 1) {
+        int *taps = t->taps_down > 1 ? &t->taps_down : &t->taps_across;
+        *taps = (*taps + 1) / 2;
+    }
+}
+
+static int64_t tile_pixels(const clp_conv_tiling *t) {
+    return (int64_t)t->images * t->rows * t->columns;
+}
+
+/* A slice has room for stores that run past a patch, the bias, spare sums and any residual. */
 static void size_slice(clp_conv_arguments *a) {
     clp_conv_tiling *t = &a->tiling;
     int64_t out_pitch = clp_round_up(t->block, LANES);
-    int64_t pixels = clp_conv_reach(&a->h, t->rows) * clp_conv_reach(&a->w, t->columns);
+    int64_t pixels = t->images * staged_pixels(a, t->rows, t->columns);
     t->input_elements = clp_round_up((pixels + LANES) * t->pitch + LANES, LANES);
-    t->output_elements = (t->rows * t->columns + LANES) * out_pitch;
-    t->slice_elements =
-        t->input_elements + (a->residual.end ? 2 : 1) * t->output_elements + 2 * out_pitch;
+    t->output_elements = (tile_pixels(t) + LANES) * out_pitch;
+    t->slice_elements = t->weight_elements + t->input_elements +
+                        (a->residual.end ? 2 : 1) * t->output_elements + MAX_MIXED * out_pitch;
     t->down = clp_ceil_div(a->h.output, t->rows);
     t->across = clp_ceil_div(a->w.output, t->columns);
 }
 
-static bool halve_tile(clp_conv_tiling *t) {
-    clp_word *side = t->rows * 4 > t->columns && t->rows > 1 ? &t->rows : &t->columns;
+static bool halve_tile(clp_conv_arguments *a) {
+    clp_conv_tiling *t = &a->tiling;
+    int *side = t->images > 1                             ? &t->images
+                : t->rows * 4 > t->columns && t->rows > 1 ? &t->rows
+                                                          : &t->columns;
     if (*side == 1)
         return false;
-    *side = clp_ceil_div(*side, 2);
+    *side = (*side + 1) / 2;
+    size_slice(a);
     return true;
 }
 
-/* Tiles are wide, since memory is read along rows, but some rows high, to share staged rows. They
- * shrink to fit the cache, unless the window alone is too large for that, and to fit `room`. */
-static void choose_tiles(clp_conv_arguments *a, int64_t element_size, int64_t room) {
+/* Tiles are wide, since memory is read along rows, but some rows high, to share staged rows. Small
+ * planes go several to a tile, to share weights. Tiles shrink to fit the cache and `room`. */
+static void choose_tiles(clp_conv_arguments *a, int64_t cache, int64_t room) {
     clp_conv_tiling *t = &a->tiling;
-    int64_t pixels = TILE_PIXELS * clp_min(a->h.spacing * a->w.spacing, 4);
-    int64_t least_rows = clp_min(clp_min(2 * clp_conv_reach(&a->h, 1) - 2, LANES), a->h.output);
-    t->columns = balance(a->w.output, clp_max(pixels / clp_max(least_rows, 1), WHOLE_ROW));
-    if (t->columns < a->w.output)
-        t->columns = clp_round_up(t->columns, LANES);
-    t->rows = balance(a->h.output, clp_max(clp_max(pixels / t->columns, least_rows), 1));
-    int64_t window = clp_conv_reach(&a->h, 1) * clp_conv_reach(&a->w, 1) * t->pitch;
-    int64_t cache = clp_max(STAGED_INPUT_BYTES / element_size, 4 * window);
-    do
-        size_slice(a);
-    while ((t->input_elements > cache || t->slice_elements > room) && halve_tile(t));
+    int64_t phases =
+        clp_min(a->h.spacing, MAX_TILE_PIXELS) * clp_min(a->w.spacing, MAX_TILE_PIXELS);
+    int64_t pixels =
+        clp_max(TILE_PIXELS * clp_min(phases, 4), clp_min(PHASE_PIXELS * phases, MAX_TILE_PIXELS));
+    int64_t least_rows = clp_min(clp_min(2 * reach(a->h, t->taps_down, 1) - 2, LANES), a->h.output);
+    int64_t columns = balance(a->w.output, clp_max(pixels / clp_max(least_rows, 1), WHOLE_ROW));
+    t->columns = (int)(columns < a->w.output ? clp_round_up(columns, LANES) : columns);
+    t->rows = (int)balance(a->h.output, clp_max(clp_max(pixels / t->columns, least_rows), 1));
+    int64_t planes = IMAGES_PIXELS * clp_min(phases, 4) / (a->h.output * a->w.output);
+    bool is_whole = t->rows == a->h.output && t->columns == a->w.output;
+    t->images = (int)balance(a->batch, is_whole ? clp_max(planes, 1) : 1);
+    size_slice(a);
+    while ((t->input_elements > cache + (LANES + 1) * t->pitch || t->slice_elements > room) &&
+           halve_tile(a))
+        continue;
 }
 
 static int64_t count_tiles(const clp_conv_arguments *a) {
-    return clp_conv_layers(a) * a->tiling.down * a->tiling.across;
+    const clp_conv_tiling *t = &a->tiling;
+    return clp_ceil_div(a->batch, t->images) * a->d.output * t->down * t->across;
+}
+
+static bool shares_evenly(int64_t tasks, int64_t cores) {
+    return tasks % cores == 0 || tasks >= EVEN_SHARE * cores;
+}
+
+/* Until every core has work, and then, unless tiles would get small, until they have it evenly. */
+static void share_tiles(clp_conv_arguments *a, int64_t tasks_of_tile, int64_t cores) {
+    for (int64_t tasks; tasks = count_tiles(a) * tasks_of_tile, !shares_evenly(tasks, cores);)
+        if ((tasks > cores && tile_pixels(&a->tiling) < 2 * LEAST_PIXELS) || !halve_tile(a))
+            return;
 }
 
 /* Each part of a weight gradient costs a copy of the weights to write and add up, so large weights
  * are shared out by channels instead. */
-static int64_t count_parts(const clp_plan *plan, int64_t workers, int64_t pairs) {
+static int64_t count_parts(const clp_plan *plan, int64_t workers, int64_t slabs) {
     const clp_conv_arguments *a = &plan->problem->arguments;
     int64_t parts = clp_min(workers, count_tiles(a)), elements = a->packing.elements;
     while (parts > 1 && (parts * elements > clp_conv_room(plan) / 2 ||
-                         (parts * elements > PARTS_BYTES / 4 && workers / (parts / 2) <= pairs)))
+                         (parts * elements > PARTS_BYTES / 4 && workers / (parts / 2) <= slabs)))
         parts /= 2;
     return parts;
 }
@@ -125,82 +197,121 @@ static const char *tiles_unsupported(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
     if (sums_are_wider(problem))
         return "the weights or the bias alone are float64";
-    return clp_max(clp_conv_reach(&a->h, 2), clp_conv_reach(&a->w, 2)) > 1 << 20
-               ? "the window or its stride passes 2^20"
-               : NULL;
+    return clp_max(a->h.stride, a->w.stride) > 1 << 20 ? "the stride passes 2^20" : NULL;
+}
+
+/* With one tap at a time, a cell is used too few times to repay a copy. */
+static bool reads_in_place(const clp_conv_arguments *a, int64_t form) {
+    bool whole_vectors = form == FORM_DENSE || (form == FORM_DOTS && a->in_channels % LANES == 0);
+    return whole_vectors && a->in.c == 1 && a->tiling.taps_down * a->tiling.taps_across == 1;
 }
 
 static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form) {
     const clp_problem *problem = plan->problem;
     clp_conv_arguments *a = &plan->problem->arguments;
+    clp_conv_tiling *t = &a->tiling;
     if ((plan->unsupported = tiles_unsupported(problem)))
         return;
+    int64_t bytes = (int64_t)clpool_dtype_size(problem->sum_type), cores = device->compute_units;
+    int64_t workers = cores * WORKERS_PER_CORE, room = clp_conv_room(plan) / 2;
     blocking block = choose_blocking(problem, form);
-    choose_packing(a, block);
-    int64_t workers = (int64_t)device->compute_units * WORKERS_PER_CORE;
-    int64_t room = (clp_conv_room(plan) - a->packing.elements) / 2;
-    choose_tiles(a, (int64_t)clpool_dtype_size(problem->sum_type), room / workers);
-    workers = clp_max(clp_min(workers, room / a->tiling.slice_elements), 1);
+    choose_packing(a, block, room / workers);
+    int64_t blocks = a->groups * t->blocks, slabs = blocks * a->packing.chunks * a->d.size;
+    /* Whether work-items move their own slabs, and no packed copy of all weights is shared. */
+    bool by_slabs = form == FORM_DENSE && (!a->writes_weights || shares_evenly(slabs, cores) ||
+                                           a->packing.elements > room);
+    t->weight_elements = by_slabs ? slab_elements(a) : 0;
+    room += room - (by_slabs ? 0 : a->packing.elements);
+    int64_t cache = clp_max(clp_min(STAGED_INPUT_BYTES / bytes, room / 4 / workers), LANES);
+    choose_pieces(a, cache);
+    choose_tiles(a, STAGED_INPUT_BYTES / bytes, t->weight_elements + room / 4 / workers);
+    t->reads_in_place = reads_in_place(a, form);
 
-    int64_t blocks = a->groups * a->tiling.blocks, parts = 1;
-    if (a->writes_weights) {
-        int64_t pairs = blocks * a->packing.chunks * a->d.size;
-        parts = count_parts(plan, workers, pairs);
-        workers = parts * clp_min(workers / parts, pairs);
-    } else {
-        while (count_tiles(a) * blocks < workers && halve_tile(&a->tiling))
-            size_slice(a);
+    int64_t parts = 1;
+    if (!a->writes_weights) {
+        share_tiles(a, blocks, cores);
         workers = clp_min(workers, count_tiles(a) * blocks);
+        if (by_slabs && count_tiles(a) < EVEN_SHARE * workers)
+            workers = clp_min(workers, cores);
+        if (by_slabs && count_tiles(a) > workers &&
+            a->packing.elements <= clp_min(KEPT_WEIGHTS_BYTES / bytes, room / 2 / workers))
+            t->weight_elements = a->packing.elements;
+        size_slice(a);
+    }
+    workers = clp_max(clp_min(workers, room / (by_slabs ? 1 : 2) / t->slice_elements), 1);
+    if (a->writes_weights) {
+        share_tiles(a, by_slabs ? cores : 1, cores);
+        parts = by_slabs ? 1 : count_parts(plan, workers, slabs);
+        workers = parts * clp_min(workers / parts, slabs);
+        a->packing.parts = (int)parts;
+    } else if (!by_slabs) {
         clp_add_conv_packing(plan, device, 1);
     }
     /* The last block of dot products reads the weights of channels that it then leaves out. */
     if (form == FORM_DOTS)
         clp_conv_reserve(plan, a->packing.elements / (a->groups * a->out_channels) *
-                                   (a->tiling.blocks * block.vectors - a->out_channels));
-    a->tiling.start = clp_conv_reserve(plan, workers * a->tiling.slice_elements);
+                                   (t->blocks * block.vectors - a->out_channels));
+    t->start = clp_conv_reserve(plan, workers * t->slice_elements);
     clp_add_conv_kernel(plan, device,
                         a->writes_weights ? &clp_kernel_conv_weight_tiles : &clp_kernel_conv_tiles,
                         CLP_CONV_VECTORS, workers);
     clp_define(plan, "FORM", form);
     clp_define(plan, "VECTORS", block.vectors);
     clp_define(plan, "HEIGHT", block.height);
-    if (a->writes_weights)
+    if (block.mixed > 1)
+        clp_define(plan, "MIXED", block.mixed);
+    if (a->writes_weights && !by_slabs)
         clp_add_conv_packing(plan, device, parts);
 }
 
-/* That kernel compiles in the window's width, and shares out whole rows. */
+/* Those kernels compile in the window's width, and share out whole rows. */
 static bool needs_no_staging(const clp_problem *problem, const clpool_device *device) {
     const clp_conv_arguments *a = &problem->arguments;
     bool adjacent = a->in.c == 1 && a->out.c == 1 && (!a->residual.end || a->residual.c == 1) &&
                     a->out_channels >= LANES;
-    bool narrow =
-        a->w.size <= MAX_UNROLLED_TAPS && a->w.dilation == 1 && a->w.stride * a->w.spacing <= 2;
-    return adjacent && narrow && !a->writes_weights && !sums_are_wider(problem) &&
+    bool narrow = a->w.size <= MAX_UNROLLED_TAPS &&
+                  a->w.stride * a->w.spacing <= (a->w.dilation == 1 ? 2 : 1);
+    return adjacent && narrow && a->in_channels == 1 && !sums_are_wider(problem) &&
            clp_conv_layers(a) * a->h.output >= device->compute_units;
 }
 
-/* The weights are packed in one block, and each work-item has a copy of the bias. */
+/* The weights are packed in one block. Each work-item has a copy of the bias, or a part of sums. */
 static void plan_unstaged(clp_plan *plan, const clpool_device *device) {
     clp_conv_arguments *a = &plan->problem->arguments;
     int64_t workers = clp_min((int64_t)device->compute_units * WORKERS_PER_CORE,
                               clp_conv_layers(a) * a->h.output);
     clp_conv_set_packing(a, clp_round_up(a->out_channels, LANES), 1);
-    clp_add_conv_packing(plan, device, 1);
-    a->tiling.start = clp_conv_reserve(plan, workers * a->packing.block);
-    clp_add_conv_kernel(plan, device, &clp_kernel_conv_channels, CLP_CONV_VECTORS, workers);
+    a->weights.n = a->weights.group;
+    if (a->writes_weights) {
+        workers = clp_max(clp_min(workers, clp_conv_room(plan) / 2 / a->packing.elements), 1);
+    } else {
+        clp_add_conv_packing(plan, device, 1);
+        a->tiling.start = clp_conv_reserve(plan, workers * a->packing.block);
+    }
+    clp_add_conv_kernel(plan, device,
+                        a->writes_weights ? &clp_kernel_conv_weight_channels
+                                          : &clp_kernel_conv_channels,
+                        CLP_CONV_VECTORS, workers);
     clp_define_conv_depth(plan);
     clp_define(plan, "SIZE_W", a->w.size);
     clp_define(plan, "STRIDE_W", a->w.stride);
     clp_define(plan, "SPACING_W", a->w.spacing);
+    if (a->writes_weights)
+        clp_add_conv_packing(plan, device, workers);
 }
 
 static const char *depthwise_unsupported(const clp_problem *problem) {
-    return is_depthwise(&problem->arguments) ? NULL : "a group has several channels";
+    return has_narrow_groups(&problem->arguments)
+               ? NULL
+               : "groups are not of 1, 2, 4 or 8 channels each way";
 }
 
+/* Lanes run across the groups, so the kernels see one. */
 static void plan_depthwise(const clp_problem *problem, const clpool_device *device,
                            clp_plan *plan) {
-    merge_groups(&plan->problem->arguments);
+    clp_conv_arguments *a = &plan->problem->arguments;
+    a->out_channels *= a->groups;
+    a->groups = 1;
     if (needs_no_staging(plan->problem, device))
         plan_unstaged(plan, device);
     else
@@ -221,9 +332,9 @@ static void plan_tiles(const clp_problem *problem, const clpool_device *device, 
 static const char *dots_not_preferred(const clp_problem *problem) {
     const clp_conv_arguments *a = &problem->arguments;
     double taps = (double)clp_conv_layer_taps(a) / (double)a->h.spacing / (double)a->w.spacing;
-    double dots =
-        (double)a->out_channels * (taps * (double)clp_ceil_div(a->in_channels, LANES) +
-                                   LANE_SUM_COST * (double)clp_ceil_div(a->in_channels, MAX_CHUNK));
+    double dots = (double)a->out_channels *
+                  (taps * (double)clp_ceil_div(a->in_channels, LANES) +
+                   LANE_SUM_COST * (double)clp_ceil_div(a->in_channels, LEAST_DOT_CHUNK));
     if (a->out_channels > MAX_DOT_CHANNELS || dots >= taps * (double)a->in_channels)
         return "output channels fill the lanes better";
     return NULL;

@@ -60,7 +60,7 @@ void clp_conv_set_packing(clp_conv_arguments *a, int64_t block, int64_t chunk) {
 
 void clp_add_conv_packing(clp_plan *plan, const clpool_device *device, int64_t parts) {
     clp_conv_packing *p = &plan->problem->arguments.packing;
-    p->parts = parts;
+    p->parts = (int)parts;
     p->start = clp_conv_reserve(plan, parts * p->elements);
     clp_add_conv_kernel(plan, device, &clp_kernel_conv_pack, CLP_CONV_PLAIN, p->elements / p->block)
         ->aside = "";
