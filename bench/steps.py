@@ -1,7 +1,7 @@
 """Times whole training steps on "opencl", in turns with PyTorch on the same CPU, or with CUDA.
 
-A step uploads a batch, runs both passes in float32, clips the gradients, updates with Adam and reads
-the loss. A NETWORK is one of networks.py's, or any classifier or segmenter of torchvision's.
+A step uploads a batch, runs both passes in float32, clips the gradients, updates with Adam and
+reads the loss. A NETWORK is one of networks.py's, or a classifier or segmenter of torchvision's.
 """
 
 import argparse

@@ -202,6 +202,7 @@ static const layer_case cases[] = {
     TINY("cpu_depthwise", 19, 2, "out=19,groups=19"),
     TINY("cpu_dots",      3,  2, "out=2"),
     TINY("cpu_tiles",     3,  2, "out=17"),
+    TINY("cpu_winograd",  3,  1, "out=2"),
     TINY("gpu_depthwise", 19, 2, "out=19,groups=19"),
     TINY("gpu_products",  17, 1, "out=3"),
     TINY("gpu_split",     5,  1, "out=9"),

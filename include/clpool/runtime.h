@@ -94,7 +94,10 @@ typedef struct clpool_options {
      * profile record. With neither flag, $CLPOOL_PROOF ("on" or "off") decides; else it is done on
      * all but the CPU devices of PoCL and Intel. */
     bool always_prove, never_prove;
-    bool reserved_flags[4];
+    /* Lets CPUs convolve 3x3 windows by Winograd's method, which is faster but rounds differently
+     * and can turn an infinity into NaN. CLPOOL_WINOGRAD=on does so too. */
+    bool allow_winograd;
+    bool reserved_flags[3];
     /* The most that is kept in buffers for clpool_borrow(), borrowed or idle; 0: the device's
      * memory. Calls' scratch memory does not count. */
     int64_t borrow_limit_bytes;

@@ -15,6 +15,8 @@
 #define FORM_DOTS 2      /* along input channels, summed over the lanes at the end */
 #define FORM_BIAS 3      /* along channels, with no input */
 
+#define WINOGRAD_TAPS 16 /* that a 3x3 window is transformed into */
+
 /* For weights, n is the output channel within its group and c the input channel. */
 typedef struct clp_conv_view {
     clp_word offset, n, c, d, h, w, group;
@@ -51,6 +53,7 @@ typedef struct clp_conv_tiling {
     int taps_down, taps_across; /* of a piece of the window, for which input is staged at a time */
     int pitch;                  /* values per pixel of staged input */
     int block;                  /* output channels at a time */
+    int extra_elements;         /* at the slice's end, for Winograd's transforms */
     int reads_in_place;         /* input is staged only where it meets padding */
     clp_word down, across, blocks; /* how many cover a plane, and a group */
     clp_word start, weight_elements, input_elements, output_elements, slice_elements;

@@ -6,8 +6,12 @@
  * a plain convolution of its own, so no time goes on the holes between cells.
  *
  * Macros: ACTIVATION, DTYPE, FORM, HEIGHT, LANES, MIXED, ON_CPU, RESIDUAL, VECTORS,
- * WIDE_OFFSETS. */
-#include "tiles.h"
+ * WIDE_OFFSETS, WINOGRAD. */
+#include "winograd.h"
+
+#ifndef WINOGRAD
+#define WINOGRAD 0
+#endif
 
 /* One phase along one axis. `cell` is the staged cell of its first output's first tap. */
 typedef struct {
@@ -44,7 +48,7 @@ typedef struct {
     global const VALUE *in, *weights;
     global const VALUE *bias; /* NULL where the output already holds earlier slabs */
     global VALUE *out, *spare;
-    lookahead *next_in, *next_out, *next_residual, *next_weights;
+    lookahead *next;
 } sweep;
 
 INLINE VALUE sum_of_lanes(values v) {
@@ -60,7 +64,7 @@ INLINE void add_terms(register_block sums, int first, global const VALUE *const 
         for (offset v = 0; v < s->v.count; v++) {
             offset at = u * s->u.in + v * s->v.in;
             if (FORM == FORM_DENSE)
-                fetch_some(s->next_weights);
+                fetch_some(s->next + NEXT_WEIGHTS);
             global const VALUE *weights = s->weights + u * s->u.other + v * s->v.other;
 #if FORM == FORM_DEPTHWISE
             multiply_add(sums, first, rows, at, weights, LANES, true);
@@ -93,10 +97,10 @@ ROUTINE void run_sweep(const sweep *given) {
             in = s.in + n * s.images.in + i * s.down.in - s.across.in;
             out = s.out + n * s.images.other + i * s.down.other - s.across.other;
         }
-        fetch_some(s.next_in);
-        fetch_some(s.next_out);
+        fetch_some(s.next + NEXT_IN);
+        fetch_some(s.next + NEXT_OUT);
         if (RESIDUAL)
-            fetch_some(s.next_residual);
+            fetch_some(s.next + NEXT_RESIDUAL);
         EACH_PASS (first) {
             register_block sums;
             EACH_SUM {
@@ -169,6 +173,9 @@ INLINE void fill_with_bias(global VALUE *staged, offset count, global const VALU
 ROUTINE void pack_slab(global void *weights, const clp_conv_arguments *a, offset number,
                        global VALUE *packed) {
     move_slab(weights, a, number, packed, false);
+#if WINOGRAD
+    transform_slab(packed, find_slab(a, number).channels, a->packing.chunk * BLOCK);
+#endif
 }
 
 WIDE kernel void conv_tiles(CONV_PARAMETERS) {
@@ -178,7 +185,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     global VALUE *shifts = staged_out + a.tiling.output_elements;
     results made = {staged_out, a.tiling.output_elements + 2 * OUT_PITCH,
                     open_activation(&a.epilogue)};
-    offset slabs = count_slabs(&a), slab_elements = a.h.size * a.w.size * p->chunk * p->block;
+    offset slabs = count_slabs(&a);
+    offset slab_elements = (WINOGRAD ? WINOGRAD_TAPS : a.h.size * a.w.size) * p->chunk * p->block;
     offset pieces = slabs * count_pieces(&a);
     offset blocks = a.groups * a.tiling.blocks, tasks = count_tiles(&a) * blocks;
     offset start = share_start(tasks, get_global_size(0), get_global_id(0));
@@ -189,6 +197,7 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     global VALUE *packed = FORM == FORM_DENSE ? own : workspace + p->start;
     /* Whole vectors and register blocks read past the tile's sums, and into the spare pixel. */
     clear(staged_out, own + a.tiling.slice_elements - staged_out);
+    global VALUE *squares = staged_out + made.to_residual + RESIDUAL * a.tiling.output_elements;
     patch held = {-1};
     for (offset task = start, held_slab = -1; task < end; task++) {
         offset tile = task, block = take(&tile, blocks);
@@ -200,10 +209,12 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
              FORM == FORM_DENSE && keeps && task < start + blocks && slab < (block + 1) * slabs;
              slab++)
             pack_slab(weights, &a, slab, packed + slab * slab_elements);
-        offset steps = pixels_of(&to) / HELD_ROWS, all_steps = steps * MAX(slabs / a.d.tap_step, 1);
-        lookahead next_out = look_ahead(out, &a.out, a.h.output, a.w.output, to, all_steps);
-        lookahead next_residual =
-            look_ahead(residual, &a.residual, RESIDUAL ? a.h.output : 0, a.w.output, to, all_steps);
+        offset steps = pixels_of(&to) / HELD_ROWS / (WINOGRAD ? 2 : 1),
+               all_steps = steps * MAX(slabs / a.d.tap_step, 1);
+        lookahead ahead[NEXT_COUNT];
+        ahead[NEXT_OUT] = COPY(look_ahead(out, &a.out, a.h.output, a.w.output, to, all_steps));
+        ahead[NEXT_RESIDUAL] = COPY(look_ahead(residual, &a.residual, RESIDUAL ? a.h.output : 0,
+                                               a.w.output, to, all_steps));
         piece now, next;
         offset first = next_piece(&a, &to, block, 0, pieces, &next);
         bool is_filled = first == pieces || pieces > slabs;
@@ -227,12 +238,12 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
             /* Dot products have each output channel's weights packed apart. */
             offset slab = (FORM == FORM_DOTS ? to.c : block) * slabs + now.slab;
             offset next_slab = next_block * slabs + next.slab;
-            lookahead next_in = look_to_input(in, &a, next.from, now.from, steps),
-                      next_weights = {0};
+            ahead[NEXT_IN] = COPY(look_to_input(in, &a, next.from, now.from, steps));
+            ahead[NEXT_WEIGHTS].planes_left = 0;
             if (!keeps && slab != held_slab)
                 pack_slab(weights, &a, held_slab = slab, packed);
             if (!keeps && slab != next_slab)
-                next_weights =
+                ahead[NEXT_WEIGHTS] =
                     COPY(look_to_slab(weights, &a, next_slab, steps * PASSES * now.taps_down));
             pixels cells = input_pixels(in, &a, &now.from, &held, staged_in), part = COPY(sums);
             part.first = corner_of(&sums, &to, &now.to);
@@ -241,12 +252,13 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
                 .weights = packed + (keeps ? slab * slab_elements : 0),
                 .bias = number == first && !is_filled ? shifts : 0,
                 .spare = shifts + OUT_PITCH,
-                .next_in = &next_in,
-                .next_out = &next_out,
-                .next_residual = &next_residual,
-                .next_weights = &next_weights,
+                .next = ahead,
             };
+#if WINOGRAD
+            run_squares(&a, &now, &cells, &part, whole.weights, whole.bias, squares, ahead);
+#else
             run_phases(&a, &now, &cells, &part, &whole);
+#endif
         }
         if (RESIDUAL)
             stage(residual, &a.residual, a.h.output, a.w.output, &to, staged_out + made.to_residual,

@@ -196,6 +196,15 @@ INLINE pixels input_pixels(global const stored *in, const clp_conv_arguments *a,
     return staged_pixels(to, wanted, a->tiling.pitch);
 }
 
+/* What a gather asks memory for while it computes. */
+enum {
+    NEXT_IN,
+    NEXT_OUT,
+    NEXT_RESIDUAL,
+    NEXT_WEIGHTS,
+    NEXT_COUNT
+};
+
 INLINE lookahead look_to_input(global const stored *in, const clp_conv_arguments *a, patch next,
                                patch now, offset steps) {
     if (FORM == FORM_BIAS || is_same_patch(next, now))

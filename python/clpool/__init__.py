@@ -60,7 +60,15 @@ from ._roi import (
     roi_pool_backward,
     roi_pool_double_backward,
 )
-from ._runtime import Device, current_device, devices, set_device, set_tuning_file
+from ._runtime import (
+    Device,
+    allow_winograd,
+    current_device,
+    devices,
+    set_device,
+    set_tuning_file,
+    set_workspace_limit,
+)
 from ._split import cat, cat_backward, split, split_backward
 from ._sum_pooling import (
     adaptive_avg_pool1d,
@@ -147,6 +155,7 @@ __all__ = [
     "adaptive_max_pool3d",
     "adaptive_max_pool3d_backward",
     "adaptive_max_pool3d_double_backward",
+    "allow_winograd",
     "avg_pool1d",
     "avg_pool1d_backward",
     "avg_pool1d_double_backward",
@@ -229,6 +238,7 @@ __all__ = [
     "roi_pool_double_backward",
     "set_device",
     "set_tuning_file",
+    "set_workspace_limit",
     "split",
     "split_backward",
     "sum_pool1d",

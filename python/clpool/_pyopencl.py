@@ -21,7 +21,7 @@ _pending: deque[Any] = deque()
 
 # A runtime keeps its context alive, so those of contexts that are no longer used must go.
 @functools.lru_cache(maxsize=16)
-def _runtime_for(context: Any, device: Any, _tuning_file: object) -> Runtime:
+def _runtime_for(context: Any, device: Any, _settings: object) -> Runtime:
     queue = cl.CommandQueue(context, device)
     return Runtime(queue=queue.int_ptr)
 
@@ -65,7 +65,11 @@ class PyOpenCLCall(Call):
             raise ValueError("none of the PyOpenCL arrays has a queue; see Array.with_queue")
         self._queue = queued[0].queue
         self._allocator = queued[0].allocator
-        self.runtime = _runtime_for(self._queue.context, self._queue.device, _runtime.tuning_file)
+        self.runtime = _runtime_for(
+            self._queue.context,
+            self._queue.device,
+            (_runtime.tuning_file, *_runtime.settings.items()),
+        )
         self._results: list[Any] = []
         self._awaited = [event for array in arrays for event in array.events]
         self._event = c_void_p()

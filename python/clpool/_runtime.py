@@ -6,6 +6,7 @@ KeyboardInterrupt can strike between any two steps, so there is no lock or count
 import atexit
 import ctypes
 import functools
+import operator
 import os
 import sys
 import threading
@@ -114,6 +115,7 @@ class Runtime:
             on_profile=ctypes.cast(on_profile, c_void_p),
             tuning_file=tuning_file or None,
             no_tuning_file=tuning_file is False,
+            **settings,
         )
         self.handle = c_void_p()
         destroyer = Releaser(self, lib.clpool_runtime_destroy)
@@ -136,6 +138,7 @@ finishers: list[Callable[[], None]] = []
 # The first is the runtime for host memory. A new choice is a new list.
 _current: list[Runtime] = []
 tuning_file: bytes | Literal[False] | None = None
+settings: dict[str, int] = {}
 
 
 @atexit.register
@@ -197,6 +200,24 @@ def set_tuning_file(path: str | os.PathLike[str] | Literal[False] | None) -> Non
 
     False means none. None restores the default: CLPOOL_TUNING_FILE, else the user's own.
     """
-    global _current, tuning_file
+    global tuning_file
     tuning_file = path if path is None or path is False else os.fsencode(os.path.abspath(path))
+    _restart()
+
+
+def set_workspace_limit(size: int | None) -> None:
+    """Sets the most bytes of scratch memory that convolutions use. None restores 256 MiB."""
+    if size is not None and not 0 < operator.index(size) < 2**63:
+        raise ValueError(f"the workspace's limit is {size}; it must be a number of bytes above 0")
+    _restart(workspace_limit_bytes=size or 0)
+
+
+def allow_winograd(allowed: bool = True) -> None:
+    """Lets a CPU convolve 3x3 windows by Winograd's method: faster, with other rounding."""
+    _restart(allow_winograd=bool(allowed))
+
+
+def _restart(**changes: int) -> None:
+    global _current
+    settings.update(changes)
     _current = [Runtime(runtime.request) for runtime in _current[:1]]

@@ -275,7 +275,8 @@ class Options(Structure):
         ("no_tuning_file", c_bool),
         ("always_prove", c_bool),
         ("never_prove", c_bool),
-        ("reserved_flags", c_bool * 4),
+        ("allow_winograd", c_bool),
+        ("reserved_flags", c_bool * 3),
         ("borrow_limit_bytes", c_int64),
         ("reserved", c_int64 * 13),
     )

@@ -39,6 +39,10 @@ static bool is_at_home(const clp_planner *planner, const clp_variant *variant) {
            (clp_suits_cpu_kernels(&planner->runtime->device) ? CLP_FOR_CPU : CLP_FOR_GPU);
 }
 
+static bool is_allowed(const clp_planner *planner, const clp_variant *variant) {
+    return !(variant->kind & CLP_ON_REQUEST) || planner->runtime->allows_winograd;
+}
+
 static const clp_variant *find(const clp_step *step, const char *name) {
     const clp_variant *const *variant = step->variants;
     while (*variant && strcmp((*variant)->name, name) != 0)
@@ -207,7 +211,8 @@ static clpool_status insist(const attempt *a) {
 static clpool_status take_first_suited(attempt *a, unsigned left_out) {
     const char *lead = "not ";
     for (const clp_variant *const *variant = a->step->variants; *variant; variant++) {
-        if (!is_at_home(a->planner, *variant) || (*variant)->kind & left_out)
+        if (!is_at_home(a->planner, *variant) || !is_allowed(a->planner, *variant) ||
+            (*variant)->kind & left_out)
             continue;
         CLP_TRY(try_variant(a, *variant, NULL, true));
         if (!a->reason || is_general(a->choice.variant))
@@ -248,6 +253,8 @@ static clpool_status take_tuned(attempt *a, const clp_setting *tuned) {
     bool is_trial = a->planner->is_trial;
     if (!variant || !variant->plan)
         a->reason = "this call has no such variant";
+    else if (!is_allowed(a->planner, variant))
+        a->reason = "the options do not allow it";
     else if (is_trial && !is_at_home(a->planner, variant))
         a->reason = "it is for another kind of device";
     else

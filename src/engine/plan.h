@@ -74,8 +74,9 @@ typedef struct clp_plan {
 enum {
     CLP_FOR_CPU = 1,
     CLP_FOR_GPU = 2,
-    CLP_FOR_ANY = 3, /* only "general", which ends each list and takes any problem */
-    CLP_BORROWED = 4 /* it calls another library */
+    CLP_FOR_ANY = 3,   /* only "general", which ends each list and takes any problem */
+    CLP_BORROWED = 4,  /* it calls another library */
+    CLP_ON_REQUEST = 8 /* it is less exact, so it is only forced, or allowed by the options */
 };
 
 /* The two tests return NULL, or the reason against. Either may be left out. A variant with no

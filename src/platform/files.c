@@ -21,6 +21,10 @@ void clp_describe_system_error(int error, char *text, size_t size) {
     strerror_r(error, text, size);
 }
 
+bool clp_is_terminal(FILE *file) {
+    return isatty(fileno(file));
+}
+
 FILE *clp_open_memory_file(char **text, size_t *length) {
     return open_memstream(text, length);
 }

@@ -13,6 +13,8 @@ enum {
 
 void clp_describe_system_error(int error, char *text, size_t size);
 
+bool clp_is_terminal(FILE *file);
+
 /* What is written to it is in `text`, for free(), once it is closed. NULL if memory has run out. */
 FILE *clp_open_memory_file(char **text, size_t *length);
 

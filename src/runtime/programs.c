@@ -1,12 +1,18 @@
 #include "runtime/programs.h"
 
 #include "platform/clock.h"
+#include "platform/environment.h"
+#include "platform/files.h"
 #include "runtime/driver.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    LONG_WAIT_MS = 1500
+};
 
 void clp_init_programs(clp_programs *programs, const clpool_options *options) {
     *programs = (clp_programs){.lock = CLP_MUTEX_INIT};
@@ -35,6 +41,17 @@ typedef struct compilation {
     clp_build_cost *cost;
 } compilation;
 
+/* Once in a process, and only to a person. Drivers go on compiling at the first launch, so the wait
+ * is several times what has been counted. */
+static void explain_wait(double milliseconds) {
+    static atomic_llong waited;
+    long long before = atomic_fetch_add(&waited, (long long)milliseconds);
+    if (before < LONG_WAIT_MS && before + (long long)milliseconds >= LONG_WAIT_MS &&
+        clp_is_terminal(stderr) && !clp_environment("CLPOOL_VERBOSE"))
+        fputs("clpool: compiling kernels for their first use; later runs load them from a cache\n",
+              stderr);
+}
+
 /* Needs the program's lock. After a failure there is no kernel. */
 static clpool_status build(clpool_runtime *none, const void *call, const clpool_launch *launch) {
     (void)none, (void)launch;
@@ -46,6 +63,7 @@ static clpool_status build(clpool_runtime *none, const void *call, const clpool_
     CLP_TRY(clp_build_executable(&programs->compiler, &programs->cache, program->source,
                                  program->defines, &program->executable, &cost->compiled));
     cost->milliseconds = clp_now_ms() - start;
+    explain_wait(cost->compiled ? cost->milliseconds : 0);
     program->compiled = cost->compiled;
     program->unsaved = cost->compiled && programs->cache.path[0];
     return CLPOOL_OK;

@@ -56,19 +56,24 @@ static clpool_status create_queue(clpool_runtime *runtime, const char *request) 
     return clp_driver_status("clCreateCommandQueue", code);
 }
 
-/* The tests have run the CPU devices of two drivers. */
-static clpool_status decide_on_proofs(clpool_runtime *runtime, const clpool_options *options) {
-    const char *setting = clp_environment("CLPOOL_PROOF");
-    if (options->always_prove || options->never_prove)
-        runtime->proves = options->always_prove;
-    else if (!setting)
-        runtime->proves = !clp_takes_clang_builtins(&runtime->device);
-    else if (strcmp(setting, "on") == 0 || strcmp(setting, "off") == 0)
-        runtime->proves = strcmp(setting, "on") == 0;
-    else
-        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "CLPOOL_PROOF is \"%s\"; it must be on or off",
+/* Leaves `value` alone if the variable is unset. */
+static clpool_status read_switch(const char *variable, bool *value) {
+    const char *setting = clp_environment(variable);
+    if (setting && strcmp(setting, "on") != 0 && strcmp(setting, "off") != 0)
+        return CLP_FAIL(CLPOOL_INVALID_ARGUMENT, "%s is \"%s\"; it must be on or off", variable,
                         setting);
+    *value = setting ? strcmp(setting, "on") == 0 : *value;
     return CLPOOL_OK;
+}
+
+static clpool_status read_switches(clpool_runtime *runtime, const clpool_options *options) {
+    runtime->allows_winograd = options->allow_winograd;
+    if (!options->allow_winograd)
+        CLP_TRY(read_switch("CLPOOL_WINOGRAD", &runtime->allows_winograd));
+    bool is_told = options->always_prove || options->never_prove;
+    /* The tests have run the CPU devices of two drivers. */
+    runtime->proves = is_told ? options->always_prove : !clp_takes_clang_builtins(&runtime->device);
+    return is_told ? CLPOOL_OK : read_switch("CLPOOL_PROOF", &runtime->proves);
 }
 
 typedef struct creation {
@@ -94,7 +99,7 @@ static clpool_status create(clpool_runtime *none, const void *call, const clpool
         status = options->queue ? adopt_queue(runtime, options->queue)
                                 : create_queue(runtime, options->device);
     if (status == CLPOOL_OK)
-        status = decide_on_proofs(runtime, options);
+        status = read_switches(runtime, options);
     if (status == CLPOOL_OK)
         status = clp_init_compiler(&runtime->programs.compiler, runtime->context, &runtime->device);
     if (status == CLPOOL_OK)

@@ -16,6 +16,7 @@ struct clpool_runtime {
     clp_plans plans;
     clp_allocator allocator;
     clp_tuning_table tuning;
+    bool allows_winograd;
     bool proves; /* its programs, before their first use */
     atomic_bool ran_gemm;
     clp_profiler *profiler; /* NULL unless someone asked for records */

@@ -45,6 +45,7 @@ static bool has_narrow_groups(const clp_conv_arguments *a) {
 typedef struct blocking {
     int64_t form, vectors, height;
     int64_t mixed; /* for the two forms that take all groups as one, a group's channels */
+    bool winograd;
 } blocking;
 
 /* A block's sums fill the registers. A depthwise weight gradient has a row for each tap, and 3x3
@@ -63,7 +64,7 @@ static blocking choose_blocking(const clp_problem *problem, int64_t form) {
         height = clp_min(height, 3);
     else if (mixed && a->writes_weights)
         height = clp_conv_layer_taps(a) % 9 == 0 ? 9 : 5;
-    return (blocking){form, vectors, height, mixed};
+    return (blocking){form, vectors, height, mixed, false};
 }
 
 /* A slab's chunk is narrower than a vector only where a wider one would not fit in `room`. */
@@ -79,13 +80,11 @@ static void choose_packing(clp_conv_arguments *a, blocking block, int64_t room) 
         chunk = fitting < LANES ? fitting : fitting / LANES * LANES;
     clp_conv_set_packing(a, block.form == FORM_DOTS ? 1 : block.vectors * LANES, chunk);
     a->packing.mixed = (int)block.mixed;
+    if (block.winograd)
+        a->packing.elements = a->packing.elements / taps * WINOGRAD_TAPS;
     a->tiling.pitch = (int)(block.form == FORM_DEPTHWISE ? a->packing.block : chunk);
     a->tiling.block = (int)(block.form == FORM_DOTS ? block.vectors : a->packing.block);
     a->tiling.blocks = clp_ceil_div(a->out_channels, a->tiling.block);
-}
-
-static int64_t slab_elements(const clp_conv_arguments *a) {
-    return clp_conv_layer_taps(a) * a->packing.chunk * a->packing.block;
 }
 
 /* The most input cells that this many neighbouring outputs reach over with this many taps. */
@@ -123,7 +122,7 @@ static void size_slice(clp_conv_arguments *a) {
     int64_t pixels = t->images * staged_pixels(a, t->rows, t->columns);
     t->input_elements = clp_round_up((pixels + LANES) * t->pitch + LANES, LANES);
     t->output_elements = (tile_pixels(t) + LANES) * out_pitch;
-    t->slice_elements = t->weight_elements + t->input_elements +
+    t->slice_elements = t->weight_elements + t->extra_elements + t->input_elements +
                         (a->residual.end ? 2 : 1) * t->output_elements + MAX_MIXED * out_pitch;
     t->down = clp_ceil_div(a->h.output, t->rows);
     t->across = clp_ceil_div(a->w.output, t->columns);
@@ -136,7 +135,7 @@ static bool halve_tile(clp_conv_arguments *a) {
                                                           : &t->columns;
     if (*side == 1)
         return false;
-    *side = (*side + 1) / 2;
+    *side = *side > 4 && side != &t->images ? (*side + 3) / 4 * 2 : (*side + 1) / 2;
     size_slice(a);
     return true;
 }
@@ -153,6 +152,7 @@ static void choose_tiles(clp_conv_arguments *a, int64_t cache, int64_t room) {
     int64_t columns = balance(a->w.output, clp_max(pixels / clp_max(least_rows, 1), WHOLE_ROW));
     t->columns = (int)(columns < a->w.output ? clp_round_up(columns, LANES) : columns);
     t->rows = (int)balance(a->h.output, clp_max(clp_max(pixels / t->columns, least_rows), 1));
+    t->rows += t->rows < a->h.output && t->rows % 2; /* for Winograd's squares */
     int64_t planes = IMAGES_PIXELS * clp_min(phases, 4) / (a->h.output * a->w.output);
     bool is_whole = t->rows == a->h.output && t->columns == a->w.output;
     t->images = (int)balance(a->batch, is_whole ? clp_max(planes, 1) : 1);
@@ -206,7 +206,7 @@ static bool reads_in_place(const clp_conv_arguments *a, int64_t form) {
     return whole_vectors && a->in.c == 1 && a->tiling.taps_down * a->tiling.taps_across == 1;
 }
 
-static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form) {
+static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form, bool winograd) {
     const clp_problem *problem = plan->problem;
     clp_conv_arguments *a = &plan->problem->arguments;
     clp_conv_tiling *t = &a->tiling;
@@ -215,15 +215,19 @@ static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form)
     int64_t bytes = (int64_t)clpool_dtype_size(problem->sum_type), cores = device->compute_units;
     int64_t workers = cores * WORKERS_PER_CORE, room = clp_conv_room(plan) / 2;
     blocking block = choose_blocking(problem, form);
+    block.winograd = winograd;
     choose_packing(a, block, room / workers);
     int64_t blocks = a->groups * t->blocks, slabs = blocks * a->packing.chunks * a->d.size;
     /* Whether work-items move their own slabs, and no packed copy of all weights is shared. */
     bool by_slabs = form == FORM_DENSE && (!a->writes_weights || shares_evenly(slabs, cores) ||
                                            a->packing.elements > room);
-    t->weight_elements = by_slabs ? slab_elements(a) : 0;
+    t->weight_elements = by_slabs ? a->packing.elements / slabs : 0;
     room += room - (by_slabs ? 0 : a->packing.elements);
     int64_t cache = clp_max(clp_min(STAGED_INPUT_BYTES / bytes, room / 4 / workers), LANES);
-    choose_pieces(a, cache);
+    choose_pieces(a, winograd ? INT32_MAX : cache);
+    t->extra_elements =
+        (int)(winograd ? WINOGRAD_TAPS * block.height * (clp_round_up(t->pitch, LANES) + t->block)
+                       : 0);
     choose_tiles(a, STAGED_INPUT_BYTES / bytes, t->weight_elements + room / 4 / workers);
     t->reads_in_place = reads_in_place(a, form);
 
@@ -258,6 +262,8 @@ static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form)
     clp_define(plan, "FORM", form);
     clp_define(plan, "VECTORS", block.vectors);
     clp_define(plan, "HEIGHT", block.height);
+    if (winograd)
+        clp_define(plan, "WINOGRAD", 1);
     if (block.mixed > 1)
         clp_define(plan, "MIXED", block.mixed);
     if (a->writes_weights && !by_slabs)
@@ -315,17 +321,41 @@ static void plan_depthwise(const clp_problem *problem, const clpool_device *devi
     if (needs_no_staging(plan->problem, device))
         plan_unstaged(plan, device);
     else
-        make_plan(plan, device, problem->direction == CLP_CONV_BIAS ? FORM_BIAS : FORM_DEPTHWISE);
+        make_plan(plan, device, problem->direction == CLP_CONV_BIAS ? FORM_BIAS : FORM_DEPTHWISE,
+                  false);
 }
 
 static void plan_dots(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     (void)problem;
-    make_plan(plan, device, FORM_DOTS);
+    make_plan(plan, device, FORM_DOTS, false);
 }
 
 static void plan_tiles(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     (void)problem;
-    make_plan(plan, device, FORM_DENSE);
+    make_plan(plan, device, FORM_DENSE, false);
+}
+
+static void plan_winograd(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
+    (void)problem;
+    make_plan(plan, device, FORM_DENSE, true);
+}
+
+static bool has_three_adjacent_taps(const clp_conv_axis *axis) {
+    return axis->size == 3 && axis->stride * axis->spacing * axis->dilation == 1;
+}
+
+static const char *winograd_unsupported(const clp_problem *problem) {
+    const clp_conv_arguments *a = &problem->arguments;
+    return has_three_adjacent_taps(&a->h) && has_three_adjacent_taps(&a->w)
+               ? NULL
+               : "the window is not 3x3 without stride or dilation";
+}
+
+static const char *winograd_not_preferred(const clp_problem *problem) {
+    const clp_conv_arguments *a = &problem->arguments;
+    bool repays = clp_min(a->in_channels, a->out_channels) > LANES &&
+                  clp_min(a->h.output, a->w.output) > 1 && clp_conv_pixels(a) >= LEAST_PIXELS;
+    return repays ? NULL : "there are too few channels or pixels to repay the transforms";
 }
 
 /* Compares the vector operations that one pixel costs either way. */
@@ -345,3 +375,6 @@ const clp_variant clp_conv_cpu_depthwise = {"cpu_depthwise", CLP_FOR_CPU, depthw
 const clp_variant clp_conv_cpu_dots = {"cpu_dots", CLP_FOR_CPU, NULL, dots_not_preferred,
                                        plan_dots};
 const clp_variant clp_conv_cpu_tiles = {"cpu_tiles", CLP_FOR_CPU, NULL, NULL, plan_tiles};
+const clp_variant clp_conv_cpu_winograd = {"cpu_winograd", CLP_FOR_CPU | CLP_ON_REQUEST,
+                                           winograd_unsupported, winograd_not_preferred,
+                                           plan_winograd};

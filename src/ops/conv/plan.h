@@ -5,6 +5,7 @@
 #include "ops/conv/problem.h"
 
 extern const clp_variant clp_conv_cpu_depthwise, clp_conv_cpu_dots, clp_conv_cpu_tiles;
+extern const clp_variant clp_conv_cpu_winograd;
 extern const clp_variant clp_conv_gpu_depthwise, clp_conv_gpu_products, clp_conv_gpu_split;
 extern const clp_variant clp_conv_clblast;
 

@@ -16,7 +16,7 @@ static const clp_variant direct = {.name = "direct"};
 /* clang-format off */
 static const clp_variant *const gathers[] = {
     &direct,
-    &clp_conv_cpu_depthwise, &clp_conv_cpu_dots, &clp_conv_cpu_tiles,
+    &clp_conv_cpu_depthwise, &clp_conv_cpu_dots, &clp_conv_cpu_winograd, &clp_conv_cpu_tiles,
     &clp_conv_gpu_depthwise, &clp_conv_gpu_products, &clp_conv_clblast,
     &general, NULL,
 };
