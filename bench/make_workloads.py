@@ -22,7 +22,7 @@ CPU_BATCH, GPU_BATCH = 8, 64
 
 
 def axes(value: Any) -> str:
-    numbers = list(value) if isinstance(value, Sequence) else [value]
+    numbers = list(value) if isinstance(value, list | tuple) else [value]
     return "x".join(map(str, numbers if len(set(numbers)) > 1 else numbers[:1]))
 
 
@@ -53,7 +53,7 @@ class Recorder(TorchFunctionMode):
         return "avg", kernel_size, stride, padding, ""
 
     def adaptive_avg_pool2d(self, size: Any) -> Any:
-        return "adaptive_avg", size, 1, 0, ""
+        return "adaptive_avg", size, "-", 0, ""
 
 
 def kind_of(layer: Layer) -> tuple[Any, ...]:

@@ -30,36 +30,37 @@ typedef struct team {
     contender *probes, *ours, *peers, *end;
 } team;
 
-static double ms_per_launch(const session *run, double start) {
-    must(clpool_finish(run->runtime));
-    return (now_ms() - start) / run->launches;
+static double ms_per_call(const contender *self, double start) {
+    must(clpool_finish(((const team *)self->context)->run->runtime));
+    return (now_ms() - start) / self->calls;
 }
 
 static double run_probe(const contender *self) {
     const team *t = self->context;
     double start = now_ms();
-    for (int i = 0; i < t->run->launches; i++)
+    for (int i = 0; i < self->calls; i++)
         enqueue_probe(&t->run->yardsticks, (probe)self->number, t->probed_bytes);
-    return ms_per_launch(t->run, start);
+    return ms_per_call(self, start);
 }
 
 static double run_ours(const contender *self) {
     const team *t = self->context;
     double start = now_ms();
-    for (int i = 0; i < t->run->launches; i++)
+    for (int i = 0; i < self->calls; i++)
         must(launch_attempt(&t->work, &t->results[self->number].call, t->run->runtime));
-    return ms_per_launch(t->run, start);
+    return ms_per_call(self, start);
 }
 
 static double run_linked_peer(const contender *self) {
     double start = now_ms();
-    run_onednn(((const team *)self->context)->work.peer.primitive);
-    return now_ms() - start;
+    for (int i = 0; i < self->calls; i++)
+        run_onednn(((const team *)self->context)->work.peer.primitive);
+    return (now_ms() - start) / self->calls;
 }
 
 static double run_served_peer(const contender *self) {
     const team *t = self->context;
-    return run_served(&t->run->peers, t->id, t->served[self->number], t->run->launches);
+    return run_served(&t->run->peers, t->id, t->served[self->number], self->calls);
 }
 
 static int64_t batch_of(const team *t) {
@@ -187,7 +188,7 @@ static void measure_pass(session *run, team *teams, int count, int which) {
     wait_for_idle_threads(getpid());
     if (run->peers.process)
         wait_for_idle_threads(run->peers.process);
-    race(contenders, (int)(next - contenders), run->chosen->budget_ms);
+    race(contenders, (int)(next - contenders), run->chosen->budget_ms, run->chosen->best);
     for (team *t = teams; t < teams + count; t++) {
         record_results(t, &t->work.passes[which]);
         close_pass(&t->work);

@@ -19,6 +19,7 @@ static const char usage[] =
     "  --tuning-file F   use the winners of clpool tune (default: none)\n"
     "  --rounds N        samples behind each median (default 15; sweep and scaling 7)\n"
     "  --budget MS       a slow contender gets only the rounds that fit in this (default 500)\n"
+    "  --best            the best sample counts, which a peer's slow spells do not touch\n"
     "All but overhead:\n"
     "  --pass LIST       forward, backward, and convolution's input and weights (default: all)\n"
     "  --layout LIST     nchw, nhwc (default: both)\n"
@@ -101,7 +102,7 @@ static unsigned set_of(const char *flag, const char *const *table, names list) {
 
 // clang-format off
 enum flag {
-    DEVICE, TUNING, ROUNDS, BUDGET, HELP,                             /* for every command */
+    DEVICE, TUNING, ROUNDS, BUDGET, BEST, HELP,                       /* for every command */
     PASS, LAYOUT, DTYPE, INDICES, VARIANT, PEERS, PYTHON, CSV, PLOTS, LIST, /* all but overhead */
     WORKLOADS, FILTER, SKIP,                                          /* those that take a table */
     OP, WINDOW, STRIDE, SHAPE,                                        /* a sweep */
@@ -112,7 +113,7 @@ enum flag {
 #define BARE(name, flag) {name, no_argument, NULL, flag}
 static const struct option flags[FLAG_COUNT + 1] = {
     VALUED("device", DEVICE), VALUED("tuning-file", TUNING), VALUED("rounds", ROUNDS),
-    VALUED("budget", BUDGET), BARE("help", HELP),
+    VALUED("budget", BUDGET), BARE("best", BEST), BARE("help", HELP),
     VALUED("pass", PASS), VALUED("layout", LAYOUT), VALUED("dtype", DTYPE),
     VALUED("indices", INDICES), VALUED("variant", VARIANT), VALUED("peers", PEERS),
     VALUED("python", PYTHON), VALUED("csv", CSV), VALUED("plots", PLOTS), BARE("list", LIST),
@@ -194,6 +195,7 @@ options parse_options(int argc, char **argv) {
         .rounds = given[ROUNDS] ? parse_count("rounds", given[ROUNDS], 1, 10000) : usual_rounds,
         .budget_ms = given[BUDGET] ? parse_count("budget", given[BUDGET], 1, 3600000) : 500,
         .list = given[LIST],
+        .best = given[BEST],
 
         .ops = given[OP] ? list_of(given, OP, NULL) : (names){{"max", "avg"}, 2},
         .windows = list_of(given, WINDOW, "2-31"),

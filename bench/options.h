@@ -34,7 +34,7 @@ typedef struct options {
     names filter, skip, passes, variants, peers;
     unsigned layouts, dtypes, index_modes;
     int rounds, budget_ms;
-    bool list;
+    bool list, best;
     names ops, windows, strides, shapes; /* of a sweep */
 } options;
 

@@ -67,7 +67,7 @@ static void time_pass(caller *ours, const char *name, const char *pass_name) {
                               {run_calls, &bare, HELD, .rounds = rounds},
                               {run_calls, ours, RUNNING, .rounds = rounds},
                               {run_calls, &bare, RUNNING, .rounds = rounds}};
-    race(contenders, (int)COUNT_OF(contenders), run->chosen->budget_ms);
+    race(contenders, (int)COUNT_OF(contenders), run->chosen->budget_ms, run->chosen->best);
     double us[COUNT_OF(contenders)];
     for (size_t i = 0; i < COUNT_OF(contenders); i++)
         us[i] = 1e3 * contenders[i].ms / CALLS;

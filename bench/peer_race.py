@@ -25,17 +25,26 @@ PEERS: dict[str, Callable[[Case, Layer], Sequence[Run]]] = {
 TOLERANCES = {torch.float64: 1e-12, torch.float32: 1e-5, torch.float16: 5e-3, torch.bfloat16: 4e-2}
 TOLERANCES[torch.uint8] = 1e-2  # a step in 128, since the peers differ over ties
 # About 0.2 ms, which is more than Python takes to queue a launch.
-HEAD_START_CYCLES = 400_000
 TRIALS = 3
 
 
-def set_up(device: torch.device) -> str:
-    """Returns a description of the peers' versions and hardware."""
+def choose_gpu(name: str) -> bool:
+    """Makes the CUDA device of that name the current one, if there is one."""
+    names = [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())]
+    if name in names:
+        torch.cuda.set_device(names.index(name))
+    return name in names
+
+
+def set_up(device: torch.device, name: str) -> str:
+    """Returns a description of the peers' versions and hardware. `name` is the OpenCL device's."""
     torch.manual_seed(0)
     if device.type == "cpu":
         return f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads"
     if not torch.cuda.is_available():
         raise Unsuited(f"PyTorch {torch.__version__} finds no CUDA device")
+    if name and not choose_gpu(name):
+        raise Unsuited(f"no CUDA device is called {name}")
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
     cudnn = torch.backends.cudnn.version()
@@ -44,20 +53,13 @@ def set_up(device: torch.device) -> str:
 
 def milliseconds(run: Run, launches: int, device: torch.device) -> float:
     """For each launch. Results are dropped at once, so that the next takes over their memory."""
-    if device.type == "cpu":
-        began = time.perf_counter()
-        for _ in range(launches):
-            run()
-        return 1e3 * (time.perf_counter() - began) / launches
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    # The GPU idles while the launches are queued, so that Python's time is not counted.
-    torch.cuda._sleep(HEAD_START_CYCLES * launches)
-    start.record()
+    finish = torch.cuda.synchronize if device.type == "cuda" else lambda: None
+    finish()
+    began = time.perf_counter()
     for _ in range(launches):
         run()
-    end.record()
-    end.synchronize()
-    return float(start.elapsed_time(end)) / launches
+    finish()
+    return 1e3 * (time.perf_counter() - began) / launches
 
 
 def check(run: Run, expected: Sequence[Tensor]) -> None:

@@ -34,7 +34,7 @@ def restart_in_environment() -> None:
         )
 
 
-def serve(device_name: str, names: Sequence[str], answers: TextIO) -> None:
+def serve(device_name: str, hardware: str, names: Sequence[str], answers: TextIO) -> None:
     # Imported only now, so that a missing PyTorch is an answer too.
     import torch
     from peer_case import Case, Unsuited
@@ -42,7 +42,7 @@ def serve(device_name: str, names: Sequence[str], answers: TextIO) -> None:
 
     device = torch.device(device_name)
     try:
-        print("ready", set_up(device), file=answers)
+        print("ready", set_up(device, hardware), file=answers)
     except Unsuited as reason:
         print("ready no peers:", reason, file=answers)
         names = []
@@ -69,6 +69,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--device", choices=list(USUAL_PEERS), required=True)
+    parser.add_argument("--name", default="", help="which CUDA device; default: the first")
     parser.add_argument(
         "--peers",
         nargs="+",
@@ -82,7 +83,7 @@ def main() -> int:
     with open(os.dup(1), "w", buffering=1) as answers:
         os.dup2(2, 1)
         try:
-            serve(args.device, args.peers or USUAL_PEERS[args.device], answers)
+            serve(args.device, args.name, args.peers or USUAL_PEERS[args.device], answers)
         except Exception as error:
             print(f"error {type(error).__name__}:", *str(error).split(), file=answers)
             return 1

@@ -11,6 +11,8 @@
 
 enum {
     QUICK_MS = 30, /* above this, caches and waking threads make no difference */
+    SAMPLE_MS = 3, /* long enough to hide the wait for a sample's first and last call */
+    MOST_CALLS = 100,
     FEWEST_ROUNDS = 3,
     LONGEST_SPIN_MS = 250
 };
@@ -43,8 +45,12 @@ void wait_for_idle_threads(pid_t process) {
 
 /* An untimed run comes first, so that every contender finds its own data in the caches and its
  * threads awake, whoever ran before it. */
-static double take_turn(const contender *runner) {
+static double take_turn(contender *runner) {
+    runner->calls = 1;
     double ms = runner->run(runner);
+    if (ms < SAMPLE_MS)
+        ms = fmin(ms, runner->run(runner));
+    runner->calls = (int)fmin(ceil(SAMPLE_MS / ms), MOST_CALLS);
     if (ms < QUICK_MS)
         ms = runner->run(runner);
     if (runner->spinner)
@@ -67,7 +73,7 @@ static int affordable_rounds(const contender *runner, double first_ms, double bu
     return (int)fmin(rounds, runner->rounds);
 }
 
-void race(contender *contenders, int count, double budget_ms) {
+void race(contender *contenders, int count, double budget_ms, bool takes_best) {
     int rounds = 1;
     for (int i = 0; i < count; i++)
         rounds = contenders[i].rounds > rounds ? contenders[i].rounds : rounds;
@@ -89,6 +95,7 @@ void race(contender *contenders, int count, double budget_ms) {
         runner->spread = (quantile(samples[i], runner->rounds, 0.75) -
                           quantile(samples[i], runner->rounds, 0.25)) /
                          runner->ms;
+        runner->ms = takes_best ? samples[i][0] : runner->ms;
     }
     free(samples);
 }

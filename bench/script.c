@@ -59,7 +59,7 @@ static void open_pipe(int ends[2]) {
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
 }
 
-server start_server(const char *python, bool on_cpu) {
+server start_server(const char *python, const clpool_device *device) {
     int requests[2], answers[2];
     open_pipe(requests);
     open_pipe(answers);
@@ -67,7 +67,7 @@ server start_server(const char *python, bool on_cpu) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, requests[0], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, answers[1], STDOUT_FILENO);
-    const char *arguments[] = {"--device", on_cpu ? "cpu" : "cuda", NULL};
+    const char *arguments[] = {"--device", device->kind == CLPOOL_DEVICE_CPU ? "cpu" : "cuda", "--name", device->name, NULL};
     server peers = {.process = spawn(python, "peers.py", arguments, &actions),
                     .requests = fdopen(requests[1], "w"),
                     .answers = fdopen(answers[0], "r")};

@@ -19,7 +19,7 @@ typedef struct server {
     char versions[256];
 } server;
 
-server start_server(const char *python, bool on_cpu);
+server start_server(const char *python, const clpool_device *device);
 void stop_server(server *peers);
 
 /* Opens a pass under the caller's `id`, and returns how many peers can run it. */

@@ -18,11 +18,10 @@ void open_session(session *run, const options *chosen) {
     settings.profile_user_data = run->observed_variant;
     must(clpool_runtime_create(&settings, &run->observer));
     run->on_cpu = clpool_runtime_device(run->runtime)->kind == CLPOOL_DEVICE_CPU;
-    run->launches = run->on_cpu ? 1 : 10;
     run->yardsticks = open_probes(run->runtime);
     if (chosen->python && !is_listed(&chosen->peers, "none") &&
         chosen->peers.count > is_listed(&chosen->peers, "onednn"))
-        run->peers = start_server(chosen->python, run->on_cpu);
+        run->peers = start_server(chosen->python, clpool_runtime_device(run->runtime));
 }
 
 void close_session(session *run) {

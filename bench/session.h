@@ -42,7 +42,6 @@ typedef struct session {
     clpool_runtime *observer;
     char observed_variant[VARIANT_NAME_SIZE];
     bool on_cpu;
-    int launches; /* in a sample: a GPU needs several to hide their cost */
     probes yardsticks;
     server peers;
     result *results;

@@ -17,6 +17,7 @@ import clpool.torch
 import torch
 from clpool import _runtime, _structs
 from networks import NETWORKS, Trainer, at_full_size
+from peer_race import choose_gpu
 from peers import restart_in_environment
 
 LAYOUTS = {"nchw": torch.contiguous_format, "nhwc": torch.channels_last}
@@ -67,11 +68,10 @@ def main() -> None:
     parser.add_argument("--csv", metavar="FILE")
     options = parser.parse_args()
     restart_in_environment()
-    has_cuda = torch.cuda.is_available()
     clpool.torch.register()
     breakdown = Breakdown() if options.breakdown else None
     device = clpool.current_device()
-    peer = "cuda" if has_cuda and "NVIDIA" in device.platform else "cpu"
+    peer = "cuda" if choose_gpu(device.name) else "cpu"
     torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     print(f"{device.name}, against PyTorch {torch.__version__} on {peer}")
     print(*(f"{column:>14}" for column in COLUMNS), sep="")
