@@ -140,8 +140,8 @@ typedef struct target {
 
 // clang-format off
 static const target targets[] = {
-    {"pooling, NCHW / peer",       is_pooling,         lead_over_peers,   MEAN_NCHW,  {{2}, {3, 3}}},
-    {"pooling, NHWC / peer",       is_pooling,         lead_over_peers,   MEAN_NHWC,  {{1.5}, {3, 3}}},
+    {"pooling, NCHW / peer",       is_pooling,         lead_over_peers,   MEAN_NCHW,  {{2.5}, {3, 3}}},
+    {"pooling, NHWC / peer",       is_pooling,         lead_over_peers,   MEAN_NHWC,  {{2}, {3, 3}}},
     {"each pooling row / peer",    is_pooling,         lead_over_peers,   EACH_ROW,   {{.9}, {.95, .95}}},
     {"each cliff row / peer",      is_pooling,         lead_over_peers,   EACH_CLIFF, {{.9}, {.95, .95}}},
     {"each split, concat / peer",  is_split,           lead_over_peers,   EACH_ROW,   {{0}}},
@@ -156,7 +156,8 @@ static const target targets[] = {
     {"quantised, NCHW / peer",     is_quantized,       lead_over_peers,   MEAN_NCHW,  {{1.2}}},
     {"quantised, NHWC / peer",     is_quantized,       lead_over_peers,   MEAN_NHWC,  {{1.2}}},
     {"convolution, NCHW / peer",   is_flat_conv,       lead_over_peers,   MEAN_NCHW,  {{.7}, {.6}}},
-    {"convolution, NHWC / peer",   is_flat_conv,       lead_over_peers,   MEAN_NHWC,  {{.7}, {.6}}},
+    {"convolution, NHWC / peer",   is_flat_conv,       lead_over_peers,   MEAN_NHWC,  {{1}, {.6}}},
+    {"each convolution row / peer", is_flat_conv,      lead_over_peers,   EACH_ROW,   {{.6}}},
     {"3-D convolution, NCHW / peer", is_conv3d,        lead_over_peers,   MEAN_NCHW,  {{.8}}},
     {"3-D convolution, NHWC / peer", is_conv3d,        lead_over_peers,   MEAN_NHWC,  {{.8}}},
     {"each depthwise row / peer",  is_depthwise,       lead_over_peers,   EACH_ROW,   {{0}, {1}}},

@@ -204,7 +204,7 @@ static const layer_case cases[] = {
     TINY("cpu_tiles",     3,  2, "out=17"),
     TINY("cpu_winograd",  3,  1, "out=2"),
     TINY("gpu_depthwise", 19, 2, "out=19,groups=19"),
-    TINY("gpu_products",  17, 1, "out=3"),
+    TINY("gpu_products",  17, 2, "out=3"),
     TINY("gpu_split",     5,  1, "out=9"),
     TINY("clblast",       2,  2, "out=3"),
     {"3-D", FOR_SIMULATION, NULL, {1, 2, 2, 3, 3}, {CUBE(2, 1, 1)}, "out=2,residual,then=relu", .meant_for = "/gpu_products"},
@@ -237,7 +237,8 @@ static const layer_case cases[] = {
 
     {"unet3d",         FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64,residual,then=silu", "conv/gpu_products", NHWC},
     {"unet3d-weights", FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64", .meant_for = "/gpu_split"},
-    {"unet3d-up",      FOR_GPU, "conv", {4, 32, 24, 32, 32}, {CUBE(2, 2, 0)}, "out=64", .meant_for = "input_backward/clblast"},
+    {"unet3d-up",      FOR_GPU, "conv", {4, 32, 24, 32, 32}, {CUBE(2, 2, 0)}, "out=64", .meant_for = "input_backward/gpu_products"},
+    {"resnext",        FOR_GPU, "conv", {64, 256, 56, 56},   {SQUARE(3, 2, 1)}, "out=256,groups=32", "/gpu_", NHWC},
     {"x3d",            FOR_GPU, "conv", {8, 54, 16, 56, 56}, {CUBE(3, 1, 1)}, "out=54,groups=54,then=hardswish", "/gpu_depthwise", BIASED},
     {0},
 };

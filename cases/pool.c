@@ -310,6 +310,7 @@ static const layer_case cases[] = {
     {"2x2 of 3 channels", TAILED(3),  .window = {SQUARE(2, 2, 0), REAL}, .meant_for = "pixels"},
     {"3x3 stride 1",      TAILED(36), .window = {SQUARE(3, 1, 1), REAL}, .meant_for = "flat"},
     {"9x9 stride 1",      TAILED(36), .window = {SQUARE(9, 1, 4), REAL}, .meant_for = "separable"},
+    {"9x9 stride 2",      TAILED(3),  .window = {SQUARE(9, 2, 4), REAL}, .meant_for = "axes"},
     {"adaptive 5x2",      TAILED(36), .window = {ADAPTIVE(5, 2), REAL},  .meant_for = "spans"},
     {"global",            TAILED(36), .window = {GLOBAL, REAL}},
 

@@ -42,7 +42,9 @@ typedef struct clp_conv_box {
  * channel, and row r of the chunk holds the weights to the output channel i ^ r. */
 typedef struct clp_conv_packing {
     clp_word start, blocks, chunks, chunk, block;
-    int parts, mixed;
+    int parts;
+    short mixed;
+    short interleaved; /* unless 0, a block is in the order of held_at() for this many items */
     clp_word elements; /* of one part */
 } clp_conv_packing;
 

@@ -4,6 +4,7 @@
  *
  * Macros: ACTIVATION, DTYPE, LANES, ON_CPU, RESIDUAL, SIZE_W, SPACING_W, STRIDE_W, TWO_D,
  * WIDE_OFFSETS. */
+#include "slabs.h"
 #include "unstaged.h"
 
 /* An output row. The addresses are of column 0, and of the first row of taps that meets cells. */
@@ -102,7 +103,11 @@ ROUTINE void make_row(const clp_conv_arguments *a, const row *r, const comb *alo
 
 WIDE kernel void conv_channels(CONV_PARAMETERS) {
     offset weights_row = SIZE_W * a.packing.block, rows = a.batch * a.d.output * a.h.output;
-    global VALUE *shifts = workspace + a.tiling.start + get_global_id(0) * a.packing.block;
+    global VALUE *packed = workspace + a.tiling.start + get_global_id(0) * a.tiling.slice_elements;
+    global VALUE *shifts = packed + a.packing.elements;
+    ROLLED
+    for (offset t = 0; t < depth_taps(&a); t++)
+        move_slab(weights, &a, t, packed + t * a.h.size * weights_row, false);
     for (offset c = 0; c < a.out_channels; c++)
         shifts[c] = load_bias(bias, &a, c);
     offset end = share_start(rows, get_global_size(0), get_global_id(0) + 1);
@@ -114,7 +119,7 @@ WIDE kernel void conv_channels(CONV_PARAMETERS) {
         row r = {.in = (global const stored *)in + locate(&a.in, n, 0, layer, cell, 0),
                  .residual = (global const stored *)residual + locate(&a.residual, n, 0, d, h, 0),
                  .out = (global stored *)out + locate(&a.out, n, 0, d, h, 0),
-                 .weights = workspace + a.packing.start + (t * a.h.size + u) * weights_row,
+                 .weights = packed + (t * a.h.size + u) * weights_row,
                  .bias = shifts,
                  .tap_rows = tap_rows,
                  .in_row = a.h.cell_step * a.in.h,

@@ -44,9 +44,9 @@ kernel void conv_pack(CONV_PARAMETERS) {
         for (offset o = 0; o < count; o++)
             store_element(weights, a.weights.type, WEIGHT(o), packed[o], a.accumulate);
     } else {
-        for (offset o = 0; o < count; o++)
-            packed[o] = load_element(weights, a.weights.type, WEIGHT(o));
-        for (offset o = count; o < p->block; o++)
-            packed[o] = 0;
+        for (offset i = 0; i < p->block; i++) {
+            offset o = p->interleaved ? held_at(i, p->interleaved) : i;
+            packed[i] = o < count ? load_element(weights, a.weights.type, WEIGHT(o)) : 0;
+        }
     }
 }

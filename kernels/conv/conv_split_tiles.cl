@@ -3,7 +3,8 @@
  * it is multiplied. conv_pack adds the parts. Expects CHANNELS_INNER, which sets the order of loads
  * so that neighbouring items read neighbouring cells.
  *
- * Macros: CELL_TYPE, CHANNELS_INNER, DEPTH, DTYPE, GROUP, LANES, ON_CPU, TWO_D, WIDE_OFFSETS. */
+ * Macros: CELL_TYPE, CHANNELS_INNER, DEPTH, DTYPE, EACH, GROUP, LANES, ON_CPU, TWO_D,
+ * WIDE_OFFSETS. */
 #define PADDING (CHANNELS_INNER ? 8 : 4)
 #include "products.h"
 

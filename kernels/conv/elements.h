@@ -146,6 +146,12 @@ INLINE offset tapped_layer(const clp_conv_arguments *a, offset d, offset t) {
     return DEEP ? tapped(&a->d, d, t) : 0;
 }
 
+/* The pixel or channel at a position of a GPU's tile. An item's sums are then `items` apart, and
+ * neighbours store neighbouring results. */
+INLINE int held_at(int position, int items) {
+    return position / 4 % items + (position / 4 / items * 4 + position % 4) * items;
+}
+
 /* Share number `part` of `total` things starts here. Shares differ by one at most. */
 INLINE offset share_start(offset total, offset parts, offset part) {
     return total / parts * part + total % parts * part / parts;

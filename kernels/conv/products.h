@@ -1,13 +1,13 @@
 /* The core of a matrix product on a GPU. A work-group of GROUP items has a tile of WIDE x NARROW
- * sums, 8 x 8 for each item, and takes DEPTH terms of them at a time from local memory. */
+ * sums, EACH x EACH for each item, and takes DEPTH terms of them at a time from local memory. EACH
+ * is 4 or 8. */
 #ifndef CLP_KERNELS_CONV_PRODUCTS_H
 #define CLP_KERNELS_CONV_PRODUCTS_H
 
 #include "elements.h"
 
-#define EACH 8
 #define WIDE GROUP
-#define NARROW 64
+#define NARROW (EACH * EACH)
 #define WIDE_ITEMS (WIDE / EACH)
 #define NARROW_ITEMS (NARROW / EACH)
 #define WIDE_PITCH ((WIDE + PADDING) / 4)
@@ -22,8 +22,7 @@
 
 typedef JOIN(VALUE, 4) four_values;
 
-/* An item's i-th row or column. They come in two fours, so that neighbours read adjacent vectors.
- */
+/* An item's i-th row or column. They come in fours, so that neighbours read adjacent vectors. */
 INLINE int position_of(int item, int i, int items) {
     return (i / 4 * items + item) * 4 + i % 4;
 }

@@ -261,6 +261,21 @@ class Device(Structure):
     )
 
 
+class Profile(Structure):
+    _fields_ = (
+        ("operation", c_char_p),
+        ("variant", c_char_p),
+        ("details", c_char_p),
+        ("compile_ms", c_double),
+        ("kernel_ms", c_double),
+        ("gigabytes_per_second", c_double),
+        ("bytes", c_int64),
+        ("compiled", c_bool),
+        ("reserved_flags", c_bool * 7),
+        ("reserved", c_int64 * 8),
+    )
+
+
 class Options(Structure):
     _fields_ = (
         ("device", c_char_p),

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,7 @@ def test_a_failed_selftest_stops_the_benchmark(pack, idle_driver):
     output = run(copy, "--allow-cpu", "bench", "selftest", status=1, **idle_driver)
     assert "FAILED" in output
     assert "selftest failed" in output
+    assert "FAILED" in Path("clpool-results/report.txt").read_text()
     assert not Path("clpool-results/bench.csv").exists()
 
 
@@ -92,6 +94,24 @@ def test_the_benchmark_leaves_its_csv_in_the_folder(pack, workloads):
     run(pack, "--allow-cpu", "--out", "my results", "bench", "--", *flags)
     rows = csv.DictReader(Path("my results/bench.csv").read_text().splitlines())
     assert {row["pass"] for row in rows} == {"forward", "backward"}
+
+
+def test_one_report_has_the_steps_of_several_runs(pack):
+    run(pack, "--allow-cpu", *ONE_TEST)
+    flags = "--filter avg0-single --layout nhwc --pass forward --rounds 1"
+    run(pack, "--allow-cpu", "random", "--", *flags.split(), PATH="/usr/bin:/bin")
+    report = Path("clpool-results/report.txt").read_text()
+    assert re.search(r"\(CPU\).*== selftest.*max_pool.*== random.*avg0-single", report, re.DOTALL)
+
+
+def test_the_python_package_runs_on_the_packs_library(pack):
+    script = (
+        "import clpool, numpy; print(clpool.max_pool1d(numpy.arange(4.0)[None], 2).tolist());"
+        "print(open('/proc/self/maps').read())"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=pack / "bench", text=True)
+    assert output.startswith("[[1.0, 3.0]]")
+    assert f"{pack}/lib/libclblast" in output
 
 
 def test_tuning_stays_in_the_folder(pack):

@@ -97,7 +97,7 @@ END_TEST
 START_TEST(a_forced_variant_must_exist_and_apply) {
     REFUSED_AFTER(launch.variant = "fastest", CLPOOL_INVALID_ARGUMENT, "\"fastest\"");
     REFUSED_AFTER(launch.variant = "gpu_split", CLPOOL_UNSUPPORTED, "\"gpu_split\"");
-    REFUSED_AFTER(launch.variant = "cpu_depthwise", CLPOOL_UNSUPPORTED, "several channels");
+    REFUSED_AFTER(launch.variant = "cpu_depthwise", CLPOOL_UNSUPPORTED, "groups are not of");
 }
 END_TEST
 

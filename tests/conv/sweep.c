@@ -29,7 +29,8 @@ typedef struct row {
     range groups, sources, results; /* channels in a group, as a gather reads and writes them */
     int taps, stride, dilation;     /* 0: drawn */
     bool cramped, channels_last, slow;
-    bool deep; /* 3-D, for a variant that has other programs for that */
+    bool aligned; /* tensors have no offset and no gaps */
+    bool deep;    /* 3-D, for a variant that has other programs for that */
     clpool_activation activation;
     bool residual;
 } row;
@@ -67,7 +68,7 @@ static const row rows[] = {
      2,
      1,
      .slow = false},
-    {"gpu_products", GATHERS, F32, 45, {1, 2}, {16, 40}, {16, 70}, 0, 1, .slow = false},
+    {"gpu_products", GATHERS, F32, 60, {1, 2}, {16, 40}, {16, 70}, .slow = false},
     {"gpu_split", WEIGHTS, F32, 30, {1, 2}, {1, 20}, {2, 70}, .slow = false},
     {"clblast", GATHERS | WEIGHTS, F32, 90, {1, 3}, {1, 12}, {1, 12}, .cramped = true},
     {"clblast", GATHERS | WEIGHTS, BF16, 30, {1, 2}, {1, 12}, {1, 12}, .cramped = true},
@@ -122,7 +123,8 @@ static const row rows[] = {
     {"general",       FUSING,  F32, 90, {1, 3},   {0, 4},   {0, 4},   FUSED(LEAKY_RELU)},
     {"cpu_tiles",     FUSING,  F32, 60, {1, 2},   {1, 70},  {49, 64}, FUSED(RELU)},
     {"cpu_depthwise", FUSING,  F32, 40, {16, 32}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true, FUSED(CLAMP)},
-    {"gpu_products",  FUSING,  F32, 20, {1, 2},   {16, 24}, {16, 70}, 0, 1, .channels_last = true, .deep = true, FUSED(SILU)},
+    {"gpu_products",  FUSING,  F32, 20, {1, 2},   {16, 24}, {33, 70}, 0, 2, .channels_last = true, .deep = true, FUSED(SILU)},
+    {"gpu_products",  1 << FORWARD, F32, 20, {1, 3}, {20, 20}, {1, 32}, .channels_last = true, .aligned = true},
     {"gpu_split",     WEIGHTS, F32, 15, {1, 2},   {1, 20},  {2, 70},  .channels_last = true, .deep = true},
     {"gpu_depthwise", 1 << FORWARD | WEIGHTS, F32, 20, {2, 40}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true},
     {"cpu_winograd",  GATHERS, F32, 45, {1, 2}, {1, 70}, {49, 64}, 3, 1, 1, .slow = false},
@@ -144,6 +146,8 @@ static const row rows[] = {
     {"gpu_depthwise", FUSING,  BF16, 40, {2, 40}, ONE_TO_ONE, 3, 2, 1, SLOW, .deep = true, FUSED(HARDSWISH)},
     {"gpu_depthwise", WEIGHTS | BIASES, F32, 40, {2, 40}, ONE_TO_ONE, 2, 2, 2, SLOW, .deep = true},
     {"gpu_products",  1 << FORWARD, F32, 40, {1, 2}, {2, 20}, {2, 70}, SLOW, .deep = true, THEN(TANH)},
+    {"gpu_products",  FUSING,  F16, 30, {1, 3},   {8, 8},   {33, 70}, SLOW, .channels_last = true, .aligned = true},
+    {"gpu_products",  FUSING,  BF16, 30, {1, 3},  {32, 32}, {1, 32},  SLOW, .channels_last = true, .aligned = true},
     {"gpu_split",     WEIGHTS, F32, 40, {1, 2},   {1, 20},  {2, 70},  SLOW, .deep = true},
     {"clblast",       FUSING,  F32, 60, {1, 3},   {1, 12},  {1, 12},  SLOW, .cramped = true, FUSED(SIGMOID)},
     {NULL,            ALL,     F32, 200, {1, 2},  {1, 70},  {1, 70},  SLOW, .deep = true},
@@ -206,12 +210,12 @@ static void draw_geometry(random_source *source, const row *r, conv_trial *t) {
 }
 
 static void draw_arrangements(random_source *source, const row *r, conv_trial *t) {
-    bool tidy = !one_in(source, 3);
+    bool tidy = !one_in(source, 3) || r->aligned;
     axis_order usual = one_in(source, 2) && !r->channels_last ? ORDER_NCHW : ORDER_NHWC;
     for (arrangement *a = t->arrangements; a < t->arrangements + ROLE_COUNT; a++) {
         *a = (arrangement){.order = usual,
-                           .offset = (int)random_between(source, 0, 3),
-                           .unguarded = one_in(source, 2)};
+                           .offset = (int)random_between(source, 0, 3) * !r->aligned,
+                           .unguarded = one_in(source, 2) || r->aligned};
         if (tidy)
             continue;
         if (!r->channels_last)

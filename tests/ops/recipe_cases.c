@@ -119,7 +119,7 @@ static void suit_gpu_variant(random_source *source, test_case *test, const recip
                              axis_order order) {
     const char *kind = kind_of(test->variant);
     int multiple = program->alignment > 1 ? GPU_VECTOR : 1;
-    if (strstr("scatter gather cells fractional", kind))
+    if (strstr("scatter gather cells fractional axes", kind))
         return;
     if (order == ORDER_NHWC)
         test->channels = round_up(test->channels % 32 + 2 * GPU_VECTOR, multiple);
@@ -228,7 +228,7 @@ static void put_nan_in_every_lane(test_case *test) {
 
 static axis_order order_for(random_source *source, const char *variant) {
     const char *kind = kind_of(variant);
-    if (strstr("scatter gather cells separable flat fractional", kind))
+    if (strstr("scatter gather cells separable flat fractional axes", kind))
         return one_in(source, 2) ? ORDER_NHWC : ORDER_NCHW;
     return strstr("channels pixels boxes", kind) ? ORDER_NHWC : ORDER_NCHW;
 }

@@ -13,6 +13,7 @@ enum {
     TILE_PIXELS = 256,
     IMAGES_PIXELS = 400, /* of a tile of whole planes */
     LEAST_PIXELS = 48,   /* that repay a slab's packing */
+    LEAST_ROWS = 16,     /* likewise, for a depthwise layer */
     PHASE_PIXELS = 24,
     MAX_TILE_PIXELS = 8192,
     WHOLE_ROW = 64,                 /* rows up to this long are not cut */
@@ -79,7 +80,7 @@ static void choose_packing(clp_conv_arguments *a, blocking block, int64_t room) 
     if (block.form == FORM_DENSE && chunk > fitting)
         chunk = fitting < LANES ? fitting : fitting / LANES * LANES;
     clp_conv_set_packing(a, block.form == FORM_DOTS ? 1 : block.vectors * LANES, chunk);
-    a->packing.mixed = (int)block.mixed;
+    a->packing.mixed = (short)block.mixed;
     if (block.winograd)
         a->packing.elements = a->packing.elements / taps * WINOGRAD_TAPS;
     a->tiling.pitch = (int)(block.form == FORM_DEPTHWISE ? a->packing.block : chunk);
@@ -281,19 +282,18 @@ static bool needs_no_staging(const clp_problem *problem, const clpool_device *de
            clp_conv_layers(a) * a->h.output >= device->compute_units;
 }
 
-/* The weights are packed in one block. Each work-item has a copy of the bias, or a part of sums. */
+/* The weights are packed in one block. Each work-item has its own and a bias, or a part of sums. */
 static void plan_unstaged(clp_plan *plan, const clpool_device *device) {
     clp_conv_arguments *a = &plan->problem->arguments;
-    int64_t workers = clp_min((int64_t)device->compute_units * WORKERS_PER_CORE,
-                              clp_conv_layers(a) * a->h.output);
     clp_conv_set_packing(a, clp_round_up(a->out_channels, LANES), 1);
     a->weights.n = a->weights.group;
-    if (a->writes_weights) {
-        workers = clp_max(clp_min(workers, clp_conv_room(plan) / 2 / a->packing.elements), 1);
-    } else {
-        clp_add_conv_packing(plan, device, 1);
-        a->tiling.start = clp_conv_reserve(plan, workers * a->packing.block);
-    }
+    a->tiling.slice_elements = a->packing.elements + a->packing.block;
+    int64_t rows = clp_conv_layers(a) * a->h.output, cores = device->compute_units;
+    int64_t workers =
+        rows < LEAST_ROWS * cores * WORKERS_PER_CORE ? cores : cores * WORKERS_PER_CORE;
+    workers = clp_max(clp_min(workers, clp_conv_room(plan) / 2 / a->tiling.slice_elements), 1);
+    if (!a->writes_weights)
+        a->tiling.start = clp_conv_reserve(plan, workers * a->tiling.slice_elements);
     clp_add_conv_kernel(plan, device,
                         a->writes_weights ? &clp_kernel_conv_weight_channels
                                           : &clp_kernel_conv_channels,

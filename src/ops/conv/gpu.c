@@ -16,7 +16,8 @@ enum {
     PRODUCT_GROUP = 128,
     PRODUCT_GROUPS_PER_UNIT = 3, /* its registers leave room for no more */
     PRODUCTS_PER_TERM = 16,      /* take as long as one of the general kernel's */
-    NARROW = 64,
+    LEAST_PRODUCT_GROUP = 64,
+    FEW_OUTPUTS = 32,
     DEPTH_BYTES = 64
 };
 
@@ -104,11 +105,16 @@ static void plan_depthwise(const clp_problem *problem, const clpool_device *devi
 }
 
 static int64_t product_group(const clpool_device *device) {
-    return device->max_work_group_size >= PRODUCT_GROUP ? PRODUCT_GROUP : NARROW;
+    return device->max_work_group_size >= PRODUCT_GROUP ? PRODUCT_GROUP : LEAST_PRODUCT_GROUP;
 }
 
 static int64_t product_depth(const clp_problem *problem) {
     return DEPTH_BYTES / (int64_t)clpool_dtype_size(problem->sum_type);
+}
+
+/* The side of a work-item's square of sums. A work-group takes its square of output channels. */
+static int64_t product_side(const clp_conv_arguments *a) {
+    return a->out_channels <= FEW_OUTPUTS ? 4 : 8;
 }
 
 static const char *split_unsupported(const clp_problem *problem) {
@@ -123,50 +129,59 @@ static void plan_split(const clp_problem *problem, const clpool_device *device, 
     int64_t size = product_group(device), depth = product_depth(problem);
     if (clp_compiles_through_nir(device))
         depth /= 2; /* radeonsi gives a work-item too few registers for a whole step */
-    int64_t tiles = a->groups * clp_ceil_div(a->out_channels, NARROW) *
+    /* Each of the items that share a pixel loads an output channel. */
+    int64_t side = size / depth > 16 ? 8 : product_side(a), narrow = side * side;
+    int64_t tiles = a->groups * clp_ceil_div(a->out_channels, narrow) *
                     clp_ceil_div(a->in_channels * clp_conv_taps(a), size);
     int64_t parts = clp_min((int64_t)device->compute_units * PRODUCT_GROUPS_PER_UNIT / tiles,
                             clp_conv_pixels(a) / (depth * LEAST_STEPS));
     /* A launch is cut only between work-groups, so each is short if the workspace allows. */
-    int64_t terms = clp_conv_pixels(a) * (NARROW / PRODUCTS_PER_TERM);
+    int64_t terms = clp_conv_pixels(a) * (narrow / PRODUCTS_PER_TERM);
     parts = split_sum(plan, clp_max(parts, clp_ceil_div(terms, CLP_TERMS_PER_UNIT / size)));
     add_groups(plan, device, &clp_kernel_conv_split_tiles, parts * tiles, size)->terms =
         clp_ceil_div(terms, parts);
     clp_define(plan, "DEPTH", depth);
+    clp_define(plan, "EACH", side);
     clp_define(plan, "CHANNELS_INNER", a->channels_inner);
     clp_add_conv_packing(plan, device, parts);
 }
 
-static const char *products_not_preferred(const clp_problem *problem) {
-    return problem->arguments.out_channels <= NARROW / 4 ? "there are few output channels" : NULL;
-}
-
-static const char *products_unsupported(const clp_problem *problem) {
-    const clp_conv_arguments *a = &problem->arguments;
-    return a->d.spacing > 1 || a->h.spacing > 1 || a->w.spacing > 1
-               ? "it is the input gradient of a strided layer"
-               : NULL;
+static bool has_aligned_fours(const clp_problem *problem) {
+    const clp_conv_view *in = &problem->arguments.in;
+    int64_t bits = in->offset | in->n | in->d | in->h | in->w | problem->arguments.in_channels;
+    return in->c == 1 && bits % 4 == 0 && !problem->misaligned &&
+           problem->sum_type == CLPOOL_FLOAT32;
 }
 
 static void plan_products(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_conv_arguments *a = &plan->problem->arguments;
-    int64_t size = product_group(device), depth = product_depth(problem);
+    int64_t size = product_group(device), depth = product_depth(problem), side = product_side(a);
     if (clp_compiles_through_nir(device) && clp_conv_has_depth(a))
         depth /= 2; /* radeonsi has too few registers for a third coordinate too */
     if (a->in_channels < depth)
         depth = a->in_channels == 3 ? 3 : 4; /* pictures would waste a quarter of each step */
-    clp_conv_set_packing(a, NARROW, depth);
+    clp_conv_set_packing(a, side * side, depth);
+    a->packing.interleaved = (short)side;
     clp_add_conv_packing(plan, device, 1);
-    int64_t tiles = clp_ceil_div(clp_conv_pixels(a), size) * a->groups * a->packing.blocks;
-    add_groups(plan, device, &clp_kernel_conv_products, tiles, size)->terms =
-        a->in_channels * clp_conv_taps(a) * NARROW / PRODUCTS_PER_TERM;
+    int64_t phases = 1, pixels = a->batch; /* of a phase */
+    const clp_conv_axis *axes[] = {&a->d, &a->h, &a->w};
+    for (size_t i = 0; i < CLP_COUNT(axes); i++) {
+        phases *= clp_min(axes[i]->spacing, axes[i]->output);
+        pixels *= clp_ceil_div(axes[i]->output, axes[i]->spacing);
+    }
+    int64_t tiles = phases * clp_ceil_div(pixels, size) * a->groups * a->packing.blocks;
+    add_groups(plan, device, &clp_kernel_conv_products, tiles, size)->terms = clp_ceil_div(
+        a->in_channels * clp_conv_taps(a) * a->packing.block, phases * PRODUCTS_PER_TERM);
+    int64_t sharers = a->channels_inner ? clp_ceil_div(depth, 4) : 1;
     clp_define(plan, "DEPTH", depth);
-    clp_define(plan, "SHARERS", a->channels_inner && depth > 4 ? 4 : 1);
+    clp_define(plan, "EACH", side);
+    clp_define(plan, "SHARERS", sharers);
+    clp_define(plan, "VECTOR_LOADS", depth == 4 * sharers && has_aligned_fours(problem));
+    clp_define(plan, "SPACED", a->d.spacing > 1 || a->h.spacing > 1 || a->w.spacing > 1);
     clp_define(plan, "CHANNELS_INNER", a->channels_inner);
 }
 
-const clp_variant clp_conv_gpu_products = {"gpu_products", CLP_FOR_GPU, products_unsupported,
-                                           products_not_preferred, plan_products};
+const clp_variant clp_conv_gpu_products = {"gpu_products", CLP_FOR_GPU, NULL, NULL, plan_products};
 const clp_variant clp_conv_gpu_depthwise = {"gpu_depthwise", CLP_FOR_GPU, depthwise_unsupported,
                                             NULL, plan_depthwise};
 const clp_variant clp_conv_gpu_split = {"gpu_split", CLP_FOR_GPU, split_unsupported, NULL,

@@ -173,5 +173,6 @@ clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_set
         if (call->tensors[role] && call->tensors[role]->dtype == CLPOOL_FLOAT64)
             problem.sum_type = CLPOOL_FLOAT64;
     problem.small_offsets = !setup.wide && has_small_offsets(a);
+    problem.misaligned = setup.misaligned;
     return problem;
 }

@@ -21,6 +21,7 @@ struct clp_problem {
     clp_conv_arguments arguments;
     clpool_dtype sum_type;
     bool small_offsets; /* positions, offsets and counts of elements all fit in 30 bits */
+    bool misaligned;    /* as in clp_setup */
     clp_knobs knobs;    /* set by tuning */
 };
 

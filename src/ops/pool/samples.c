@@ -1,6 +1,7 @@
 /* What pooling's programs are proved on: smaller calls, their data, and known answers. */
 #include "core/arithmetic.h"
 #include "core/elements.h"
+#include "core/window.h"
 #include "ops/pool/family.h"
 
 /* Each of these shows in the known answer, and suits both types. */
@@ -33,6 +34,26 @@ static clpool_axis shorten_axis(clpool_axis axis, clpool_placement placement, in
     return axis;
 }
 
+/* No program compiles in so large a window, and the general kernel would take hours over it. */
+static bool is_huge(const clp_pooling *pooling) {
+    bool overlaps = false;
+    for (int i = 0; i < pooling->window->rank; i++)
+        overlaps |= pooling->axes[i].size > 2 * pooling->axes[i].stride;
+    return pooling->window->placement == CLPOOL_SLIDING && overlaps &&
+           clp_window_cells(pooling->window->rank, pooling->axes) > 1 << 15;
+}
+
+static void shorten_window(clpool_window *window, int i, clpool_axis *axis, int64_t least) {
+    window->size[i] = clp_min(axis->size, least + 2 * axis->stride);
+    int64_t span = (window->size[i] - 1) * axis->dilation;
+    window->stride[i] = axis->stride;
+    window->padding = CLPOOL_PAD_EXPLICIT;
+    window->pad_low[i] = clp_min(axis->pad_low, span / 2);
+    window->pad_high[i] = clp_min(axis->pad_high, span / 2);
+    axis->input =
+        (axis->output - 1) * axis->stride + span + 1 - window->pad_low[i] - window->pad_high[i];
+}
+
 void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scale scale) {
     static const int64_t least[] = {33, 9, 3}, period[] = {16, 8, 2}; /* from the innermost axis */
     clpool_window *window = &sample->attrs->window;
@@ -41,6 +62,8 @@ void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scal
     for (int i = 0, back = window->rank - 1; back >= 0; i++, back--) {
         axes[i] = shorten_axis(pooling->axes[i], window->placement, least[back] * scale.inner,
                                period[back]);
+        if (is_huge(pooling))
+            shorten_window(window, i, &axes[i], least[back] * scale.inner);
         if (window->adaptive_output[i])
             window->adaptive_output[i] = axes[i].output;
     }

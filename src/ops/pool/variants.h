@@ -6,8 +6,8 @@
 
 extern const clp_variant *const clp_reduce_variants[];
 extern const clp_variant *const clp_backward_variants[];
-#define clp_weighted_reduce_variants (clp_reduce_variants + 4) /* all but the staging ones */
-#define clp_weighted_backward_variants (clp_backward_variants + 4)
+#define clp_weighted_reduce_variants (clp_reduce_variants + 6) /* all but the staging ones */
+#define clp_weighted_backward_variants (clp_backward_variants + 6)
 extern const clp_variant *const clp_max_backward_variants[]; /* indices stay in their windows */
 extern const clp_variant *const clp_unpool_variants[];       /* they need not */
 extern const clp_variant *const clp_gather_variants[];
@@ -15,6 +15,7 @@ extern const clp_variant *const clp_fractional_variants[];
 
 extern const clp_variant clp_general_reduce, clp_general_backward, clp_general_scatter,
     clp_general_gather;
+extern const clp_variant clp_cpu_axes, clp_gpu_axes;
 
 extern const clp_variant clp_cpu_rows, clp_cpu_channels, clp_cpu_pixels, clp_cpu_planes;
 extern const clp_variant clp_cpu_any_window, clp_cpu_flat, clp_cpu_separable, clp_cpu_scatter,
