@@ -101,17 +101,17 @@ ROUTINE void make_row(const clp_conv_arguments *a, const row *r, const comb *alo
     }
 }
 
-WIDE kernel void conv_channels(CONV_PARAMETERS) {
+CONV_KERNEL(conv_channels) {
     offset weights_row = SIZE_W * a.packing.block, rows = a.batch * a.d.output * a.h.output;
-    global VALUE *packed = workspace + a.tiling.start + get_global_id(0) * a.tiling.slice_elements;
+    global VALUE *packed = workspace + a.tiling.start + ITEM * a.tiling.slice_elements;
     global VALUE *shifts = packed + a.packing.elements;
     ROLLED
     for (offset t = 0; t < depth_taps(&a); t++)
         move_slab(weights, &a, t, packed + t * a.h.size * weights_row, false);
     for (offset c = 0; c < a.out_channels; c++)
         shifts[c] = load_bias(bias, &a, c);
-    offset end = share_start(rows, get_global_size(0), get_global_id(0) + 1);
-    for (offset i = share_start(rows, get_global_size(0), get_global_id(0)); i < end; i++) {
+    offset end = share_start(rows, ITEMS, ITEM + 1);
+    for (offset i = share_start(rows, ITEMS, ITEM); i < end; i++) {
         offset n = i, h = take(&n, a.h.output), d = DEEP ? take(&n, a.d.output) : 0;
         offset t = 0, u, layer = 0, cell = 0;
         offset tap_layers = DEEP ? find_taps(&a.d, d, &t, &layer) : 1;

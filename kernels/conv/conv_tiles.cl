@@ -178,9 +178,9 @@ ROUTINE void pack_slab(global void *weights, const clp_conv_arguments *a, offset
 #endif
 }
 
-WIDE kernel void conv_tiles(CONV_PARAMETERS) {
+CONV_KERNEL(conv_tiles) {
     const clp_conv_packing *p = &a.packing;
-    global VALUE *own = own_slice(workspace, &a), *staged_in = own + a.tiling.weight_elements;
+    global VALUE *own = own_slice(workspace, &a, ITEM), *staged_in = own + a.tiling.weight_elements;
     global VALUE *staged_out = staged_in + a.tiling.input_elements;
     global VALUE *shifts = staged_out + a.tiling.output_elements;
     results made = {staged_out, a.tiling.output_elements + 2 * OUT_PITCH,
@@ -189,8 +189,8 @@ WIDE kernel void conv_tiles(CONV_PARAMETERS) {
     offset slab_elements = (WINOGRAD ? WINOGRAD_TAPS : a.h.size * a.w.size) * p->chunk * p->block;
     offset pieces = slabs * count_pieces(&a);
     offset blocks = a.groups * a.tiling.blocks, tasks = count_tiles(&a) * blocks;
-    offset start = share_start(tasks, get_global_size(0), get_global_id(0));
-    offset end = share_start(tasks, get_global_size(0), get_global_id(0) + 1);
+    offset start = share_start(tasks, ITEMS, ITEM);
+    offset end = share_start(tasks, ITEMS, ITEM + 1);
     /* A dense layer's work-items pack for themselves: all weights once, or else a slab at a time.
      */
     bool keeps = FORM != FORM_DENSE || a.tiling.weight_elements >= p->elements;

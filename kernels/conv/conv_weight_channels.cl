@@ -63,7 +63,8 @@ ROUTINE void add_row(const clp_conv_arguments *a, const row *r, const comb *alon
     const uint all_outputs = (1u << PIXELS) - 1, all_cells = (1u << CELLS) - 1;
     for (offset w = 0; w < along->outputs; w += PIXELS) {
         offset cell = w * STRIDE_W - along->pad;
-        uint outputs = inside(w, PIXELS, along->outputs), cells = inside(cell, CELLS, along->inputs);
+        uint outputs = inside(w, PIXELS, along->outputs),
+             cells = inside(cell, CELLS, along->inputs);
         if (outputs == all_outputs && cells == all_cells)
             add_pixels(a, r, w, cell, all_outputs, all_cells);
         else
@@ -71,12 +72,12 @@ ROUTINE void add_row(const clp_conv_arguments *a, const row *r, const comb *alon
     }
 }
 
-WIDE kernel void conv_weight_channels(CONV_PARAMETERS) {
+CONV_KERNEL(conv_weight_channels) {
     offset rows = a.batch * a.d.output * a.h.output;
-    global VALUE *part = workspace + a.packing.start + get_global_id(0) * a.packing.elements;
+    global VALUE *part = workspace + a.packing.start + ITEM * a.packing.elements;
     clear(part, a.packing.elements);
-    offset end = share_start(rows, get_global_size(0), get_global_id(0) + 1);
-    for (offset i = share_start(rows, get_global_size(0), get_global_id(0)); i < end; i++) {
+    offset end = share_start(rows, ITEMS, ITEM + 1);
+    for (offset i = share_start(rows, ITEMS, ITEM); i < end; i++) {
         offset n = i, h = take(&n, a.h.output), d = DEEP ? take(&n, a.d.output) : 0;
         offset t = 0, u, layer = 0, cell = 0;
         row r;

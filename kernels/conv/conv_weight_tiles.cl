@@ -88,11 +88,11 @@ INLINE void find_task(const clp_conv_arguments *a, const share *s, offset number
     t->meets_input = find_piece(a, &t->gy, block, slab * s->pieces + t->number, &t->x);
 }
 
-WIDE kernel void conv_weight_tiles(CONV_PARAMETERS) {
+CONV_KERNEL(conv_weight_tiles) {
     const clp_conv_packing *p = &a.packing;
-    global VALUE *own = own_slice(workspace, &a), *x = own + a.tiling.weight_elements;
+    global VALUE *own = own_slice(workspace, &a, ITEM), *x = own + a.tiling.weight_elements;
     global VALUE *gy = x + a.tiling.input_elements, *spare = gy + a.tiling.output_elements;
-    offset runs = get_global_size(0) / p->parts, part = get_global_id(0), run = take(&part, runs);
+    offset runs = ITEMS / p->parts, part = ITEM, run = take(&part, runs);
     offset tiles = count_tiles(&a), slabs = a.groups * p->blocks * count_slabs(&a);
     offset slab_elements = p->elements / slabs;
     share s = {.first_tile = share_start(tiles, p->parts, part),

@@ -14,14 +14,13 @@
     }
 #define GET(type, p) (((global const struct LOOSE(type) *)(p))->lanes)
 #define PUT(type, p, v) (((global struct LOOSE(type) *)(p))->lanes = (v))
-#define WIDE __attribute__((min_vector_width(512)))
 #else
 #define GET(type, p) vload16(0, (global const type *)(p))
 #define PUT(type, p, v) vstore16(v, 0, (global type *)(p))
-#define WIDE
 #endif
 
-#define ROUTINE static WIDE __attribute__((noinline))
+#define CONV_NAMES in, out, weights, bias, residual, workspace, a
+#define CONV_KERNEL(name) KERNEL(WHOLE_VECTORS, name, CONV_PARAMETERS, CONV_NAMES)
 
 /* Part of one layer of some images. It may reach into the padding, or with a negative d lie there.
  */

@@ -212,8 +212,8 @@ INLINE lookahead look_to_input(global const stored *in, const clp_conv_arguments
     return look_ahead(in, &a->in, a->h.input, a->w.input, next, steps);
 }
 
-INLINE global VALUE *own_slice(global VALUE *workspace, const clp_conv_arguments *a) {
-    return workspace + a->tiling.start + get_global_id(0) * a->tiling.slice_elements;
+INLINE global VALUE *own_slice(global VALUE *workspace, const clp_conv_arguments *a, offset item) {
+    return workspace + a->tiling.start + item * a->tiling.slice_elements;
 }
 
 #endif

@@ -59,6 +59,33 @@
 #define RARELY(condition) (condition)
 #endif
 
+/* Without it, newer CPU runtimes split each 16-lane vector in two. */
+#if CLANG_VECTORS && __clang_major__ >= 8
+#define WHOLE_VECTORS __attribute__((min_vector_width(512)))
+#else
+#define WHOLE_VECTORS
+#endif
+
+#define ROUTINE static WHOLE_VECTORS __attribute__((noinline))
+
+/* Starts a kernel that is work-item ITEM of ITEMS. PoCL compiles three copies of a kernel, but one
+ * of a routine that does not ask the driver for those numbers. So where work-items are long, the
+ * body is such a routine. `names` lists the parameters. */
+#if CLANG_VECTORS && (defined(SERIAL) ? SERIAL : LANES == 16)
+#define ITEM item_number
+#define ITEMS item_count
+#define KERNEL(attributes, name, parameters, names)                                                \
+    ROUTINE void name##_body(parameters, size_t ITEM, size_t ITEMS);                               \
+    kernel attributes void name(parameters) {                                                      \
+        name##_body(names, get_global_id(0), get_global_size(0));                                  \
+    }                                                                                              \
+    ROUTINE void name##_body(parameters, size_t ITEM, size_t ITEMS)
+#else
+#define ITEM get_global_id(0)
+#define ITEMS get_global_size(0)
+#define KERNEL(attributes, name, parameters, names) kernel attributes void name(parameters)
+#endif
+
 /* Streamed stores are not ordered with the runtime's signal that the kernel is done. */
 INLINE void finish_streams(bool streams) {
 #if CLANG_VECTORS && defined(__x86_64__)

@@ -8,9 +8,8 @@
 #include "slots.h"
 
 /* All loads come first, since a store might otherwise hold up the next. */
-INLINE void map_elements(const buffer *data, const clp_loop_arguments *k) {
-    offset group = get_local_size(0),
-           first = (get_global_id(0) - get_local_id(0)) * EACH + get_local_id(0);
+INLINE void map_elements(const buffer *data, const clp_loop_arguments *k, offset first,
+                         offset group) {
     offset at[EACH][SLOTS];
     values v[EACH][SLOTS];
     longs wholes[EACH];
@@ -76,15 +75,20 @@ INLINE void join_parts(tally *total, global long *scratch, offset result, offset
     }
 }
 
-LOOP_KERNEL(loop_elements) {
-    const clp_loop_arguments *k = &arguments;
-    LIST_BUFFERS(data);
+/* With every function in it, this is too long for a CPU's driver to compile thrice: see KERNEL. */
+#if CLANG_VECTORS && !defined(FUNCTION)
+ROUTINE
+#else
+INLINE
+#endif
+void run_item(const buffer *data, global long *scratch, const clp_loop_arguments *k, size_t item,
+              size_t in_group, size_t group) {
     if (FUNCTION_OF(k) < FIRST_REDUCTION) {
-        map_elements(data, k);
+        map_elements(data, k, (item - in_group) * EACH + in_group, group);
         return;
     }
-    int level = k->parts > 1 ? get_global_id(0) / JOINING : 0;
-    offset result = get_global_id(0) - level * JOINING, part;
+    int level = k->parts > 1 ? item / JOINING : 0;
+    offset result = item - level * JOINING, part;
     offset parts = level == 0 ? k->parts : level == 1 ? (k->parts + k->fan - 1) / k->fan : 1;
     if (result >= (offset)k->results * parts)
         return;
@@ -110,4 +114,9 @@ LOOP_KERNEL(loop_elements) {
     } else if (FUNCTION_OF(k) != SCATTER) {
         store_results(&total, data, origin, -1, 1, k);
     }
+}
+
+LOOP_KERNEL(loop_elements) {
+    LIST_BUFFERS(data);
+    run_item(data, scratch, &arguments, get_global_id(0), get_local_id(0), get_local_size(0));
 }

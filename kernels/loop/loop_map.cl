@@ -21,8 +21,8 @@ LOOP_KERNEL(loop_map) {
     bool streams = k->streams && !works_in_place(data, k);
     offset width = k->shape[0], across = (width + LANES - 1) / LANES,
            all = k->results / width * across;
-    offset share = (all + get_global_size(0) - 1) / get_global_size(0);
-    for (offset next = get_global_id(0) * share, end = MIN(next + share, all); next < end;) {
+    offset share = (all + ITEMS - 1) / ITEMS;
+    for (offset next = ITEM * share, end = MIN(next + share, all); next < end;) {
         offset rest = next, column = take(&rest, across), row = take(&rest, k->shape[1]);
         offset sheet[SLOTS], line[SLOTS], at[SLOTS];
         seek_kept(sheet, rest, 2, k);

@@ -125,10 +125,10 @@ LOOP_KERNEL(loop_reduce) {
            down = (height + k->chunk_rows - 1) / k->chunk_rows;
     offset chunks = k->terms / (length * height) * along * down,
            blocks = k->results / width * across;
-    offset share = (blocks * k->parts + get_global_size(0) - 1) / get_global_size(0);
-    offset end = MIN(((offset)get_global_id(0) + 1) * share, blocks * k->parts);
+    offset share = (blocks * k->parts + ITEMS - 1) / ITEMS;
+    offset end = MIN(((offset)ITEM + 1) * share, blocks * k->parts);
     ROLLED
-    for (offset task = get_global_id(0) * share; task < end; task++) {
+    for (offset task = ITEM * share; task < end; task++) {
         offset part = task, outer = take(&part, blocks), first = take(&outer, across) * block;
         offset count = ALONG_KEPT ? MIN(block, width - first) : 1, origin[SLOTS], corner[SLOTS],
                at[SLOTS];

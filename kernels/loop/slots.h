@@ -49,10 +49,12 @@ typedef LANES_OF(ulong) counters;
 
 #include "reductions.h"
 
-#define LOOP_KERNEL(name)                                                                          \
-    kernel void name(global uchar *s0, global uchar *s1, global uchar *s2, global uchar *s3,       \
-                     global uchar *s4, global uchar *s5, global uchar *s6, global uchar *s7,       \
-                     global uchar *s8, global long *scratch, const clp_loop_arguments arguments)
+#define LOOP_PARAMETERS                                                                            \
+    global uchar *s0, global uchar *s1, global uchar *s2, global uchar *s3, global uchar *s4,      \
+        global uchar *s5, global uchar *s6, global uchar *s7, global uchar *s8,                    \
+        global long *scratch, const clp_loop_arguments arguments
+#define LOOP_NAMES s0, s1, s2, s3, s4, s5, s6, s7, s8, scratch, arguments
+#define LOOP_KERNEL(name) KERNEL(WHOLE_VECTORS, name, LOOP_PARAMETERS, LOOP_NAMES)
 /* Mesa would keep an array with an initialiser in scratch memory. */
 #define LIST_BUFFERS(data)                                                                         \
     buffer data[SLOTS];                                                                            \

@@ -89,6 +89,7 @@ typedef struct {
         global const stored *restrict x, global const stored *restrict y,                          \
         global stored *UNSHARED ggx, global const stored *restrict ggy,                            \
         const clp_pool_arguments arguments
+#define POOL_NAMES in, out, indices, x, y, ggx, ggy, arguments
 #define OPEN_CALL() open_call(in, out, indices, x, y, ggx, ggy, &arguments)
 
 INLINE void set_place(place *to, place from) {

@@ -8,8 +8,8 @@
 
 POOL_KERNEL(check_indices) {
     call k = OPEN_CALL();
-    global long *finding = (global long *)out + 2 * get_global_id(0);
-    offset number = get_global_id(0) * arguments.share;
+    global long *finding = (global long *)out + 2 * ITEM;
+    offset number = ITEM * arguments.share;
     offset end = MIN(number + arguments.share, grid_blocks(&arguments));
     finding[0] = finding[1] = -1;
     for (counter c = counter_at(&arguments, number); number < end; number++) {

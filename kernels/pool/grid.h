@@ -4,13 +4,6 @@
 
 #include "call.h"
 
-/* Without it, newer CPU runtimes split each 16-lane vector in two. */
-#if CLANG_VECTORS && __clang_major__ >= 8
-#define WHOLE_VECTORS __attribute__((min_vector_width(512)))
-#else
-#define WHOLE_VECTORS
-#endif
-
 /* Asked for its binary, PoCL 3.1 loads a second copy of a kernel with a required size. A launch
  * that is running then releases the wrong copy, and aborts. PoCL specialises for the size anyway.
  */
@@ -19,7 +12,7 @@
 #else
 #define GROUP_ATTRIBUTES WHOLE_VECTORS __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #endif
-#define POOL_KERNEL(name) kernel GROUP_ATTRIBUTES void name(POOL_PARAMETERS)
+#define POOL_KERNEL(name) KERNEL(GROUP_ATTRIBUTES, name, POOL_PARAMETERS, POOL_NAMES)
 
 /* A block's number along each axis of the grid, outermost first. */
 typedef struct {
@@ -59,8 +52,8 @@ typedef struct {
     offset left;
 } run;
 
-INLINE run start_run(const clp_pool_arguments *a) {
-    offset first = get_global_id(0) * a->share;
+INLINE run start_run(const clp_pool_arguments *a, offset item) {
+    offset first = item * a->share;
     return (run){counter_at(a, first), MIN(a->share, grid_blocks(a) - first)};
 }
 

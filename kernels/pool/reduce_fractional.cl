@@ -15,5 +15,5 @@ INLINE void process(const call *k, place p) {
 POOL_KERNEL(reduce_fractional) {
     call k = OPEN_CALL();
     find_samples(&k, &arguments);
-    walk(&k, &arguments);
+    walk(&k, &arguments, ITEM);
 }

@@ -15,7 +15,7 @@ INLINE void scatter_one(const call *k, owner o, place from, offset *opened) {
 
 POOL_KERNEL(scatter_serial) {
     call k = OPEN_CALL();
-    owner o = owner_at(&arguments, get_global_id(0));
+    owner o = owner_at(&arguments, ITEM);
     offset opened = 0;
     place from = {o.n, 0, 0, 0, 0};
     for (from.d = 0; from.d < k.d.output; from.d++)

@@ -98,7 +98,7 @@ POOL_KERNEL(slide_axis) {
     call k = OPEN_CALL();
     axis a = COPY(*(AXIS == 0 ? &k.w : AXIS == 1 ? &k.h : &k.d));
     offset block = IS_BACKWARD ? a.size : (a.size + a.stride - 1) / a.stride;
-    offset blocks = (RESULTS(a) + block - 1) / block, number = get_global_id(0);
+    offset blocks = (RESULTS(a) + block - 1) / block, number = ITEM;
     place p;
     if (arguments.channels_inner)
         p.c = take(&number, k.channels);

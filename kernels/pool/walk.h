@@ -8,10 +8,10 @@
 
 INLINE void process(const call *k, place block);
 
-INLINE void walk(const call *k, const clp_pool_arguments *a) {
+INLINE void walk(const call *k, const clp_pool_arguments *a, size_t item) {
 #if SERIAL
     /* The two inner axes are plain loops, so that compilers hoist what is the same along them. */
-    offset first = get_global_id(0) * a->share, left = MIN(a->share, grid_blocks(a) - first);
+    offset first = item * a->share, left = MIN(a->share, grid_blocks(a) - first);
     for (counter c = counter_at(a, first); left > 0; next_sheet(a, &c)) {
         ROLLED
         for (; c.digit[3] < a->grid[3] && left > 0; c.digit[3]++) {
@@ -25,7 +25,7 @@ INLINE void walk(const call *k, const clp_pool_arguments *a) {
         }
     }
 #else
-    offset number = get_global_id(0);
+    offset number = item;
     if (number < grid_blocks(a))
         process(k, block_at(a, counter_at(a, number)));
 #endif
@@ -34,7 +34,7 @@ INLINE void walk(const call *k, const clp_pool_arguments *a) {
 #define WALKING_KERNEL(name)                                                                       \
     POOL_KERNEL(name) {                                                                            \
         call k = OPEN_CALL();                                                                      \
-        walk(&k, &arguments);                                                                      \
+        walk(&k, &arguments, ITEM);                                                                \
         finish_streams(LANES == 16 && k.streaming);                                                \
     }
 

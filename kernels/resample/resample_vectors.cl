@@ -104,19 +104,21 @@ INLINE values blend(global const stored *in, const offset *starts, const COORDIN
     return sum;
 }
 
-kernel void resample_vectors(global const stored *in, global stored *out,
-                             const clp_resample_arguments arguments) {
+#define PARAMETERS                                                                                 \
+    global const stored *in, global stored *out, const clp_resample_arguments arguments
+#define NAMES in, out, arguments
+
+KERNEL(WHOLE_VECTORS, resample_vectors, PARAMETERS, NAMES) {
     const clp_resample_arguments *k = &arguments;
     int width = OUT_LENGTH(w), block = TABLE_TAPS / COLUMN_TAPS * UNIT;
     offset planes = ALONG_CHANNELS ? 1 : k->channels,
            rows = k->batch * planes * OUT_LENGTH(d) * OUT_LENGTH(h);
-    offset all = (width + block - 1) / block * rows,
-           share = (all + get_global_size(0) - 1) / get_global_size(0);
+    offset all = (width + block - 1) / block * rows, share = (all + ITEMS - 1) / ITEMS;
     column_tap table[TABLE_TAPS];
     offset starts[ROW_TAPS];
     COORDINATE shares[ROW_TAPS];
     ROLLED
-    for (offset next = get_global_id(0) * share, end = MIN(next + share, all); next < end;) {
+    for (offset next = ITEM * share, end = MIN(next + share, all); next < end;) {
         int first = next / rows * block, columns = MIN(block, width - first);
         ROLLED
         for (int x = 0; x < columns; x += UNIT)

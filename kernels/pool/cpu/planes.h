@@ -169,7 +169,7 @@ INLINE void process_band(const call *k, place block, stages *staged);
         stages staged;                                                                             \
         list_spans(&k, &k.h, staged.rows);                                                         \
         list_spans(&k, &k.w, staged.columns);                                                      \
-        for (run r = start_run(&arguments); r.left > 0; step_run(&arguments, &r))                  \
+        for (run r = start_run(&arguments, ITEM); r.left > 0; step_run(&arguments, &r))            \
             process_band(&k, block_at(&arguments, r.next), &staged);                               \
     }
 

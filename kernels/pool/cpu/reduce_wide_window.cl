@@ -137,11 +137,11 @@ INLINE void process(const call *k, place p) {
 
 POOL_KERNEL(reduce_wide_window) {
     call k = OPEN_CALL();
-    if (OUTPUTS == 1 || k.bands == 1 || get_global_size(0) > 1) {
-        walk(&k, &arguments);
+    if (OUTPUTS == 1 || k.bands == 1 || ITEMS > 1) {
+        walk(&k, &arguments, ITEM);
         return;
     }
     /* The id is 0. Given a loop that all work-items take alike, PoCL 7 ran the walk twice. */
-    for (offset plane = get_global_id(0); plane < arguments.batch * k.channels; plane++)
+    for (offset plane = ITEM; plane < arguments.batch * k.channels; plane++)
         join_bands(&k, (place){plane / k.channels, plane % k.channels, 0, 0, 0});
 }

@@ -54,7 +54,7 @@ INLINE void scatter_vectors_at(const call *k, owner o, place p, offset count, of
 
 POOL_KERNEL(scatter_vectors) {
     call k = OPEN_CALL();
-    owner o = owner_at(&arguments, get_global_id(0));
+    owner o = owner_at(&arguments, ITEM);
     offset opened = 0;
     place p = {o.n, o.first_channel, 0, 0, 0};
     for (p.d = 0; p.d < k.d.output; p.d++)

@@ -410,7 +410,7 @@ POOL_KERNEL(slide_flat) {
 
     /* Vectors start where the output's address is aligned, so the first may start before it. */
     long skew = (size_t)k.out.data / STORED_BYTES % (64 / MIN(STORED_BYTES, 4));
-    long first = get_global_id(0) * arguments.share - skew;
+    long first = ITEM * arguments.share - skew;
     long end = MIN(first + arguments.share, s.outputs);
     seek(&s.down, first);
     seek(&s.across, first_needed(&s.down));

@@ -166,7 +166,7 @@ INLINE void store_row(const call *k, const tile *t, offset row, const source_lin
     POOL_KERNEL(name) {                                                                            \
         call k = OPEN_CALL();                                                                      \
         k.streaming = may_stream(&k, &arguments);                                                  \
-        walk(&k, &arguments);                                                                      \
+        walk(&k, &arguments, ITEM);                                                                \
         finish_streams(LANES == 16 && k.streaming);                                                \
     }
 

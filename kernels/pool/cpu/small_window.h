@@ -90,7 +90,7 @@ INLINE void process_patch(const call *k, place block);
         call k = OPEN_CALL();                                                                      \
         /* Constants would have a compiler build each code from its comparison's mask. */          \
         k.w.code = obscured(k.w.code);                                                             \
-        for (run r = start_run(&arguments); r.left > 0; step_run(&arguments, &r))                  \
+        for (run r = start_run(&arguments, ITEM); r.left > 0; step_run(&arguments, &r))            \
             process_patch(&k, block_at(&arguments, r.next));                                       \
         finish_streams(LANES == 16 && k.streaming);                                                \
     }
