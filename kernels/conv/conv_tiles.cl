@@ -44,7 +44,7 @@ INLINE void set_loop(loop *l, offset count, offset in, offset other) {
 typedef struct {
     loop images, down, across; /* over pixels, paired with the output */
     loop u, v;                 /* over taps, paired with the weights */
-    offset run, weights_apart;
+    offset run, outputs, weights_apart;
     global const VALUE *in, *weights;
     global const VALUE *bias; /* NULL where the output already holds earlier slabs */
     global VALUE *out, *spare;
@@ -101,7 +101,7 @@ ROUTINE void run_sweep(const sweep *given) {
         fetch_some(s.next + NEXT_OUT);
         if (RESIDUAL)
             fetch_some(s.next + NEXT_RESIDUAL);
-        EACH_PASS (first) {
+        EACH_PASS (first, s.outputs) {
             register_block sums;
             EACH_SUM {
                 sums[m][v] = 0;
@@ -145,7 +145,7 @@ INLINE void run_phases(const clp_conv_arguments *a, const piece *p, const pixels
             s.in = in->first + h.cell * in->down + w.cell * in->across;
             s.out = out->first + i * out->down + j * out->across;
             s.weights += (h.first_tap * a->w.size + w.first_tap) * tap;
-            s.run = from->channels;
+            s.run = from->channels, s.outputs = to->channels;
             /* A row of taps is one run where neither side has gaps. */
             if (FORM != FORM_DEPTHWISE && s.v.in == s.run && s.run == a->packing.chunk &&
                 a->w.tap_step == 1) {
@@ -220,7 +220,7 @@ CONV_KERNEL(conv_tiles) {
         bool is_filled = first == pieces || pieces > slabs;
         bool is_direct = FORM != FORM_DOTS && HOLDS_SUMS && !ACTIVATION && !RESIDUAL &&
                          !is_filled && pieces == 1 && !a.accumulate && a.out.c == 1 &&
-                         to.channels == BLOCK;
+                         to.channels % PASS_CHANNELS == 0;
         pixels sums = COPY(is_direct ? own_pixels(out, &a.out, &to)
                                      : staged_pixels(staged_out, &to, OUT_PITCH));
         if (is_filled)

@@ -34,7 +34,7 @@ ROUTINE void add_piece(const clp_conv_arguments *a, const piece *p, const pixels
                 u += tap == 0;
             }
         }
-        EACH_PASS (first) {
+        EACH_PASS (first, p->to.channels) {
             register_block sums;
             EACH_SUM {
                 sums[m][v] = 0;

@@ -219,7 +219,14 @@ ROUTINE void unstage(global stored *data, const clp_conv_view *view, const patch
             unstage_across(to, channel_step, p.channels, p.columns, &from, pitch, accumulate);
             continue;
         }
-        for (offset j = 0; j < p.columns; j++, to += step) {
+        /* Where pixels are adjacent, the next one mends what a whole vector writes past its own. */
+        offset j = 0, roomy = channel_step == 1 && step == p.channels && step < LANES && !accumulate
+                                  ? p.columns - LANES / step
+                                  : 0;
+        ROLLED
+        for (; j < roomy; j++, to += step)
+            PUT(STORED, to, narrow(result_at(&from, j * pitch)));
+        for (; j < p.columns; j++, to += step) {
             ROLLED
             for (offset c = 0; c < whole; c += LANES)
                 PUT(STORED, to + c, narrow(result_at(&from, j * pitch + c)));

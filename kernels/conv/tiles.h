@@ -19,20 +19,29 @@
 /* About six sums fit in few registers. A block is then lower, and takes several passes. */
 #if FEW_REGISTERS
 #define HELD_VECTORS 1
-#define HELD_ROWS (HEIGHT == 9 ? 5 : MIN(HEIGHT, 6))
+#define HELD_ROWS (HEIGHT == 9 || MIXED > 1 ? 5 : FORM == FORM_DOTS ? 6 : MIN(HEIGHT, 6))
 #else
 #define HELD_VECTORS (MIXED > 1 ? MIXED : VECTORS)
 #define HELD_ROWS HEIGHT
 #endif
 
 #define PASSES (VECTORS * MIXED / HELD_VECTORS)
-#define EACH_PASS(first)                                                                           \
+#define MIX_PASSES (HELD_VECTORS == 1 ? MIXED : 1)
+#define PASS_CHANNELS (BLOCK / (PASSES / MIX_PASSES))
+
+/* Those that a block with this many output channels needs. */
+#define EACH_PASS(first, channels)                                                                 \
     ROLLED                                                                                         \
-    for (int first = 0; first < VECTORS * MIXED; first += HELD_VECTORS)
+    for (int pass_ = 0;                                                                            \
+         pass_ == 0 || (pass_ < PASSES / MIX_PASSES && pass_ * PASS_CHANNELS < (channels));        \
+         pass_++)                                                                                  \
+        UNROLL                                                                                     \
+    for (int mix_ = 0, first = pass_ * MIX_PASSES * HELD_VECTORS; mix_ < MIX_PASSES;               \
+         mix_++, first++)
 
 /* Of the sum v in the pass that starts at `first`. */
 #define VECTOR_OF(first, v) (MIXED > 1 ? (first) / MIXED : (first) + (v))
-#define MIX_OF(first, v) (MIXED == 1 ? 0 : HELD_VECTORS == 1 ? (first) % MIXED : (v))
+#define MIX_OF(first, v) (MIXED == 1 ? 0 : HELD_VECTORS == 1 ? (first) & (MIXED - 1) : (v))
 
 #define EACH_SUM                                                                                   \
     UNROLL                                                                                         \

@@ -1,11 +1,11 @@
-/* What the depthwise kernels share that read adjacent channels in place, in blocks of PIXELS along a
- * row. Expects SIZE_W, STRIDE_W and SPACING_W. Only a row without those two may be dilated. */
+/* What the depthwise kernels share that read adjacent channels in place, in blocks of PIXELS along
+ * a row. Expects SIZE_W, STRIDE_W and SPACING_W. Only a row without those two may be dilated. */
 #ifndef CLP_KERNELS_CONV_UNSTAGED_H
 #define CLP_KERNELS_CONV_UNSTAGED_H
 
 #include "lookahead.h"
 
-#define PIXELS 8
+#define PIXELS (FEW_REGISTERS ? 4 : 8)
 #define CELLS (((PIXELS - 1) * STRIDE_W + SIZE_W - 1) / SPACING_W + 1)
 #define ADVANCE (PIXELS * STRIDE_W / SPACING_W) /* cells from one block to the next */
 
@@ -45,8 +45,9 @@ INLINE comb find_comb(const clp_conv_axis *axis, offset phase) {
     if (apart == 1)
         return (comb){axis->output, axis->input, axis->pad, 0};
     offset cell = ((phase - axis->pad) % apart + apart) % apart;
-    return (comb){(axis->output - phase + apart - 1) / apart, (axis->input - cell + apart - 1) / apart,
-                  (cell - phase + axis->pad) / apart, cell};
+    return (comb){(axis->output - phase + apart - 1) / apart,
+                  (axis->input - cell + apart - 1) / apart, (cell - phase + axis->pad) / apart,
+                  cell};
 }
 
 #endif

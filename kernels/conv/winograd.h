@@ -22,14 +22,14 @@ INLINE void transform_slab(global VALUE *packed, offset channels, offset tap) {
     ROLLED
     for (offset at = 0; at < channels * BLOCK; at += LANES) {
         values g[WINOGRAD_TAPS];
-        EACH_OF (i, 9)
-            g[i / 3 * 4 + i % 3] = GET(VALUE, packed + i * tap + at);
-        EACH_OF (i, 3)
-            spread_taps(g + 4 * i, 1);
-        EACH_OF (j, 4)
-            spread_taps(g + j, 4);
-        EACH_OF (i, WINOGRAD_TAPS)
-            PUT(VALUE, packed + i * tap + at, g[i]);
+        EACH_OF(i, 9)
+        g[i / 3 * 4 + i % 3] = GET(VALUE, packed + i * tap + at);
+        EACH_OF(i, 3)
+        spread_taps(g + 4 * i, 1);
+        EACH_OF(j, 4)
+        spread_taps(g + j, 4);
+        EACH_OF(i, WINOGRAD_TAPS)
+        PUT(VALUE, packed + i * tap + at, g[i]);
     }
 }
 
@@ -58,15 +58,15 @@ INLINE void transform_cells(const square *s, const pixels *in, offset channels, 
     ROLLED
     for (offset c = 0; c < channels; c += LANES) {
         values d[WINOGRAD_TAPS];
-        EACH_OF (i, WINOGRAD_TAPS)
-            d[i] = GET(VALUE, s->in + c + (i / 4 < 3 ? i / 4 * down : last_row) +
-                                  (i % 4 < 3 ? i % 4 * across : last_column));
-        EACH_OF (i, 4)
-            mix_cells(d + 4 * i, 1);
-        EACH_OF (j, 4)
-            mix_cells(d + j, 4);
-        EACH_OF (i, WINOGRAD_TAPS)
-            PUT(VALUE, to + i * apart + c, d[i]);
+        EACH_OF(i, WINOGRAD_TAPS)
+        d[i] = GET(VALUE, s->in + c + (i / 4 < 3 ? i / 4 * down : last_row) +
+                              (i % 4 < 3 ? i % 4 * across : last_column));
+        EACH_OF(i, 4)
+        mix_cells(d + 4 * i, 1);
+        EACH_OF(j, 4)
+        mix_cells(d + j, 4);
+        EACH_OF(i, WINOGRAD_TAPS)
+        PUT(VALUE, to + i * apart + c, d[i]);
     }
 }
 
@@ -75,13 +75,13 @@ INLINE void add_square(const square *s, const pixels *out, global const VALUE *p
     ROLLED
     for (int o = 0; o < BLOCK; o += LANES) {
         values m[WINOGRAD_TAPS];
-        EACH_OF (i, WINOGRAD_TAPS)
-            m[i] = GET(VALUE, products + i * HELD_ROWS * BLOCK + o);
-        EACH_OF (j, 4)
-            join_products(m + j, 4);
-        EACH_OF (i, 2)
-            join_products(m + 4 * i, 1);
-        EACH_OF (i, 4) {
+        EACH_OF(i, WINOGRAD_TAPS)
+        m[i] = GET(VALUE, products + i * HELD_ROWS * BLOCK + o);
+        EACH_OF(j, 4)
+        join_products(m + j, 4);
+        EACH_OF(i, 2)
+        join_products(m + 4 * i, 1);
+        EACH_OF(i, 4) {
             global VALUE *to = s->out + i / 2 * out->down + i % 2 * out->across + o;
             if (i / 2 < s->rows && i % 2 < s->columns)
                 PUT(VALUE, to, GET(VALUE, bias ? bias + o : to) + m[i / 2 * 4 + i % 2]);
@@ -94,7 +94,8 @@ ROUTINE void run_squares(const clp_conv_arguments *a, const piece *p, const pixe
                          const pixels *sums, global const VALUE *weights, global const VALUE *bias,
                          global VALUE *room, lookahead *next) {
     pixels in = COPY(*cells), out = COPY(*sums);
-    offset chunk = a->packing.chunk, channels = p->from.channels, pitch = (chunk + LANES - 1) & -LANES;
+    offset chunk = a->packing.chunk, channels = p->from.channels,
+           pitch = (chunk + LANES - 1) & -LANES;
     global VALUE *products = room + WINOGRAD_TAPS * HELD_ROWS * pitch;
     for (offset n = 0, i = 0, j = 0; n < p->to.images;) {
         square squares[HELD_ROWS];
@@ -112,10 +113,10 @@ ROUTINE void run_squares(const clp_conv_arguments *a, const piece *p, const pixe
         ROLLED
         for (int tap = 0; tap < WINOGRAD_TAPS; tap++) {
             global const VALUE *rows[HELD_ROWS];
-            EACH_OF (m, HELD_ROWS)
-                rows[m] = room + (tap * HELD_ROWS + m) * pitch;
+            EACH_OF(m, HELD_ROWS)
+            rows[m] = room + (tap * HELD_ROWS + m) * pitch;
             fetch_some(next + (tap % 2 ? NEXT_WEIGHTS : tap / 2 % 4));
-            EACH_PASS (first) {
+            EACH_PASS (first, p->to.channels) {
                 register_block block;
                 EACH_SUM {
                     block[m][v] = 0;

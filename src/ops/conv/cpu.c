@@ -56,7 +56,8 @@ static blocking choose_blocking(const clp_problem *problem, int64_t form) {
     int64_t mixed = form == FORM_DEPTHWISE || form == FORM_BIAS ? a->in_channels : 0;
     int64_t registers = problem->sum_type == CLPOOL_FLOAT64 ? 2 : 1; /* for one vector */
     int64_t wanted = form == FORM_DOTS ? a->out_channels : clp_ceil_div(a->out_channels, LANES);
-    int64_t vectors = balance(wanted, (form == FORM_DEPTHWISE && mixed == 1 ? 3 : 4) / registers);
+    int64_t most = form == FORM_DOTS ? 6 : form == FORM_DEPTHWISE && mixed == 1 ? 3 : 4;
+    int64_t vectors = balance(wanted, most / registers);
     int64_t height =
         clp_min(REGISTERS_FOR_SUMS / registers / (mixed > 1 ? mixed : vectors), MAX_HEIGHT);
     if (form == FORM_BIAS)
