@@ -118,13 +118,14 @@ void open_pass(job *work, int which, bool with_peer) {
 void close_pass(job *work) {
     close_onednn(work->peer.primitive);
     work->peer = (linked_peer){0};
+    clpool_release_packed_weights(work->packed);
     for (index_mode mode = 0; mode < INDEX_MODES; mode++)
         close_trial(&work->trials[mode]);
 }
 
 clpool_status launch_attempt(const job *work, const attempt *call, clpool_runtime *runtime) {
     return invoke_call(runtime, &work->trials[call->indices].call,
-                       &(clpool_launch){.variant = call->variant});
+                       &(clpool_launch){.variant = call->variant, .packed_weights = work->packed});
 }
 
 void clear_attempt(job *work, const attempt *call) {

@@ -37,6 +37,7 @@ typedef struct job {
     case_layer layers[INDEX_MODES];
     pass passes[MAX_PASSES + 1];
     bool uses_indices;
+    clpool_packed_weights *packed; /* or NULL */
     /* For the pass that is open. */
     trial trials[INDEX_MODES];
     linked_peer peer;

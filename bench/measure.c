@@ -22,6 +22,7 @@ typedef struct team {
     int id; /* for the server of peers */
     setting how;
     job work;
+    clpool_packed_weights packed;
     /* For the pass at hand. */
     result results[MOST_ATTEMPTS];
     int result_count;
@@ -106,6 +107,7 @@ static void verify_attempts(team *t, int which) {
     bool has_peers =
         !is_fused(t) && (!t->work.uses_indices || t->how.index_modes != 1U << NO_INDICES);
     open_pass(&t->work, which, has_peers && t->run->on_cpu && wants_peer(chosen, "onednn"));
+    t->work.packed = chosen->packed ? &t->packed : NULL;
     t->result_count = 0;
     for (index_mode mode = 0; mode < INDEX_MODES; mode++)
         for (int i = -1;

@@ -27,6 +27,7 @@ static const char usage[] =
     "                    scaling float32)\n"
     "  --indices LIST    window, plane for int64 ones, none (default: all; sweep and scaling "
     "window)\n"
+    "  --packed          convolutions keep their weights packed, as for inference\n"
     "  --variant LIST    also time these variants, where they suit\n"
     "  --peers LIST      all, none, or of onednn, pytorch, torch.compile, cudnn, onnxruntime\n"
     "                    (default: all; scaling none)\n"
@@ -103,7 +104,7 @@ static unsigned set_of(const char *flag, const char *const *table, names list) {
 // clang-format off
 enum flag {
     DEVICE, TUNING, ROUNDS, BUDGET, BEST, HELP,                       /* for every command */
-    PASS, LAYOUT, DTYPE, INDICES, VARIANT, PEERS, PYTHON, CSV, PLOTS, LIST, /* all but overhead */
+    PASS, LAYOUT, DTYPE, INDICES, VARIANT, PEERS, PYTHON, CSV, PLOTS, PACKED, LIST, /* all but overhead */
     WORKLOADS, FILTER, SKIP,                                          /* those that take a table */
     OP, WINDOW, STRIDE, SHAPE,                                        /* a sweep */
     FLAG_COUNT
@@ -113,7 +114,7 @@ enum flag {
 #define BARE(name, flag) {name, no_argument, NULL, flag}
 static const struct option flags[FLAG_COUNT + 1] = {
     VALUED("device", DEVICE), VALUED("tuning-file", TUNING), VALUED("rounds", ROUNDS),
-    VALUED("budget", BUDGET), BARE("best", BEST), BARE("help", HELP),
+    VALUED("budget", BUDGET), BARE("best", BEST), BARE("help", HELP), BARE("packed", PACKED),
     VALUED("pass", PASS), VALUED("layout", LAYOUT), VALUED("dtype", DTYPE),
     VALUED("indices", INDICES), VALUED("variant", VARIANT), VALUED("peers", PEERS),
     VALUED("python", PYTHON), VALUED("csv", CSV), VALUED("plots", PLOTS), BARE("list", LIST),
@@ -196,6 +197,7 @@ options parse_options(int argc, char **argv) {
         .budget_ms = given[BUDGET] ? parse_count("budget", given[BUDGET], 1, 3600000) : 500,
         .list = given[LIST],
         .best = given[BEST],
+        .packed = given[PACKED],
 
         .ops = given[OP] ? list_of(given, OP, NULL) : (names){{"max", "avg"}, 2},
         .windows = list_of(given, WINDOW, "2-31"),

@@ -34,7 +34,7 @@ typedef struct options {
     names filter, skip, passes, variants, peers;
     unsigned layouts, dtypes, index_modes;
     int rounds, budget_ms;
-    bool list, best;
+    bool list, best, packed;
     names ops, windows, strides, shapes; /* of a sweep */
 } options;
 

@@ -63,6 +63,23 @@ CLPOOL_API clpool_status clpool_conv_weights_double_backward(
     const clpool_tensor *gy, const clpool_tensor *ggw, const clpool_tensor *ggy,
     const clpool_tensor *gx, const clpool_launch *launch);
 
+/* For inference: a layer's weights, in the order that its kernels read them. Start it as {0}, and
+ * give it to clpool_conv() or clpool_conv_input_backward() as launch.packed_weights, with w as
+ * usual. The first call packs, and later ones reuse that, unless w is another tensor or their
+ * kernels want another order. Release it whenever w's values change or w is freed.
+ *
+ * Calls that share one must be on one context, and must not overlap on the host or on the device.
+ * Other operations, and variants that pack nothing, ignore it. */
+typedef struct clpool_packed_weights {
+    cl_mem buffer; /* all members are the library's */
+    int64_t bytes;
+    uint64_t key;
+    int64_t reserved[5];
+} clpool_packed_weights;
+
+/* Leaves it as {0}; NULL is allowed. Work that is already enqueued still completes. */
+CLPOOL_API void clpool_release_packed_weights(clpool_packed_weights *packed);
+
 /* The next two describe a result for clpool_allocate(): no gaps, no buffer, and the type and memory
  * order of the first tensor given. They need no device. */
 

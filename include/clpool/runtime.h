@@ -136,8 +136,9 @@ typedef struct clpool_launch {
     bool accumulate;              /* add into the output: for gradients, averages and sums */
     bool compile_only;            /* only check, compile and prove; tensors need no buffers */
     bool reserved_flags[6];
-    const struct clpool_epilogue *epilogue; /* see epilogue.h */
-    int64_t reserved[6];
+    const struct clpool_epilogue *epilogue;       /* see epilogue.h */
+    struct clpool_packed_weights *packed_weights; /* see conv.h */
+    int64_t reserved[5];
 } clpool_launch;
 
 CLPOOL_END_DECLS

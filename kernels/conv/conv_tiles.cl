@@ -9,6 +9,8 @@
  * WIDE_OFFSETS, WINOGRAD. */
 #include "winograd.h"
 
+#define CACHED_WEIGHTS (1 << 16)
+
 #ifndef WINOGRAD
 #define WINOGRAD 0
 #endif
@@ -191,10 +193,11 @@ CONV_KERNEL(conv_tiles) {
     offset blocks = a.groups * a.tiling.blocks, tasks = count_tiles(&a) * blocks;
     offset start = share_start(tasks, ITEMS, ITEM);
     offset end = share_start(tasks, ITEMS, ITEM + 1);
-    /* A dense layer's work-items pack for themselves: all weights once, or else a slab at a time.
+    /* Unless conv_pack has run, work-items pack for themselves: all at once, or a slab at a time.
      */
-    bool keeps = FORM != FORM_DENSE || a.tiling.weight_elements >= p->elements;
-    global VALUE *packed = FORM == FORM_DENSE ? own : workspace + p->start;
+    bool packs = FORM == FORM_DENSE && a.tiling.weight_elements;
+    bool keeps = !packs || a.tiling.weight_elements >= p->elements;
+    global VALUE *packed = packs ? own : workspace + p->start;
     /* Whole vectors and register blocks read past the tile's sums, and into the spare pixel. */
     clear(staged_out, own + a.tiling.slice_elements - staged_out);
     global VALUE *squares = staged_out + made.to_residual + RESIDUAL * a.tiling.output_elements;
@@ -206,8 +209,7 @@ CONV_KERNEL(conv_tiles) {
         for (offset o = 0; a.bias.end && o < to.channels; o++)
             shifts[o] = load_bias(bias, &a, to.c + o);
         for (offset slab = block * slabs;
-             FORM == FORM_DENSE && keeps && task < start + blocks && slab < (block + 1) * slabs;
-             slab++)
+             packs && keeps && task < start + blocks && slab < (block + 1) * slabs; slab++)
             pack_slab(weights, &a, slab, packed + slab * slab_elements);
         offset steps = pixels_of(&to) / HELD_ROWS / (WINOGRAD ? 2 : 1),
                all_steps = steps * MAX(slabs / a.d.tap_step, 1);
@@ -245,6 +247,10 @@ CONV_KERNEL(conv_tiles) {
             if (!keeps && slab != next_slab)
                 ahead[NEXT_WEIGHTS] =
                     COPY(look_to_slab(weights, &a, next_slab, steps * PASSES * now.taps_down));
+            if (FORM == FORM_DENSE && !packs && slab != next_slab && p->elements > CACHED_WEIGHTS)
+                ahead[NEXT_WEIGHTS] =
+                    COPY(spread((size_t)(packed + next_slab * slab_elements), VALUE_BYTES,
+                                slab_elements, 1, 0, 1, 0, steps * PASSES * now.taps_down));
             pixels cells = input_pixels(in, &a, &now.from, &held, staged_in), part = COPY(sums);
             part.first = corner_of(&sums, &to, &now.to);
             sweep whole = {

@@ -324,7 +324,8 @@ class Launch(Structure):
         ("compile_only", c_bool),
         ("reserved_flags", c_bool * 6),
         ("epilogue", POINTER(Epilogue)),
-        ("reserved", c_int64 * 6),
+        ("packed_weights", c_void_p),
+        ("reserved", c_int64 * 5),
     )
 
 

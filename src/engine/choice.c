@@ -149,6 +149,7 @@ static void record(attempt *a) {
     }
     memcpy(task->buffers, a->plan.buffers, sizeof task->buffers);
     task->scratch = a->plan.scratch;
+    task->packing = a->plan.packing;
     task->bytes = a->plan.bytes;
     task->enqueue = a->plan.enqueue;
 }
@@ -318,7 +319,8 @@ clp_planner clp_start_planner(clpool_runtime *runtime, const clp_call *call,
                               const clpool_launch *launch, bool misaligned,
                               clp_schedule *schedule) {
     /* The variable lets small tensors test the kernels that huge ones get. */
-    clp_setup setup = {launch->accumulate, misaligned, getenv("CLPOOL_WIDE_OFFSETS") != NULL};
+    clp_setup setup = {launch->accumulate, misaligned, getenv("CLPOOL_WIDE_OFFSETS") != NULL,
+                       launch->packed_weights != NULL};
     return (clp_planner){.runtime = runtime,
                          .call = call,
                          .setup = setup,

@@ -16,7 +16,7 @@ enum {
 /* All that a schedule depends on. The bytes are the attrs, then the tensors that are given. */
 typedef struct key {
     const clp_op *op;
-    int64_t accumulate, activation, misaligned, tuning;
+    int64_t accumulate, keeps_packing, activation, misaligned, tuning;
     uint64_t given, unused;
     char variant[32];
     unsigned char bytes[CLP_ATTRS_BYTES + (CLP_LIST + LONGEST_REMEMBERED) * sizeof(clpool_tensor)];
@@ -33,6 +33,7 @@ static size_t make_key(const clpool_runtime *runtime, const clp_call *call,
         return 0;
     made->op = call->op;
     made->accumulate = launch->accumulate;
+    made->keeps_packing = launch->packed_weights != NULL;
     made->activation = call->epilogue.activation;
     made->tuning = runtime->tuning.serial;
     size_t size = call->op->family->attrs_size;

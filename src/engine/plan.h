@@ -36,8 +36,9 @@ enum {
 /* What a step depends on besides its call. */
 typedef struct clp_setup {
     bool accumulate;
-    bool misaligned; /* some buffer starts off a multiple of 16 bytes */
-    bool wide;       /* use 64-bit offsets, however small the tensors */
+    bool misaligned;    /* some buffer starts off a multiple of 16 bytes */
+    bool wide;          /* use 64-bit offsets, however small the tensors */
+    bool keeps_packing; /* the launch has packed weights */
 } clp_setup;
 
 typedef struct clp_kernel {
@@ -51,6 +52,12 @@ typedef struct clp_kernel {
     bool before_epilogue; /* it stores no results, so one program serves every activation */
 } clp_kernel;
 
+/* What a plan's first kernel leaves in scratch, if that depends on one tensor alone. */
+typedef struct clp_packing {
+    uint64_t order; /* equal for equal contents; 0 if there is no such kernel */
+    size_t tensor;
+} clp_packing;
+
 typedef struct clp_running clp_running;
 
 typedef struct clp_plan {
@@ -60,6 +67,8 @@ typedef struct clp_plan {
     clp_scratch scratch;
     int64_t bytes; /* read and written, for the profile */
     int64_t path;  /* tells apart what the same programs do in ways that need proofs of their own */
+
+    clp_packing packing;
 
     const clpool_runtime *runtime;
     size_t kernel_count;

@@ -2,10 +2,13 @@
 
 #include "core/arithmetic.h"
 #include "core/tensor.h"
+#include "runtime/allocator.h"
 #include "runtime/buffers.h"
 #include "runtime/driver.h"
+#include "runtime/hash.h"
 #include "runtime/stack.h"
 
+#include <clpool/conv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,10 +156,45 @@ static clpool_status run_schedule(const clp_call *call, clp_schedule *schedule,
     return CLPOOL_OK;
 }
 
+void clpool_release_packed_weights(clpool_packed_weights *packed) {
+    if (packed && packed->buffer)
+        clReleaseMemObject(packed->buffer);
+    if (packed)
+        *packed = (clpool_packed_weights){0};
+}
+
+/* The caller's buffer is the scratch of the call's one task. */
+static clpool_status run_with_packing(clpool_runtime *runtime, const clp_call *call,
+                                      clp_schedule *schedule, const clpool_launch *launch) {
+    clpool_packed_weights *packed = launch->packed_weights;
+    clp_task *task = schedule->tasks;
+    CLP_TRY(clp_check_reserved("the packed weights", packed->reserved, sizeof packed->reserved));
+    if (packed->bytes < task->scratch.bytes) {
+        clpool_release_packed_weights(packed);
+        CLP_TRY(clp_create_buffer(runtime, task->scratch.bytes, NULL, &packed->buffer));
+        packed->bytes = task->scratch.bytes;
+    }
+    uint64_t key = XXH3_64bits_withSeed(&call->tensors[task->packing.tensor]->buffer,
+                                        sizeof(cl_mem), task->packing.order);
+    clp_sequence sequence;
+    CLP_TRY(clp_begin_sequence(runtime, launch, (clp_scratch){0}, &sequence));
+    sequence.scratch = packed->buffer;
+    clp_running running;
+    const void *arguments = start(&running, call, schedule, task, &sequence);
+    clpool_status status = CLPOOL_OK;
+    for (size_t i = packed->key == key; i < task->launch_count && status == CLPOOL_OK; i++)
+        status = clp_launch_kernel(&running, i, arguments, 0);
+    packed->key = status == CLPOOL_OK ? key : 0;
+    return clp_end_sequence(&sequence, status);
+}
+
 clpool_status clp_run_schedules(clpool_runtime *runtime, const clp_call *calls,
                                 clp_schedule *schedules, size_t count,
                                 const clpool_launch *launch) {
     clp_task *first = schedules->tasks;
+    if (launch->packed_weights && !launch->compile_only && schedules->count == 1 &&
+        first->packing.order && !first->enqueue)
+        return run_with_packing(runtime, calls, schedules, launch);
     if (count == 1 && schedules->count == 1 && first->launch_count == 1 && !first->scratch.bytes &&
         !first->enqueue &&
         !first->launches->slice) { /* the usual call, which needs no event of its own */

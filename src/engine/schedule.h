@@ -25,6 +25,7 @@ typedef struct clp_task {
     } launches[CLP_MAX_KERNELS];
     int buffers[CLP_MAX_BUFFERS];
     clp_scratch scratch;
+    clp_packing packing;
     int64_t bytes;
     clpool_status (*enqueue)(clp_running *running);
     clp_problem_room problem;

@@ -4,6 +4,7 @@
 #include "support/fence.h"
 #include "support/random.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -117,7 +118,7 @@ static void close_buffer(buffer *b) {
     free(b->received.data);
 }
 
-static clpool_status invoke(const session *s) {
+static clpool_status invoke_with(const session *s, clpool_packed_weights *packed) {
     const conv_trial *t = s->trial;
     const clpool_window *window = &t->window;
     const clpool_tensor *v[ROLE_COUNT];
@@ -127,6 +128,7 @@ static clpool_status invoke(const session *s) {
     epilogue.residual = t->has_residual ? &s->layer.residual.view : NULL;
     clpool_launch launch = {.variant = t->variant,
                             .accumulate = t->accumulate,
+                            .packed_weights = packed,
                             .epilogue =
                                 t->seed % 2 || t->activation || t->has_residual ? &epilogue : NULL};
     int64_t groups = t->groups == 1 ? (int64_t)(t->seed % 2) : t->groups;
@@ -146,6 +148,13 @@ static clpool_status invoke(const session *s) {
     }
 }
 
+static clpool_status invoke(const session *s) {
+    clpool_packed_weights packed = {0};
+    clpool_status status = invoke_with(s, s->trial->seed % 7 > 4 ? &packed : NULL);
+    clpool_release_packed_weights(&packed);
+    return status;
+}
+
 static void run(session *s) {
     cl_command_queue queue = clpool_runtime_queue(s->runtime);
     cl_int errors = CL_SUCCESS;
@@ -162,6 +171,15 @@ static void run(session *s) {
     ck_assert_msg(status == CLPOOL_OK, "%s: %s", s->label, clpool_last_error());
 }
 
+/* The manual's bound, for factors of at most 1. Small integers still give exact sums. */
+static double winograd_error(const conv_trial *t, conv_role role) {
+    if (!t->reals || !t->variant || strcmp(t->variant, "cpu_winograd") != 0)
+        return 0;
+    double squares = (double)((role == Y || role == GGY ? t->inputs : t->outputs) *
+                              (t->window.rank == 3 ? t->taps[0] : 1));
+    return 16 * (squares + 12) * FLT_EPSILON * 9 * squares;
+}
+
 static void check_values(const session *s, conv_role role) {
     static const conv_result results[ROLE_COUNT] = {CONV_GX, CONV_Y, CONV_GW,
                                                     CONV_GB, CONV_Y, CONV_GX};
@@ -171,6 +189,7 @@ static void check_values(const session *s, conv_role role) {
     for (int64_t i = 0; i < count; i += t->stride ? t->stride : 1) {
         conv_expectation expected = conv_expect(
             &s->layer, results[role], i, t->accumulate ? ref_get(&b->sent, i).real : 0, !t->reals);
+        expected.tolerance += winograd_error(t, role);
         double found = ref_get(&b->received, i).real;
         if (!conv_meets(expected, found))
             ck_abort_msg("%s: element %" PRId64 " is %.17g, not %.17g", s->label, i, found,

@@ -208,6 +208,36 @@ START_TEST(clblast_lets_go_of_a_destroyed_runtimes_context) {
 }
 END_TEST
 
+/* The weights are changed against the contract, which shows whether they are read again. */
+START_TEST(packed_weights_are_reused_until_released_or_given_other_weights) {
+    open_runtime(0);
+    clpool_window window = {.rank = 1};
+    clpool_tensor x = make_tensor(runtime, CLPOOL_FLOAT32, SHAPE(2, CHANNELS, 150), VALUES(1));
+    clpool_tensor y = make_tensor(runtime, CLPOOL_FLOAT32, SHAPE(2, CHANNELS, 150), VALUES(0));
+    clpool_tensor w[3];
+    for (int i = 0; i < 3; i++)
+        w[i] = make_tensor(runtime, CLPOOL_FLOAT32, SHAPE(CHANNELS, CHANNELS, 1), VALUES(i + 1));
+    clpool_packed_weights packed = {0};
+    clpool_launch launch = {.variant = _i ? "gpu_products" : "cpu_tiles",
+                            .packed_weights = &packed};
+#define CONVOLVES_TO(weights, weight)                                                              \
+    ck_assert_ok(clpool_conv(runtime, &window, 1, &x, weights, NULL, &y, &launch));                \
+    ck_assert(holds(runtime, &y, VALUES(CHANNELS *(weight))))
+    CONVOLVES_TO(&w[0], 1);
+    ck_assert_int_eq(clEnqueueCopyBuffer(clpool_runtime_queue(runtime), w[1].buffer, w[0].buffer, 0,
+                                         0, (size_t)clpool_tensor_bytes(w), 0, NULL, NULL),
+                     CL_SUCCESS);
+    buffers_made = 0;
+    CONVOLVES_TO(&w[0], 1);
+    ck_assert_int_eq(buffers_made, 0);
+    clpool_release_packed_weights(&packed);
+    ck_assert_ptr_null(packed.buffer);
+    CONVOLVES_TO(&w[0], 2);
+    CONVOLVES_TO(&w[2], 3);
+    clpool_release_packed_weights(&packed);
+}
+END_TEST
+
 /* Unfolded whole, this image would take 2.2 GB. */
 START_TEST(a_large_layer_runs_inside_the_default_limit) {
     open_runtime(0);
@@ -241,6 +271,8 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, a_held_call_delays_another_queue_only_for_lack_of_room, 0, 2);
     tcase_add_test(tests, a_larger_call_replaces_a_held_buffer_and_runs_after_it);
     tcase_add_test(tests, without_room_the_general_kernel_runs_and_a_forced_route_is_refused);
+    tcase_add_loop_test(tests, packed_weights_are_reused_until_released_or_given_other_weights, 0,
+                        2);
     tcase_add_test(tests, clblast_lets_go_of_a_destroyed_runtimes_context);
     return run_tests("conv_workspace", tests);
 }

@@ -218,7 +218,7 @@ END_TEST
 
 START_TEST(bad_launch_settings_are_refused) {
     start_from(valid_case(_i));
-    REFUSES(staged.launch.reserved[5] = 1, INVALID_ARGUMENT, "reserved");
+    REFUSES(staged.launch.reserved[4] = 1, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.reserved_flags[5] = true, INVALID_ARGUMENT, "reserved");
     REFUSES(staged.launch.wait_count = 3, INVALID_ARGUMENT, "3");
     if (!signature()->accumulates)

@@ -223,6 +223,7 @@ static void make_plan(clp_plan *plan, const clpool_device *device, int64_t form,
     /* Whether work-items move their own slabs, and no packed copy of all weights is shared. */
     bool by_slabs = form == FORM_DENSE && (!a->writes_weights || shares_evenly(slabs, cores) ||
                                            a->packing.elements > room);
+    by_slabs &= !problem->keeps_packing || winograd || a->packing.elements > room;
     t->weight_elements = by_slabs ? a->packing.elements / slabs : 0;
     room += room - (by_slabs ? 0 : a->packing.elements);
     int64_t cache = clp_max(clp_min(STAGED_INPUT_BYTES / bytes, room / 4 / workers), LANES);

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "kernel_sources.h"
+#include "runtime/hash.h"
 
 enum {
     CPU_GROUP_SIZE = 16,
@@ -64,4 +65,16 @@ void clp_add_conv_packing(clp_plan *plan, const clpool_device *device, int64_t p
     p->start = clp_conv_reserve(plan, parts * p->elements);
     clp_add_conv_kernel(plan, device, &clp_kernel_conv_pack, CLP_CONV_PLAIN, p->elements / p->block)
         ->aside = "";
+    if (!plan->problem->keeps_packing)
+        return;
+    const clp_conv_arguments *a = &plan->problem->arguments;
+    const struct {
+        clp_conv_view weights;
+        clp_conv_packing packing;
+        int64_t sizes[7];
+    } order = {a->weights,
+               *p,
+               {a->groups, a->out_channels, a->in_channels, a->d.size, a->h.size, a->w.size,
+                plan->problem->sum_type}};
+    plan->packing = (clp_packing){XXH3_64bits(&order, sizeof order) | 1, CLP_CONV_W};
 }

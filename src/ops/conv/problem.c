@@ -174,5 +174,8 @@ clp_problem clp_pose_conv(const clp_call *call, const clpool_axis *axes, clp_set
             problem.sum_type = CLPOOL_FLOAT64;
     problem.small_offsets = !setup.wide && has_small_offsets(a);
     problem.misaligned = setup.misaligned;
+    /* A product's or a second gradient's weights may be what changes from call to call. */
+    problem.keeps_packing =
+        setup.keeps_packing && direction <= CLP_CONV_INPUT && call->op == clp_conv_op_at(direction);
     return problem;
 }

@@ -22,6 +22,7 @@ struct clp_problem {
     clpool_dtype sum_type;
     bool small_offsets; /* positions, offsets and counts of elements all fit in 30 bits */
     bool misaligned;    /* as in clp_setup */
+    bool keeps_packing; /* for later calls */
     clp_knobs knobs;    /* set by tuning */
 };
 

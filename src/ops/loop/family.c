@@ -10,7 +10,8 @@ CLP_ASSERT_FAMILY_FITS(CLP_LOOP_BUFFERS);
 
 /* Under this many elements a launch costs more than the work, so no new program is worth it. */
 enum {
-    FEW_ELEMENTS = 1 << 11
+    FEW_TERMS = 1 << 11,
+    FEW_ELEMENTS = 1 << 8 /* of a map: an optimiser makes thousands on small parameters */
 };
 
 static const clp_op *op_at(size_t position) {
@@ -109,7 +110,9 @@ static clpool_status pose_loop(const clp_call *call, const clp_loops *loops, con
                                       (a->results * a->terms < 2) << 7 | call->epilogue.activation},
                      .description = description,
                      .not_preferred =
-                         a->results * a->terms < FEW_ELEMENTS ? "there are few elements" : NULL,
+                         a->results * a->terms < (a->terms > 1 ? FEW_TERMS : FEW_ELEMENTS)
+                             ? "there are few elements"
+                             : NULL,
                      .trivial = a->terms == 0};
     for (int s = 0; s < SLOTS; s++)
         step.plan.buffers[s] = loop->slots[s].buffer;
