@@ -165,6 +165,12 @@ class Operation:
     def run(self, call: Call, arguments: Sequence[Any], add_to: Any = None) -> Any:
         if self.host_check and isinstance(call, HostCall):
             self.host_check(*arguments)
+        results, passed = self.bind(call, arguments, add_to)
+        call.run(self.name, *passed)
+        return results
+
+    def bind(self, call: Call, arguments: Sequence[Any], add_to: Any = None) -> tuple[Any, Any]:
+        """Makes the arrays for the results, and the C function's arguments."""
         tensors = self.tensors(arguments, call.read)
         layouts = self.describe(*tensors)
         call.launch.accumulate = add_to is not None
@@ -176,8 +182,7 @@ class Operation:
         passed += outputs if self.output_count > 1 else [outputs] * self.output_count
         if self.marshal:
             passed = list(self.marshal(dict(zip(self.roles, tensors, strict=True)), *passed))
-        call.run(self.name, *passed)
-        return results
+        return results, passed
 
 
 def described(result: str, *arguments: object) -> c.Tensor:

@@ -137,7 +137,7 @@ START_TEST(bad_launch_settings_are_refused) {
                    "wait_count is 2, but wait_list is NULL");
     ASSERT_REFUSED(pool_job(&work, &(clpool_launch){.wait_list = &missing, .wait_count = 1}),
                    CLPOOL_INVALID_ARGUMENT, "wait_list[0] is NULL");
-    ASSERT_REFUSED(pool_job(&work, &(clpool_launch){.reserved[5] = 1}), CLPOOL_INVALID_ARGUMENT,
+    ASSERT_REFUSED(pool_job(&work, &(clpool_launch){.reserved[4] = 1}), CLPOOL_INVALID_ARGUMENT,
                    "reserved");
     ck_assert_ok(pool_job(&work, &(clpool_launch){.wait_list = &missing, .wait_count = 0}));
     ck_assert(job_is_right(&work));

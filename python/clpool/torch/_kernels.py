@@ -1,6 +1,6 @@
-"""The two kernels of an operator: one that calls the library, and a fake one that only describes.
+"""Calls on tensors, and an operator's fake kernel, which only describes its results.
 
-Both take an operation's arguments, among which a layout may be a shape, and the results' order.
+That takes an operation's arguments, among which a layout may be a shape, and the results' order.
 """
 
 import contextlib
@@ -124,17 +124,6 @@ class TorchCall(TensorCall, HostCall):
         if tensor.buffer and (not start or self._spans[-1].end > start + storage.nbytes()):
             raise ValueError(f"a tensor of the shape {tuple(array.shape)} has lost its storage")
         return tensor
-
-
-# The kinds of call for tensors that are not on the CPU, by their device's type.
-DEVICE_CALLS: dict[str, type[TensorCall]] = {}
-
-
-def compute(operation: Operation, arguments: Sequence[Any], order: Order | None) -> Any:
-    first = present(operation.inputs(arguments))[0]
-    call = (TorchCall if first.is_cpu else DEVICE_CALLS[first.device.type])([])
-    call.order = order
-    return operation.run(call, call.prepare(operation, arguments))
 
 
 def _fake_of_shape(call: TorchCall, operation: Any, given: Sequence[Any]) -> Any:

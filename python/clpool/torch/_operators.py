@@ -11,9 +11,10 @@ from torch import Tensor
 from .. import _calls
 from .._operation import OPERATIONS, Operation, each, present
 from .._split_operations import COPIES
+from ._computing import compute
 from ._epilogues import apply_epilogue, is_relu
 from ._internals import below_autograd, has_forward_mode, has_transforms, is_ordinary
-from ._kernels import TorchCall, compute, fake, from_schema, order_of, to_schema
+from ._kernels import TorchCall, fake, from_schema, order_of, to_schema
 from ._tensors import Order, check
 
 _library = torch.library.Library("clpool", "DEF")

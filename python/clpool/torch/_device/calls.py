@@ -7,7 +7,8 @@ from torch import Tensor
 
 from ... import _structs as c
 from ..._calls import describe
-from .._kernels import DEVICE_CALLS, TensorCall
+from .._computing import DEVICE_CALLS
+from .._kernels import TensorCall
 from .._tensors import DEVICE_TYPE
 from . import memory
 
