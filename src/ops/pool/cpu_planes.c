@@ -76,7 +76,7 @@ static const char *not_preferred(const clp_problem *problem) {
         return "there are few planes";
     if (a.w.size >= CLP_CPU_LANES)
         return "windows fill the lanes";
-    if (clp_unrolling_unsupported(problem))
+    if (clp_unrolling_unsupported(problem) || clp_unrolling_not_preferred(problem))
         return clp_gathering_not_preferred(problem);
     return a.w.output > CLP_CPU_LANES / 2 ? "rows fill the lanes" : NULL;
 }

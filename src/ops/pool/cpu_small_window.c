@@ -127,6 +127,8 @@ static const char *pixels_unsupported(const clp_problem *problem) {
 /* A tile decodes an index in the plane again for each of its columns. */
 static const char *not_preferred(const clp_problem *problem) {
     const clp_pool_arguments *a = &problem->arguments;
+    if (clp_unrolling_not_preferred(problem))
+        return clp_unrolling_not_preferred(problem);
     return !a->coding.window_local && a->h.size * a->w.size > MOST_DECODED_TAPS
                ? clp_gathering_not_preferred(problem)
                : NULL;
@@ -136,5 +138,5 @@ const clp_variant clp_cpu_rows = {"cpu_rows", CLP_FOR_CPU, rows_unsupported, not
                                   plan_rows};
 const clp_variant clp_cpu_channels = {"cpu_channels", CLP_FOR_CPU, channels_unsupported,
                                       not_preferred, plan_channels};
-const clp_variant clp_cpu_pixels = {"cpu_pixels", CLP_FOR_CPU, pixels_unsupported, NULL,
+const clp_variant clp_cpu_pixels = {"cpu_pixels", CLP_FOR_CPU, pixels_unsupported, clp_unrolling_not_preferred,
                                     plan_pixels};

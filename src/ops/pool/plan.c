@@ -15,6 +15,7 @@ enum {
     MAX_UNROLLED_TAPS = 49,
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_STRIDE = 4,
+    LARGE_TENSOR = 1 << 20,
     MAX_EXACT_DIVISOR = 1 << 15, /* times a tie between two bytes, it is a float */
 };
 
@@ -70,6 +71,12 @@ const char *clp_unrolling_unsupported(const clp_problem *problem) {
         clp_max(clp_extent(h), clp_extent(w)) > MAX_UNROLLED_EXTENT)
         return "the window is large";
     return clp_max(h->stride, w->stride) > MAX_UNROLLED_STRIDE ? "the stride is over 4" : NULL;
+}
+
+const char *clp_unrolling_not_preferred(const clp_problem *problem) {
+    return problem->is_adaptive && clp_full_elements(&problem->arguments) < LARGE_TENSOR
+               ? "the window follows the size of a small tensor"
+               : NULL;
 }
 
 static bool slot_is_aligned(const clp_problem *problem, int slot, clp_lane_axis along,

@@ -40,6 +40,9 @@ const char *clp_stray_index_unsupported(const clp_problem *problem);
 /* Why not to compile the window in and unroll it. */
 const char *clp_unrolling_unsupported(const clp_problem *problem);
 
+/* Why not, though it could be: pictures of each new size would compile another program. */
+const char *clp_unrolling_not_preferred(const clp_problem *problem);
+
 /* Whether rows, or runs of channels, start and end on multiples of these numbers of elements. */
 bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t full_size,
                     int64_t pooled);

@@ -320,6 +320,7 @@ clp_problem clp_pose_problem(const clp_pooling *pooling, int reduction,
     a->channels = pooling->channels;
     a->nan_rule = (short)window->nan_rule;
     a->accumulate = pooling->accumulate;
+    problem.is_adaptive = window->placement == CLPOOL_ADAPTIVE;
     problem.unpools = pooling->unpools;
     problem.quantized = pooling->quantized;
     problem.output_type = tensors[SLOT_OUT] ? tensors[SLOT_OUT]->dtype : dtype;

@@ -26,6 +26,7 @@ struct clp_problem {
     int power_class;              /* 1, 2, or 0 for any other */
     bool small_coordinates;       /* positions and codes fit the 32-bit lanes of a vector */
     bool small_offsets;           /* and so do offsets and counts of elements */
+    bool is_adaptive;             /* the window follows the input's size */
     bool unpools;                 /* an index may then name any cell of its plane */
     bool misaligned_buffer;       /* one starts off a multiple of 16 bytes */
     clp_knobs knobs;              /* set by tuning */
