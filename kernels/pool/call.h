@@ -262,6 +262,12 @@ INLINE call anchored(const call *k, place full, place pooled) {
     return near;
 }
 
+/* Where the vector of channels starts that would at `c`. Unless RAGGED, all vectors are whole, and
+ * the second overlaps the first as far as it must. One work-item has both. */
+INLINE offset backed_up(const call *k, offset c) {
+    return RAGGED ? c : MAX(c - (-k->channels & (LANES - 1)), 0);
+}
+
 /* The same plane as `p`, at other coordinates. */
 INLINE place moved(place p, offset d, offset h, offset w) {
     place q = {p.n, p.c, d, h, w};

@@ -40,6 +40,20 @@ INLINE void receive_window(const call *whole, gatherer *g, place p, const coveri
 
 #ifdef TILED
 
+INLINE void store_row(const call *k, place first, const source *sources, offset code) {
+    call single = COPY(*k);
+    single.tile.c = 1; /* then the compiler keeps the one source in registers */
+    source only = COPY(*sources);
+    place cell = COPY(first);
+    ints codes = INTS(code);
+    ROLLED
+    for (offset w = 0; w < k->w.size; w++, cell.w++, codes += INTS(k->w.code))
+        if (k->tile.c == 1)
+            store_run(&single, cell, &only, 0, codes);
+        else
+            store_run(k, cell, sources, 0, codes);
+}
+
 INLINE void process(const call *k, place p) {
     p.c = first_channel(k, p);
     box b = box_at(k, p);
@@ -49,13 +63,10 @@ INLINE void process(const call *k, place p) {
             load_sources(k, from, cell_of(k, from, &b, 0, 0, 0), INTS(0), channels_from(k, from)));
     for (offset d = 0; d < b.d.length; d++)
         for (offset h = 0; h < b.h.length; h++) {
-            ROLLED
-            for (offset w = 0; w < b.w.length; w++) {
-                place cell = cell_of(k, p, &b, d, h, w);
-                call near = anchored(k, cell, p);
-                WITH_STORES_DECIDED(near,
-                                    store_run(&near, cell, sources, 0, INTS(code_of(k, d, h, w))))
-            }
+            place first = cell_of(k, p, &b, d, h, 0);
+            call near = anchored(k, first, p);
+            near.out.ahead = ahead_of_row(k, &k->out, p, h, PREFETCH_BYTES);
+            WITH_STORES_DECIDED(near, store_row(&near, first, sources, code_of(k, d, h, 0)))
         }
 }
 

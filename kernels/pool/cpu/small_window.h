@@ -33,7 +33,9 @@ INLINE patch patch_at(const call *k, place block, offset height, offset width) {
          next += (step), more = next < (end))
 
 #if ALONG_C
-#define EACH_CHANNEL(counter, area) EACH_STEP (counter, area.first.c, area.end.c, LANES)
+#define EACH_CHANNEL(counter, area)                                                                \
+    EACH_STEP (counter, area.first.c, area.end.c, LANES)                                           \
+        if (counter = backed_up(&in_cell, counter), true)
 #define PAD_W 0 /* where it matters, it is a run-time value */
 #else
 #define EACH_CHANNEL(counter, area)

@@ -16,6 +16,7 @@ static void walk_small_windows(clp_plan *plan, const clpool_device *device, clp_
     clp_pool_arguments *a = &plan->problem->arguments;
     int64_t all = a->batch * grid.c * grid.d * grid.h * grid.w;
     int64_t steps = clp_min(PATCH_STEPS, clp_ceil_div(all, (int64_t)4 * device->compute_units));
+    steps = clp_max(steps, 2); /* for vectors that overlap */
     a->tile_channels = along == CLP_ALONG_C ? clp_evenly(grid.c, steps) : 1;
     a->tile_width = clp_evenly(grid.w, steps / a->tile_channels);
     a->tile_height = clp_evenly(grid.h, steps / (a->tile_channels * a->tile_width));
@@ -138,5 +139,5 @@ const clp_variant clp_cpu_rows = {"cpu_rows", CLP_FOR_CPU, rows_unsupported, not
                                   plan_rows};
 const clp_variant clp_cpu_channels = {"cpu_channels", CLP_FOR_CPU, channels_unsupported,
                                       not_preferred, plan_channels};
-const clp_variant clp_cpu_pixels = {"cpu_pixels", CLP_FOR_CPU, pixels_unsupported, clp_unrolling_not_preferred,
-                                    plan_pixels};
+const clp_variant clp_cpu_pixels = {"cpu_pixels", CLP_FOR_CPU, pixels_unsupported,
+                                    clp_unrolling_not_preferred, plan_pixels};

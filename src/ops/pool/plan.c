@@ -141,6 +141,11 @@ static bool sums_need_64_bits(const clp_problem *problem, int lanes) {
            a->divisor < -INT32_MAX || a->divisor > INT32_MAX;
 }
 
+bool clp_vectors_overlap(const clp_problem *problem) {
+    const clp_pool_arguments *a = &problem->arguments;
+    return a->channels > CLP_CPU_LANES && a->channels % CLP_CPU_LANES && !a->accumulate;
+}
+
 void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial) {
     *plan->problem = *problem;
@@ -155,8 +160,14 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_define(plan, "ALONG_C", along == CLP_ALONG_C);
     bool always_ragged = along == CLP_ALONG_W || source == &clp_kernel_slide_separably ||
                          source == &clp_kernel_slide_flat || source == &clp_kernel_scatter_sliding;
+    bool backs_up =
+        clp_vectors_overlap(problem) &&
+        (source == &clp_kernel_reduce_small_window || source == &clp_kernel_backward_small_window ||
+         source == &clp_kernel_reduce_any_window || source == &clp_kernel_backward_any_window);
     clp_define(plan, "RAGGED",
-               lanes == CLP_CPU_LANES && (always_ragged || problem->arguments.channels % lanes));
+               lanes == CLP_CPU_LANES &&
+                   (always_ragged || (problem->arguments.channels % lanes && !backs_up)));
+    plan->path = along == CLP_ALONG_C && backs_up;
     clp_define(plan, "WIDE_VALUES", sums_need_64_bits(problem, lanes));
     clp_define(plan, "WIDE_OFFSETS", serial || !problem->small_offsets);
     clp_define(plan, "ON_CPU", clp_suits_cpu_kernels(device));
@@ -220,7 +231,8 @@ void clp_allow_streaming(clp_plan *plan, const clp_problem *problem, const clpoo
     clp_pool_arguments *a = &plan->problem->arguments;
     int64_t size = (int64_t)clpool_dtype_size(problem->dtype);
     int64_t piece = STREAM_PIECE_OF(problem->reduction, size);
-    if (!clp_should_stream(problem, device))
+    if (!clp_should_stream(problem, device) ||
+        (along == CLP_ALONG_C && clp_vectors_overlap(problem)))
         return;
     if (slot_is_aligned(problem, SLOT_OUT, along, CLP_CPU_LANES))
         a->streaming = (short)(CLP_CPU_LANES * size);

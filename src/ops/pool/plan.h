@@ -50,6 +50,10 @@ bool clp_is_aligned(const clp_problem *problem, clp_lane_axis along, int64_t ful
 /* Whether the output has its channels inside its rows. */
 bool clp_has_channels_inner(const clp_problem *problem, int slot);
 
+/* Whether channels that do not fill their vectors can take whole ones that overlap: see backed_up()
+ * in kernels/pool/call.h. */
+bool clp_vectors_overlap(const clp_problem *problem);
+
 /* `serial` work-items take long runs of work, in groups of one, as CPUs like. */
 void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_device *device,
                     const clp_kernel_source *source, clp_lane_axis along, int lanes, bool serial);
