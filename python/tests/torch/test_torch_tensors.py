@@ -1,5 +1,7 @@
 """Unusual tensors give the right value and gradient, or a refusal."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import clpool
 import clpool.torch as ct
 import numpy as np
@@ -181,3 +183,25 @@ def test_gradient_is_contiguous_when_output_padding_reaches_the_stride():
     x = torch.ones(1, 1, 2, 2, requires_grad=True)
     y = ct.conv_transpose2d(x, torch.ones(1, 1, 2, 2), output_padding=1, dilation=2)
     assert grad(y.sum(), x)[0].is_contiguous()
+
+
+def test_small_calls_that_are_alike_keep_their_own_values_and_results():
+    inputs = [torch.randn(2, 3, 9, 12)[..., ::2] for _ in range(3)]
+    results = [ct.max_pool2d(x, 2, return_indices=True) for x in inputs]
+    for x, found in zip(inputs, results, strict=True):
+        assert all(map(torch.equal, found, functional.max_pool2d(x, 2, return_indices=True)))
+
+
+def test_a_small_call_with_a_large_result_is_right():
+    y, indices = torch.tensor([[[5.0, 7.0]]]), torch.tensor([[[3, 99_999]]])
+    arguments = y, indices, 50_000
+    assert torch.equal(ct.max_unpool1d(*arguments), functional.max_unpool1d(*arguments))
+
+
+def test_small_calls_on_threads_do_not_mix():
+    def work(number):
+        x = torch.full((1, 2, 4), float(number))
+        return all(bool((ct.avg_pool1d(x, 2) == number).all()) for _ in range(200))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(8)))
