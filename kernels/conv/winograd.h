@@ -70,10 +70,10 @@ INLINE void transform_cells(const square *s, const pixels *in, offset channels, 
     }
 }
 
-INLINE void add_square(const square *s, const pixels *out, global const VALUE *products,
-                       global const VALUE *bias) {
+INLINE void add_square(const square *s, const pixels *out, offset channels,
+                       global const VALUE *products, global const VALUE *bias) {
     ROLLED
-    for (int o = 0; o < BLOCK; o += LANES) {
+    for (int o = 0; o < channels; o += LANES) {
         values m[WINOGRAD_TAPS];
         EACH_OF(i, WINOGRAD_TAPS)
         m[i] = GET(VALUE, products + i * HELD_ROWS * BLOCK + o);
@@ -133,7 +133,7 @@ ROUTINE void run_squares(const clp_conv_arguments *a, const piece *p, const pixe
         }
         ROLLED
         for (int m = 0; m < count; m++)
-            add_square(squares + m, &out, products + m * BLOCK, bias);
+            add_square(squares + m, &out, p->to.channels, products + m * BLOCK, bias);
     }
 }
 

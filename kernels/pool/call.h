@@ -8,7 +8,7 @@
  *   TWO_D                      there is no depth axis
  *   TILED                      the windows cover the input exactly once
  *   GLOBAL                     and there is one of them
- *   QUANTIZED                  1 for a quantised average, and 2 if its divisor may pass 2^15
+ *   QUANTIZED                  the average is of quantised bytes
  *   INDEX_TYPE, WINDOW_LOCAL, NAN_RULE */
 #ifndef CLP_KERNELS_CALL_H
 #define CLP_KERNELS_CALL_H

@@ -43,6 +43,13 @@ def test_a_huge_window_goes_by_axes_and_is_proved_on_a_small_one(run_python):
     assert float(result.stdout) == pytest.approx(1001 / 2001)
 
 
+def test_a_huge_quantised_window_is_proved_on_a_small_one(run_python):
+    script = """x = np.full((1, 1, 450, 450), 77, np.uint8)
+print(clpool.quantized_avg_pool2d(x, 182, scale=0.5, zero_point=3).max())"""
+    result = run_python(script, CLPOOL_PROOF="on")
+    assert result.stdout.split() == ["77"], result.stderr
+
+
 def test_adaptive_windows_of_many_sizes_share_their_programs(run_python):
     result = run_python(
         """

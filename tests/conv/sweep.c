@@ -128,6 +128,7 @@ static const row rows[] = {
     {"gpu_split",     WEIGHTS, F32, 15, {1, 2},   {1, 20},  {2, 70},  .channels_last = true, .deep = true},
     {"gpu_depthwise", 1 << FORWARD | WEIGHTS, F32, 20, {2, 40}, ONE_TO_ONE, 3, 1, 1, .channels_last = true, .deep = true},
     {"cpu_winograd",  GATHERS, F32, 45, {1, 2}, {1, 70}, {49, 64}, 3, 1, 1, .slow = false},
+    {"cpu_winograd",  1 << FORWARD, F32, 10, {1, 1}, {1, 70}, {80, 80}, 3, 1, 1, .channels_last = true},
     {"cpu_depthwise", GATHERS | WEIGHTS, F32, 45, {13, 16}, {4, 4}, {4, 4}, .slow = false},
     {"cpu_depthwise", WEIGHTS, F32, 40, {16, 40}, ONE_TO_ONE, 3, 1, .channels_last = true},
     {"clblast",       GATHERS | WEIGHTS, F32, 45, {1, 2}, {1, 8}, {1, 8}, .cramped = true, .deep = true},

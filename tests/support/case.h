@@ -16,6 +16,7 @@ typedef enum value_kind {
     VALUES_RARE_SPECIALS,  /* here and there NaN, an infinity or a huge value */
     VALUES_MANY_SPECIALS,
     VALUES_LOWEST,   /* mostly -inf and NaN, or the lowest integer */
+    VALUES_MASKED,   /* mostly -inf, and no NaN to send a kernel down its careful path */
     VALUES_EXTREMES, /* the type's limits, and neighbours that a narrower type would merge */
     VALUE_KIND_COUNT,
 } value_kind;

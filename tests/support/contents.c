@@ -46,6 +46,8 @@ static double draw_real(random_source *source, value_kind kind, clpool_dtype dty
         return one_in(source, 4) ? PICK(source, specials) : smooth_value(source);
     case VALUES_LOWEST:
         return one_in(source, 12) ? smooth_value(source) : PICK(source, lowest);
+    case VALUES_MASKED:
+        return one_in(source, 200) ? smooth_value(source) : -INFINITY;
     case VALUES_EXTREMES:
         /* Whether a sum of the very largest values overflows depends on its order. */
         return summed ? smooth_value(source) / 4 * huge_value(dtype) : extreme_value(source, dtype);
@@ -66,6 +68,7 @@ static int64_t draw_integer(random_source *source, value_kind kind, clpool_dtype
     case VALUES_NEGATIVE:
         return lowest / 256 + random_between(source, -9, 9) - 10;
     case VALUES_LOWEST:
+    case VALUES_MASKED:
         return one_in(source, 12) ? lowest + step : lowest;
     case VALUES_EXTREMES:
         return one_in(source, 2) ? lowest + step : highest - step;

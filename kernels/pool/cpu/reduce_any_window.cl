@@ -90,6 +90,7 @@ INLINE bool reduce_small_box(const call *whole_call, place p, const box *b, redu
                              bool whole) {
     place corner = cell_of(whole_call, p, b, 0, 0, 0);
     call near = anchored(whole_call, corner, p);
+    call plainly = comparing_plainly(&near);
     const call *k = &near;
     values total = VALUES(0);
     EACH_VECTOR (i, output, p) {
@@ -108,7 +109,7 @@ INLINE bool reduce_small_box(const call *whole_call, place p, const box *b, redu
                 for (offset w = b->w.real.first; w < b->w.real.end; w++) {
                     fetch(&k->in, cell, STORED_BYTES, ahead);
                     values v = load(&k->in, cell, lanes);
-                    reduce_cell(k, &row, v,
+                    reduce_cell(&plainly, &row, v,
                                 COMPARES_WITH_Y ? load(&k->x, cell, channels_from(k, output)) : v,
                                 code);
                     sum += v;
@@ -145,7 +146,7 @@ INLINE void process(const call *k, place p) {
     offset cells = k->d.size * k->h.size * k->w.size;
     bool is_small = k->tile.c <= 2 && cells <= CARRY_TERMS / 2 &&
                     (!RAGGED || AVX512 || has_room_after(k, p, &b));
-    bool is_right = is_small ? !reduce_small_box(&plainly, p, &b, reductions, !AVX512)
+    bool is_right = is_small ? !reduce_small_box(k, p, &b, reductions, !AVX512)
                              : !reduce_box(k, &plainly, p, &b, reductions);
     if (RARELY(!is_right))
         reduce_box(k, k, p, &b, reductions);

@@ -16,7 +16,6 @@ enum {
     MAX_UNROLLED_EXTENT = 16,
     MAX_UNROLLED_STRIDE = 4,
     LARGE_TENSOR = 1 << 20,
-    MAX_EXACT_DIVISOR = 1 << 15, /* times a tie between two bytes, it is a float */
 };
 
 static int64_t length_along(const clp_problem *problem, int slot, clp_lane_axis along) {
@@ -173,11 +172,8 @@ void clp_start_plan(clp_plan *plan, const clp_problem *problem, const clpool_dev
     clp_define(plan, "ON_CPU", clp_suits_cpu_kernels(device));
     clp_define(plan, "SERIAL", serial);
     clp_define(plan, "GROUP_SIZE", plan->kernels->group_size);
-    const clp_pool_arguments *a = &problem->arguments;
-    int64_t divisor = a->divisor ? a->divisor : a->d.size * a->h.size * a->w.size;
     if (problem->quantized)
-        clp_define(plan, "QUANTIZED",
-                   divisor < -MAX_EXACT_DIVISOR || divisor > MAX_EXACT_DIVISOR ? 2 : 1);
+        clp_define(plan, "QUANTIZED", 1);
     if (clp_is_lp(problem->reduction))
         clp_define(plan, "POWER", problem->power_class);
 }
