@@ -110,8 +110,8 @@ enum flag {
     FLAG_COUNT
 };
 
-#define VALUED(name, flag) {name, required_argument, NULL, flag}
-#define BARE(name, flag) {name, no_argument, NULL, flag}
+#define VALUED(name, flag) [flag] = {name, required_argument, NULL, flag}
+#define BARE(name, flag) [flag] = {name, no_argument, NULL, flag}
 static const struct option flags[FLAG_COUNT + 1] = {
     VALUED("device", DEVICE), VALUED("tuning-file", TUNING), VALUED("rounds", ROUNDS),
     VALUED("budget", BUDGET), BARE("best", BEST), BARE("help", HELP), BARE("packed", PACKED),
