@@ -238,7 +238,8 @@ static const layer_case cases[] = {
     {"unet3d",         FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64,residual,then=silu", "conv/gpu_products", NHWC},
     {"unet3d-weights", FOR_GPU, "conv", {4, 64, 24, 32, 32}, {CUBE(3, 1, 1)}, "out=64", .meant_for = "/gpu_split"},
     {"unet3d-up",      FOR_GPU, "conv", {4, 32, 24, 32, 32}, {CUBE(2, 2, 0)}, "out=64", .meant_for = "input_backward/gpu_products"},
-    {"resnext",        FOR_GPU, "conv", {64, 256, 56, 56},   {SQUARE(3, 2, 1)}, "out=256,groups=32", "/gpu_", NHWC},
+    {"resnext",        FOR_GPU, "conv", {64, 256, 56, 56},   {SQUARE(3, 2, 1)}, "out=256,groups=32", "/gpu_products", NHWC},
+    {"resnext-weights", FOR_GPU, "conv", {64, 256, 56, 56},  {SQUARE(3, 2, 1)}, "out=256,groups=32", "/gpu_split", NHWC},
     {"x3d",            FOR_GPU, "conv", {8, 54, 16, 56, 56}, {CUBE(3, 1, 1)}, "out=54,groups=54,then=hardswish", "/gpu_depthwise", BIASED},
     {0},
 };

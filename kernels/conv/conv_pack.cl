@@ -11,8 +11,7 @@ INLINE offset mixed_weight(const clp_conv_arguments *a, offset channel, offset r
            c * a->weights.c;
 }
 
-#define WEIGHT(o)                                                                                  \
-    (ON_CPU && p->mixed ? mixed_weight(&a, first + (o), c, tap) : at + (o)*a.weights.n)
+#define WEIGHT(o) (p->mixed ? mixed_weight(&a, first + (o), c, tap) : at + (o)*a.weights.n)
 
 kernel void conv_pack(CONV_PARAMETERS) {
     const clp_conv_packing *p = &a.packing;

@@ -1,8 +1,8 @@
 /* A work-item reads a run of `share` indices, in row-major order. It writes two numbers to `out`:
  * the position of the first that names no cell, or -1, and that index.
  *
- * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, LANES, ON_CPU, RAGGED, REDUCTION, WIDE_OFFSETS,
- * WIDE_VALUES. */
+ * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, LANES, ON_CPU, RAGGED, REDUCTION, SERIAL,
+ * WIDE_OFFSETS, WIDE_VALUES. */
 #include "decode.h"
 #include "grid.h"
 

@@ -1,7 +1,7 @@
 /* A work-item is one owner (see scatter.h), and takes its indices one by one: the general scatter.
  *
  * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED,
- * REDUCTION, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "scatter.h"
 
 INLINE void scatter_one(const call *k, owner o, place from, offset *opened) {

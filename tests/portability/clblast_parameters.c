@@ -33,9 +33,10 @@ START_TEST(a_large_product_is_whole) {
 }
 END_TEST
 
-START_TEST(a_strided_layers_input_gradient_is_right_by_default) {
+START_TEST(a_strided_layers_input_gradient_is_right) {
     conv_trial trial = {
         .operation = INPUT_BACKWARD,
+        .variant = "clblast",
         .window = {.rank = 2, .stride = {2, 2}, .pad_low = {1, 1}, .pad_high = {1, 1}},
         .batch = 2,
         .groups = 1,
@@ -48,7 +49,6 @@ START_TEST(a_strided_layers_input_gradient_is_right_by_default) {
         .left_out = 1u << BIAS,
     };
     check_trial(test_runtime(), &trial);
-    ck_assert_str_eq(last_test_variant(), "clblast");
 }
 END_TEST
 
@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
     dtype = strcmp(argv[1], "float64") == 0 ? CLPOOL_FLOAT64 : CLPOOL_FLOAT32;
     side = strtol(argv[2], NULL, 10);
     TCase *tests = device_tests();
-    tcase_add_test(tests, a_strided_layers_input_gradient_is_right_by_default);
+    tcase_add_test(tests, a_strided_layers_input_gradient_is_right);
     tcase_add_loop_test(tests, a_large_product_is_whole, 0, 2 * (WEIGHTS_BACKWARD + 1));
     return run_tests("clblast_parameters", tests);
 }

@@ -18,7 +18,7 @@ enum {
 
 /* A program's name is its kernel's, then its build options. These two are starts of names. */
 static const char *broken, *unbuildable;
-static size_t group_limit, covered;
+static size_t group_limit, covered, largest_buffer;
 static bool ignores_offsets, runs_nothing;
 static char built[MOST_PROGRAMS][NAME_SIZE], reported[1024];
 static int built_count, launches, records;
@@ -48,6 +48,12 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     if (kernel && built_count < MOST_PROGRAMS)
         name_program(kernel, built[built_count++]);
     return kernel;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret) {
+    largest_buffer = size > largest_buffer ? size : largest_buffer;
+    return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -120,7 +126,7 @@ static void forget(void) {
     clpool_runtime_destroy(runtime);
     runtime = NULL;
     broken = unbuildable = NULL;
-    group_limit = 0;
+    group_limit = largest_buffer = 0;
     ignores_offsets = runs_nothing = false;
     if (*cache)
         nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
@@ -329,6 +335,7 @@ START_TEST(a_call_too_large_for_any_device_has_a_small_sample) {
     ck_assert_ok(clpool_describe_pooled(&windows[_i], &x, &y));
     ck_assert_ok(clpool_max_pool(runtime, &windows[_i], &x, &y, NULL, &compiling));
     ck_assert_reported("[gpu_");
+    ck_assert_uint_lt(largest_buffer, 1 << 28);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
  * windows give to it in order.
  *
  * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, MOST_WINDOWS, ON_CPU, POWER,
- * RAGGED, REDUCTION, ROOM, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * RAGGED, REDUCTION, ROOM, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "planes.h"
 
 #include "../backward.h"

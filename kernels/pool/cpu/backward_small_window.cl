@@ -3,8 +3,8 @@
  * at compile time, so the tile gathers in registers and loads each window once.
  *
  * Macros: ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE, INDEX_TYPE,
- * LANES, ON_CPU, PAD_W, POWER, RAGGED, REDUCTION, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W, STRIP, TWO_D,
- * WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * LANES, ON_CPU, PAD_W, POWER, RAGGED, REDUCTION, SERIAL, SIZE_H, SIZE_W, STRIDE_H, STRIDE_W,
+ * STRIP, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "small_window.h"
 
 #include "../backward.h"

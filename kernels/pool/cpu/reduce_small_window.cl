@@ -5,8 +5,8 @@
  * above -inf, is done again a cell at a time by the full rules, as the other reductions always are.
  *
  * Macros: ACTIVATION, ALONG_C, ALONG_W, CELL_LANES, DILATION_H, DILATION_W, DTYPE, GROUP_SIZE,
- * INDEX_TYPE, LANES, ON_CPU, PAD_W, POWER, QUANTIZED, RAGGED, REDUCTION, SIZE_H, SIZE_W, STRIDE_H,
- * STRIDE_W, STRIP, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * INDEX_TYPE, LANES, ON_CPU, PAD_W, POWER, QUANTIZED, RAGGED, REDUCTION, SERIAL, SIZE_H, SIZE_W,
+ * STRIDE_H, STRIDE_W, STRIP, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "small_window.h"
 
 #include "../reduce.h"

@@ -4,7 +4,7 @@
  * Expects window-local indices of evenly spaced windows, or a flat format; and 32-bit offsets.
  *
  * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, PLANES,
- * RAGGED, REDUCTION, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * RAGGED, REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #include "../scatter.h"
 
 INLINE void open_as_far_as(const call *k, owner o, ints positions, offset *opened) {

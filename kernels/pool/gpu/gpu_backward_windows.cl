@@ -2,7 +2,7 @@
  * meets it. The window is a run-time value, and undilated. For wide windows that overlap little.
  *
  * Macros: ALONG_C, ALONG_W, DTYPE, GROUP_SIZE, INDEX_TYPE, IN_VECTOR, LANES, ON_CPU, OUT_VECTOR,
- * POWER, RAGGED, REDUCTION, TILED, TILE_H, TILE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
+ * POWER, RAGGED, REDUCTION, SERIAL, TILED, TILE_H, TILE_W, TWO_D, WIDE_OFFSETS, WIDE_VALUES,
  * WINDOW_LOCAL. */
 #include "blocks.h"
 #include "tile.h"

@@ -4,7 +4,7 @@
  * The grid has divisors: `share`, then the width and height of the cells, and of the sources.
  *
  * Macros: ALONG_C, ALONG_W, DENSE_RUNS, DTYPE, GROUP_SIZE, INDEX_TYPE, LANES, ON_CPU, RAGGED,
- * REDUCTION, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
+ * REDUCTION, SERIAL, TWO_D, WIDE_OFFSETS, WIDE_VALUES, WINDOW_LOCAL. */
 #define SHARES_OUTPUT
 #include "../scatter.h"
 #include "blocks.h"

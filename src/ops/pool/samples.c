@@ -54,10 +54,20 @@ static void shorten_window(clpool_window *window, int i, clpool_axis *axis, int6
         (axis->output - 1) * axis->stride + span + 1 - window->pad_low[i] - window->pad_high[i];
 }
 
+static bool has_adjacent_channels(const clp_sample *sample) {
+    bool adjacent = false;
+    for (clp_role role = CLP_X; role < CLP_SAMPLES; role++) {
+        const clpool_tensor *tensor = sample->call.tensors[role];
+        adjacent |= tensor && tensor->strides[tensor->rank - sample->attrs->window.rank - 1] == 1;
+    }
+    return adjacent;
+}
+
 void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scale scale) {
     static const int64_t least[] = {33, 9, 3}, period[] = {16, 8, 2}; /* from the innermost axis */
     clpool_window *window = &sample->attrs->window;
     clpool_axis axes[CLPOOL_MAX_WINDOW_RANK] = {0};
+    int64_t cells = 1;
     temper(&sample->attrs->power);
     for (int i = 0, back = window->rank - 1; back >= 0; i++, back--) {
         axes[i] = shorten_axis(pooling->axes[i], window->placement, least[back] * scale.inner,
@@ -66,9 +76,13 @@ void clp_shrink_pooling(clp_sample *sample, const clp_pooling *pooling, clp_scal
             shorten_window(window, i, &axes[i], least[back] * scale.inner);
         if (window->adaptive_output[i])
             window->adaptive_output[i] = axes[i].output;
+        cells *= axes[i].input;
     }
-    int64_t batch = clp_min(pooling->batch, 2 * scale.outer);
-    int64_t channels = clp_shorten(pooling->channels, 17 * scale.outer, 16);
+    /* Where only large planes get the call's programs, a few of them do. */
+    bool few = cells > 1 << 16 && scale.outer == 1;
+    int64_t batch = clp_min(pooling->batch, few ? 1 : 2 * scale.outer);
+    int64_t channels = clp_shorten(pooling->channels, few ? 2 : 17 * scale.outer,
+                                   few && !has_adjacent_channels(sample) ? 1 : 16);
     sample->tensors[CLP_SAMPLES].shape[0] = batch;
     sample->tensors[CLP_SAMPLES].shape[1] = channels;
     for (clp_role role = CLP_X; role < CLP_SAMPLES; role++) {
