@@ -20,7 +20,7 @@ def microseconds(function: Callable[[], Any]) -> float:
 def main() -> None:
     clpool.torch.register()
     x, w = torch.ones(2, 4, 6, 6, device="opencl"), torch.ones(4, 4, 3, 3, device="opencl")
-    y, channels = x.clone(), [torch.ones(4, device="opencl") for _ in range(4)]
+    y, (mean, variance, weight, bias) = x.clone(), (x.new_ones(4) for _ in range(4))
     operators: dict[str, Callable[[], Any]] = {
         "view": lambda: x.view(-1),
         "empty_like": lambda: torch.empty_like(x),
@@ -29,7 +29,7 @@ def main() -> None:
         "relu": x.relu,
         "sum": x.sum,
         "conv2d": lambda: functional.conv2d(x, w),
-        "batch_norm": lambda: functional.batch_norm(x, *channels, training=True),
+        "batch_norm": lambda: functional.batch_norm(x, mean, variance, weight, bias, True),
         "max_pool2d": lambda: functional.max_pool2d(x, 2),
     }
     for name, operator in operators.items():
@@ -37,10 +37,11 @@ def main() -> None:
 
     small = torch.rand(1, 4, 8, 8, requires_grad=True)
     gy = torch.ones(1, 4, 4, 4)
-    ours, theirs = (
-        microseconds(lambda pool=pool: torch.autograd.grad(pool(small, 2), small, gy))
-        for pool in (clpool.torch.max_pool2d, functional.max_pool2d)
-    )
+
+    def both_passes(pool: Callable[..., Any]) -> float:
+        return microseconds(lambda: torch.autograd.grad(pool(small, 2), small, gy))
+
+    ours, theirs = both_passes(clpool.torch.max_pool2d), both_passes(functional.max_pool2d)
     print(
         f"max_pool2d and its gradient on CPU tensors: {ours:.0f} us, {ours / theirs:.1f}x PyTorch's"
     )

@@ -233,7 +233,8 @@ class Trainer:
         self.device, self.dtype = device, dtype
         self.network: Any = copy.deepcopy(network).to(device, dtype)
         if order == torch.channels_last:
-            self.network.to(memory_format=torch.channels_last_3d if network.shape[4:] else order)
+            order = torch.channels_last_3d if network.shape[4:] else order
+            self.network.to(memory_format=order)  # type: ignore[call-overload]
         # With the usual eps, Adam would blow up the rounding in gradients that should be 0.
         self.optimizer = torch.optim.Adam(self.network.parameters(), 1e-4, eps=1e-4, **settings)
 

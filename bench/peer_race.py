@@ -53,7 +53,7 @@ def set_up(device: torch.device, name: str) -> str:
 
 def milliseconds(run: Run, launches: int, device: torch.device) -> float:
     """For each launch. Results are dropped at once, so that the next takes over their memory."""
-    finish = torch.cuda.synchronize if device.type == "cuda" else lambda: None
+    finish = torch.get_device_module(device).synchronize
     finish()
     began = time.perf_counter()
     for _ in range(launches):

@@ -17,7 +17,7 @@ enum {
     LINE_SIZE = 1024
 };
 
-/* Runs the script with three arguments, of which the last may be NULL. */
+/* Runs the script with up to five arguments, which a NULL ends. */
 static pid_t spawn(const char *python, const char *script, const char *const *arguments,
                    const posix_spawn_file_actions_t *actions) {
     char folder[PATH_MAX], path[PATH_MAX + 32];
@@ -27,7 +27,9 @@ static pid_t spawn(const char *python, const char *script, const char *const *ar
     snprintf(path, sizeof path, "%s/bench/%s", folder, script);
     if (access(path, R_OK) != 0)
         die("cannot read %s: %s", path, strerror(errno));
-    const char *command[] = {python, path, arguments[0], arguments[1], arguments[2], NULL};
+    const char *command[8] = {python, path};
+    for (size_t i = 0; arguments[i]; i++)
+        command[2 + i] = arguments[i];
     pid_t process;
     int error = posix_spawnp(&process, python, actions, NULL, (char *const *)command, environ);
     if (error)
@@ -67,7 +69,8 @@ server start_server(const char *python, const clpool_device *device) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, requests[0], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, answers[1], STDOUT_FILENO);
-    const char *arguments[] = {"--device", device->kind == CLPOOL_DEVICE_CPU ? "cpu" : "cuda", "--name", device->name, NULL};
+    const char *arguments[] = {"--device", device->kind == CLPOOL_DEVICE_CPU ? "cpu" : "cuda",
+                               "--name", device->name, NULL};
     server peers = {.process = spawn(python, "peers.py", arguments, &actions),
                     .requests = fdopen(requests[1], "w"),
                     .answers = fdopen(answers[0], "r")};

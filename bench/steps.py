@@ -83,9 +83,9 @@ def main() -> None:
         network.shape = options.batch or network.shape[0], *network.shape[1:]
         batch = network.batch()
         for layout in [options.layout] if options.layout else LAYOUTS:
-            settings = {"order": LAYOUTS[layout], "fused": options.fused or None}
             pair = [
-                Trainer(network, place, torch.float32, **settings) for place in ("opencl", peer)
+                Trainer(network, place, torch.float32, LAYOUTS[layout], fused=options.fused or None)
+                for place in ("opencl", peer)
             ]
             first, *rest = [[seconds(t, batch) for t in pair] for _ in range(options.rounds + 2)]
             ours, theirs = (1e3 * statistics.median(each) for each in zip(*rest[1:], strict=True))

@@ -61,7 +61,8 @@ ROUTINE void load_weights(global const void *data, const clp_conv_view *view, of
         v.all = CONVERT(VALUE, GET(float, (global const float *)data + at));
     } else {
         ushort16 bits = GET(ushort, (global const ushort *)data + at);
-        v.all = CONVERT(VALUE, view->type == TYPE_FLOAT16 ? from_float16(bits) : from_bfloat16(bits));
+        v.all =
+            CONVERT(VALUE, view->type == TYPE_FLOAT16 ? from_float16(bits) : from_bfloat16(bits));
     }
     *to = LANE_NUMBERS < INTS(MIN(count, LANES)) ? v.all : VALUES(0);
 }
@@ -89,8 +90,8 @@ INLINE void move_run(global void *weights, const clp_conv_arguments *a, const we
     bool is_plain = w->type == VALUE_TYPE && outputs >= LANES && !(stores && a->accumulate);
     for (offset j = 0, phase = 0; j < r->length; j += LANES) {
         offset at = r->at + j, count = r->length - j;
-        bool is_quick =
-            is_plain && (stores ? count >= LANES : at + MAX(apart, 0) * (LANES - 1) + LANES <= w->end);
+        bool is_quick = is_plain && (stores ? count >= LANES
+                                            : at + MAX(apart, 0) * (LANES - 1) + LANES <= w->end);
         global VALUE *p = (global VALUE *)weights + at;
         values v[LANES], slow[LANES];
         if (stores) {
@@ -180,7 +181,8 @@ INLINE void move_slab(global void *weights, const clp_conv_arguments *a, offset 
             first = packed + line * block + flipped * tap_apart;
         }
         ROLLED
-        for (offset o = 0; is_turned && o < block; o += LANES, r.at += o < s.outputs ? LANES * w->n : 0)
+        for (offset o = 0; is_turned && o < block;
+             o += LANES, r.at += o < s.outputs ? LANES * w->n : 0)
             move_run(weights, a, &r, s.outputs - o, first + o, stores);
     }
 }

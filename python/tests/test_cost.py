@@ -30,7 +30,7 @@ def test_a_huge_window_gives_what_two_passes_do(rng):
     maxima, indices = clpool.max_pool2d(x, 301, 1, return_indices=True)
     assert np.array_equal(maxima, along_both(np.max, x, 301))
     assert np.array_equal(x.ravel()[indices], maxima)
-    gx = clpool.max_pool2d_backward(np.ones_like(maxima), x, indices, 301, 1)
+    gx = clpool.max_pool2d_backward(np.ones_like(maxima), x, 301, 1, indices=indices)
     assert np.array_equal(gx.ravel(), np.bincount(indices.ravel(), minlength=x.size))
     means = clpool.avg_pool2d(x, 301, 1)
     np.testing.assert_allclose(means, along_both(np.mean, x.astype(float), 301), rtol=1e-5)

@@ -12,6 +12,7 @@ static void *next(const char *name) {
 
 #define NEXT(name) (__extension__(__typeof__(&(name))) next(#name))
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                             size_t size, const void *from, cl_uint count, const cl_event *after,
                             cl_event *event) {
@@ -47,3 +48,4 @@ cl_int clFinish(cl_command_queue queue) {
     waits++;
     return NEXT(clFinish)(queue);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

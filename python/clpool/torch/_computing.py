@@ -90,9 +90,11 @@ class _StagedCall(TensorCall):
     def repeat(self, tensors: list[Tensor]) -> Any:
         """Gives None for tensors whose memory does not simply hold their values."""
         for tensor, (address, size) in zip(tensors, self._places, strict=False):
-            storage, start = tensor.untyped_storage(), tensor.data_ptr()
-            first = storage.data_ptr()
-            if not first or start + size > first + storage.nbytes() or tensor.is_neg():
+            start = tensor.data_ptr()
+            if not start or tensor.is_neg():
+                return None
+            storage = tensor.untyped_storage()
+            if not storage.nbytes() or start + size > storage.data_ptr() + storage.nbytes():
                 return None
             ctypes.memmove(address, start, size)
         self.run(self._name, *self._arguments)

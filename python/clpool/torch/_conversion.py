@@ -26,8 +26,8 @@ def _exchange(model: _Model, classes: Mapping[type, type]) -> _Model:
         elif parametrize.is_parametrized(layer) and kind.__bases__[0] in classes:
             # PyTorch made this subclass to hold properties. Deep copies share it, so make another.
             layer.__class__ = type(kind.__name__, (classes[kind.__bases__[0]],), dict(vars(kind)))
-        elif isinstance(layer, nn.modules.lazy.LazyModuleMixin) and layer.cls_to_become in classes:
-            layer.cls_to_become = classes[layer.cls_to_become]
+        elif isinstance(layer, nn.modules.lazy.LazyModuleMixin) and layer.cls_to_become:
+            layer.cls_to_become = classes.get(layer.cls_to_become, layer.cls_to_become)
     return model
 
 

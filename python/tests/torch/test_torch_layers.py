@@ -10,7 +10,6 @@ import subprocess
 import pytest
 import torch
 from c_layers import call, view
-from clpool import _structs
 from clpool import _structs as c
 from torch import nn
 from torch.nn import functional
@@ -86,7 +85,7 @@ def test_cross_entropy(reduction, targets, plane):
     target[: 6 if targets == "ignored" else 1] = -100
     target = torch.rand(x.shape) if targets == "probabilities" else target
     loss = functional.cross_entropy(x, target, weights, reduction=reduction)
-    settings = c.Loss(["mean", "sum", "none"].index(reduction), True, -100)
+    settings = c.Loss(["mean", "sum", "none"].index(reduction), True, ignored_label=-100)
     (ours, gx), gloss, bad = like(loss, x), torch.randn_like(loss), torch.tensor(9)
     call("cross_entropy", settings, x, target, weights, ours, bad)
     call("cross_entropy_backward", settings, x, target, weights, gloss, gx)
@@ -155,7 +154,7 @@ def test_products_with_a_bias_an_epilogue_or_accumulation(a, b):
     plain, added, fused = before.clone(), before.clone(), before.clone()
     call("matmul", a, b, bias, plain)
     call("matmul", a, b, bias, added, accumulate=True)
-    epilogue = _structs.Epilogue(activation=1, residual=c.view(fused))
+    epilogue = c.Epilogue(activation=1, residual=view(fused))
     call("matmul", a, b, None, fused, epilogue=ctypes.pointer(epilogue))
     expected = [a @ b + bias, a @ b + bias + before, (a @ b + before).relu()]
     assert_close([plain, added, fused], expected, rtol=1e-5, atol=1e-4)
@@ -175,7 +174,9 @@ def test_resizing(mode, rank, random):
             x, size, factors, **({"mode": mode} if "nearest" in mode else linear)
         )
         resizing = c.Resizing(
-            {"nearest": 0, "nearest-exact": 1}.get(mode, 2), mode == "aligned", factors or ()
+            {"nearest": 0, "nearest-exact": 1}.get(mode, 2),
+            mode == "aligned",
+            factors=factors or (),
         )
         (ours, gx), gy = like(y, x), torch.randn_like(y)
         call("resize", resizing, x, ours, variant="general")
@@ -190,7 +191,9 @@ def test_padding_and_cropping(mode, variant):
         x = trained(2, 3, 5, 37)
         y = functional.pad(x, borders, mode, 1.5 if mode == "constant" else None)
         border = c.Border(
-            ["constant", "reflect", "replicate", "circular"].index(mode), borders[2::-2], 1.5
+            ["constant", "reflect", "replicate", "circular"].index(mode),
+            low=borders[2::-2],
+            value=1.5,
         )
         (ours, gx), gy = like(y, x), torch.randn_like(y)
         call("pad", border, x, ours, variant=variant)

@@ -88,10 +88,10 @@ def _in_place(function: Kernel, takes_out: bool) -> Kernel:
         if takes_out:
             kwargs["out"] = target
         result = function(target, *args, **kwargs)
-        if result is target:
-            return target
-        require(result.shape == target.shape)
-        return store(target, result)
+        if result is not target:
+            require(result.shape == target.shape)
+            store(target, result)
+        return target
 
     return kernel
 

@@ -44,8 +44,9 @@ def _count(step: Tensor) -> int:
 def _proceeds(gradients: Tensors, grad_scale: Tensor | None, found_inf: Tensor | None) -> bool:
     if found_inf is not None and found_inf.item():
         return False
-    for gradient in gradients if grad_scale is not None else ():
-        gradient.div_(grad_scale.view(()))
+    if grad_scale is not None:
+        for gradient in gradients:
+            gradient.div_(grad_scale.view(()))
     return True
 
 

@@ -44,7 +44,7 @@ def _plain(kind: int, name: str) -> None:
     @native(name)
     def kernel(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         dtype = result_type(op, x, *args, **kwargs)
-        dims, keepdim = (*args, *(None, False)[len(args) :])
+        dims, keepdim = args[0] if args else None, len(args) > 1 and args[1]
         if dims == [] and name.endswith(".dims"):
             return (x != 0).to(dtype)
         return reduce(kind, _as(x, kwargs.get("dtype")), dims, keepdim, dtype)

@@ -167,7 +167,7 @@ def _upload(target: Tensor, source: Tensor) -> None:
 def copy(target: Tensor, source: Any, non_blocking: bool = False) -> Tensor:
     if not isinstance(source, Tensor):
         return target.fill_(source)
-    if isinstance(source, torch.nn.parameter.UninitializedTensorMixin):
+    if isinstance(source, torch.nn.UninitializedParameter | torch.nn.UninitializedBuffer):
         return target  # it has no elements, and hides its shape
     if is_zero_tensor(source):
         return target.zero_()

@@ -1,7 +1,7 @@
 """Convolution, pooling, and torchvision's pooling over regions."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -164,7 +164,7 @@ def _unpooled(rank: int, y: Tensor, indices: Tensor, size: Sizes, *_: Any) -> Te
 
 
 def _register_pooling(rank: int) -> None:
-    kernels = {
+    kernels: dict[str, Callable[..., Any]] = {
         "max_pool{}_with_indices": lambda x, *s: _pooled("max_pool", _maxima(rank, *s), x),
         "max_pool{}_with_indices_backward": lambda gy, x, *s: _gradient(
             "max_pool", _maxima(rank, *s[:-1]), x, gy, s[-1]
