@@ -44,7 +44,9 @@ def source(tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("route", ["folder", "wheel", "git"])
+@pytest.mark.parametrize(
+    "route", ["wheel", *(["folder", "git"] if os.getenv("CLPOOL_TEST_ALL") else [])]
+)
 def test_install(tmp_path, source, route):
     python = tmp_path / "venv/bin/python"
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)

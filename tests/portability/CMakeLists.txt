@@ -29,7 +29,8 @@ foreach(family conv others)
   add_slow_test(oclgrind_${family} ${oclgrind} $<TARGET_FILE:test_simulated_cases> ${family})
 endforeach()
 add_slow_test(oclgrind_gpu_shapes ${oclgrind} $<TARGET_FILE:test_gpu_shapes>)
-set_tests_properties(oclgrind_gpu_shapes PROPERTIES LABELS slowest)
+set_tests_properties(oclgrind_gpu_shapes oclgrind_cpu_maxima oclgrind_cpu_sums oclgrind_cpu_norms
+                     PROPERTIES LABELS slowest)
 
 add_slow_test(oclgrind_passes_a_sound_kernel ${oclgrind} $<TARGET_FILE:planted_fault> sound)
 set(faults overrun race uninitialised)
@@ -52,7 +53,7 @@ foreach(target type IN ZIP_LISTS targets types)
                 $<TARGET_FILE:write_programs> ${target} ${type})
   set_tests_properties(compiles_for_${target} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
-set_tests_properties(compiles_for_gfx1030 compiles_for_dg2 compiles_for_sm_75
+set_tests_properties(compiles_for_gfx1030 compiles_for_dg2 compiles_for_sm_75 compiles_for_llvmpipe
                      PROPERTIES LABELS slowest)
 
 # Mesa. tools/test-on runs more there.
@@ -80,6 +81,7 @@ foreach(operation half IN ZIP_LISTS operations halves)
   set_tests_properties(plain_device_${operation} PROPERTIES ENVIRONMENT
     "CLPOOL_TEST_OPERATION=${operation};LD_PRELOAD=$<TARGET_FILE:plain_device>")
 endforeach()
+set_tests_properties(plain_device_max_pool_backward PROPERTIES LABELS slowest)
 
 # Small limits
 add_library(small_device MODULE small_device.c)
@@ -91,6 +93,7 @@ foreach(suite small_limits answers sweep split_sweep conv_workspace)
   set_tests_properties(small_device_${suite} PROPERTIES ENVIRONMENT
                                                         LD_PRELOAD=$<TARGET_FILE:small_device>)
 endforeach()
+set_tests_properties(small_device_sweep small_device_split_sweep PROPERTIES LABELS slowest)
 
 # A pretended GPU
 add_executable(test_gpu_launches gpu_launches.c pretend_gpu.c ../split/fixture.c)
