@@ -1,7 +1,7 @@
 """Sums up CSVs of clpool-bench and steps.py in one Markdown table, named after their files.
 
 A cell has the geometric mean of the speed over the fastest peer's, and then the lowest. It takes
-the default variant with window-local indices, and leaves out float16.
+the default variant, window-local indices where a workload has them, and leaves out float16.
 """
 
 import argparse
@@ -32,17 +32,23 @@ LAYOUTS = "nchw", "nhwc"
 def leads(path: Path) -> Iterator[tuple[str, str, float]]:
     """Each row's kind of work, layout, and speed over its peer's."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            if "network" in row:
-                kind = "Training steps"
-            elif row["forced"] or row["indices"] == "plane" or "16" in row["dtype"]:
-                continue
-            else:
-                kind = next(name for word, name in KINDS.items() if word in row["op"])
-                kind += ", batch 1" * row["workload"].endswith("-single")
-                kind += ", awkward shapes" * bool(row["neighbour"])
-            if row["peer_ms"]:
-                yield kind, row["layout"], float(row["peer_ms"]) / float(row["ms"])
+        rows = list(csv.DictReader(file))
+    windowed = {row["workload"] for row in rows if row.get("indices") == "window"}
+    for row in rows:
+        if "network" in row:
+            kind = "Training steps"
+        elif (
+            row["forced"]
+            or "16" in row["dtype"]
+            or (row["indices"] == "plane" and row["workload"] in windowed)
+        ):
+            continue
+        else:
+            kind = next(name for word, name in KINDS.items() if word in row["op"])
+            kind += ", batch 1" * row["workload"].endswith("-single")
+            kind += ", awkward shapes" * bool(row["neighbour"])
+        if row["peer_ms"]:
+            yield kind, row["layout"], float(row["peer_ms"]) / float(row["ms"])
 
 
 def cell(values: list[float]) -> str:

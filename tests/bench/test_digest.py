@@ -19,10 +19,12 @@ def test_cells_are_geometric_means_of_the_default_rows_that_have_a_peer(tmp_path
         "a,max,nchw,float32,window,general,,100,2\n"
         "a,max,nchw,float32,plane,,,100,2\n"
         "a,max,nchw,float32,none,,,100,\n"
+        "d,fractional,nchw,float32,plane,,,1,3\n"
         "c-single,softmax,nhwc,float32,,,,2,1\n"
     )
     (steps := tmp_path / "steps.csv").write_text("network,layout,ms,peer_ms\nUNet,nhwc,2,3\n")
     assert digest(layers, steps).stdout.splitlines()[2:] == [
+        "| mine | Fractional pooling | 1 | 3.00x (3.00x) |  |",
         "| mine | Pooling | 2 | 4.00x (2.00x) |  |",
         "| mine | Softmax, batch 1 | 1 |  | 0.50x (0.50x) |",
         "| steps | Training steps | 1 |  | 1.50x (1.50x) |",
