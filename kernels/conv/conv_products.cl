@@ -140,15 +140,16 @@ PRODUCT_KERNEL conv_products(CONV_PARAMETERS) {
     int across = CHANNELS_INNER ? item / NARROW_ITEMS : item % WIDE_ITEMS;
     int down = CHANNELS_INNER ? item % NARROW_ITEMS : item / WIDE_ITEMS;
     VALUE sums[EACH][EACH] = {{0}};
-    if (!SPACED || steps > 0)
+    if (steps > 0) {
         load_step(&l, in, &a);
-    for (offset step = 1; step <= steps; step++) {
-        store_to_local(&l, (local VALUE *)cells, factors);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (step < steps)
-            load_step(&l, in, &a);
-        add_products(sums, cells + across, factors + down);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        do {
+            store_to_local(&l, (local VALUE *)cells, factors);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (--steps > 0)
+                load_step(&l, in, &a);
+            add_products(sums, cells + across, factors + down);
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } while (steps > 0);
     }
 
     offset first = block * NARROW + down, channel = group * a.out_channels + first;

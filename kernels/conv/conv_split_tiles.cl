@@ -72,7 +72,7 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
     }
     VALUE sums[EACH][EACH] = {{0}};
     load_step(&l, in, out, &a, pixel + own_pixel, end);
-    while (pixel < end) {
+    do {
         UNROLLED (i, TERMS_EACH)
             ((local VALUE *)&cells[own_pixel * WIDE_PITCH])[sharer + i * SHARERS] = l.cells[i];
         UNROLLED (i, OUTPUTS_EACH)
@@ -83,7 +83,7 @@ PRODUCT_KERNEL conv_split_tiles(CONV_PARAMETERS) {
         load_step(&l, in, out, &a, pixel + own_pixel, end);
         add_products(sums, cells + across, gradients + down);
         barrier(CLK_LOCAL_MEM_FENCE);
-    }
+    } while (pixel < end);
 
     global VALUE *packed = workspace + a.packing.start + part * a.packing.elements;
     UNROLLED (i, EACH * EACH) {

@@ -37,17 +37,20 @@ INLINE void read_factors(VALUE *factors, local const four_values *first, int ite
 }
 
 /* `wide` and `narrow` are at the item's first factors. If the terms were unrolled, compilers would
- * load them all at once, and leave registers for as few as a third of the work-items. */
+ * load them all at once, and leave registers for as few as a third of the work-items.
+ * Loops that carry the sums test at their end, or Mesa's compiler for AMD copies them every time.
+ */
 INLINE void add_products(VALUE sums[EACH][EACH], local const four_values *wide,
                          local const four_values *narrow) {
+    int d = 0;
     ROLLED
-    for (int d = 0; d < DEPTH; d++) {
+    do {
         VALUE ones[EACH], others[EACH];
         read_factors(ones, wide + d * WIDE_PITCH, WIDE_ITEMS);
         read_factors(others, narrow + d * NARROW_PITCH, NARROW_ITEMS);
         UNROLLED (i, EACH * EACH)
             sums[i / EACH][i % EACH] += ones[i / EACH] * others[i % EACH];
-    }
+    } while (++d < HIDDEN_COUNT(DEPTH));
 }
 
 INLINE bool is_inside(offset position, offset length) {

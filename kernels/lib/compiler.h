@@ -17,15 +17,17 @@
 #endif
 
 /* Mesa ignores these pragmas, but ends the process on a `do` loop that has one and starts the body
- * of another that has. */
+ * of another that has. To keep a loop rolled there, hide its count: launches have one axis. */
 #if THROUGH_NIR
 #define UNROLL
 #define UNROLL_BY_4
 #define ROLLED
+#define HIDDEN_COUNT(count) ((count) + (int)get_group_id(2))
 #else
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #define ROLLED _Pragma("nounroll")
+#define HIDDEN_COUNT(count) (count)
 #endif
 
 /* Counts `i` up to a constant, unrolled so that the arrays which it indexes stay in registers. The
