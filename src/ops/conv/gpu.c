@@ -127,8 +127,6 @@ static const char *split_unsupported(const clp_problem *problem) {
 static void plan_split(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     const clp_conv_arguments *a = &problem->arguments;
     int64_t size = product_group(device), depth = product_depth(problem);
-    if (clp_compiles_through_nir(device))
-        depth /= 2; /* radeonsi gives a work-item too few registers for a whole step */
     /* Each of the items that share a pixel loads an output channel. */
     int64_t side = size / depth > 16 ? 8 : product_side(a), narrow = side * side;
     int64_t tiles = a->groups * clp_ceil_div(a->out_channels, narrow) *
@@ -156,8 +154,6 @@ static bool has_aligned_fours(const clp_problem *problem) {
 static void plan_products(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     clp_conv_arguments *a = &plan->problem->arguments;
     int64_t size = product_group(device), depth = product_depth(problem), side = product_side(a);
-    if (clp_compiles_through_nir(device) && clp_conv_has_depth(a))
-        depth /= 2; /* radeonsi has too few registers for a third coordinate too */
     if (a->in_channels < depth)
         depth = a->in_channels == 3 ? 3 : 4; /* pictures would waste a quarter of each step */
     clp_conv_set_packing(a, side * side, depth);
