@@ -24,10 +24,9 @@
 
 INLINE range range_of(const axis *a, offset i) {
     offset start = i * a->stride - a->pad;
-    range r = {start, start + a->size};
-    if (IS_BACKWARD)
-        r = COPY(windows_over(a, i, i));
-    return (range){MIN(MAX(r.first, 0), SOURCES(*a)), MIN(MAX(r.end, 0), SOURCES(*a))};
+    offset first = IS_BACKWARD ? windows_over(a, i, i).first : start;
+    offset end = IS_BACKWARD ? windows_over(a, i, i).end : start + a->size;
+    return (range){MIN(MAX(first, 0), SOURCES(*a)), MIN(MAX(end, 0), SOURCES(*a))};
 }
 
 INLINE place along_axis(place p, offset i) {
@@ -96,9 +95,9 @@ INLINE void finish(const call *k, place p, const reduction *all) {
 
 POOL_KERNEL(slide_axis) {
     call k = OPEN_CALL();
-    axis a = COPY(*(AXIS == 0 ? &k.w : AXIS == 1 ? &k.h : &k.d));
-    offset block = IS_BACKWARD ? a.size : (a.size + a.stride - 1) / a.stride;
-    offset blocks = (RESULTS(a) + block - 1) / block, number = ITEM;
+    const axis *a = AXIS == 0 ? &k.w : AXIS == 1 ? &k.h : &k.d;
+    offset block = IS_BACKWARD ? a->size : (a->size + a->stride - 1) / a->stride;
+    offset blocks = (RESULTS(*a) + block - 1) / block, number = ITEM;
     place p;
     if (arguments.channels_inner)
         p.c = take(&number, k.channels);
@@ -109,38 +108,38 @@ POOL_KERNEL(slide_axis) {
         p.c = take(&number, k.channels);
     if ((p.n = number) >= arguments.batch)
         return;
-    offset first = ALONG(p) * block, end = MIN(first + block, RESULTS(a));
-    offset pivot = range_of(&a, end - 1).first;
+    offset first = ALONG(p) * block, end = MIN(first + block, RESULTS(*a));
+    offset pivot = range_of(a, end - 1).first;
 
     /* Codes count from the pivot, until a result is whole. */
     reduction f = {NEUTRAL, 0, 0, 0};
     carries carried = no_carries();
     for (offset i = end - 1, cell = pivot; i >= first; i--) {
-        for (offset low = range_of(&a, i).first; cell > low;) {
+        for (offset low = range_of(a, i).first; cell > low;) {
             reduction part = read_source(&k, &arguments, along_axis(p, --cell));
-            reduction later = COPY(f);
+            reduction later = {f.value, 0, f.code, 0};
             f.value = NEUTRAL;
-            append(&k, &f, part.value, part.code + (cell - pivot) * a.code);
+            append(&k, &f, part.value, part.code + (cell - pivot) * a->code);
             append(&k, &f, later.value, later.code);
             count_term(&f, &carried);
         }
-        reduction before = COPY(f);
+        reduction before = {f.value, 0, f.code, 0};
         add_carries(&before, &carried);
         write_entry(entry_of(&k, &arguments, AXIS, along_axis(p, i)), &before);
     }
     f.value = NEUTRAL;
-    carried = COPY(no_carries());
+    carried.small = carried.large = 0, carried.terms = 0;
     for (offset i = first, cell = pivot; i < end; i++) {
-        for (offset high = range_of(&a, i).end; cell < high; cell++) {
+        for (offset high = range_of(a, i).end; cell < high; cell++) {
             reduction part = read_source(&k, &arguments, along_axis(p, cell));
-            append(&k, &f, part.value, part.code + (cell - pivot) * a.code);
+            append(&k, &f, part.value, part.code + (cell - pivot) * a->code);
             count_term(&f, &carried);
         }
         global VALUE *entry = entry_of(&k, &arguments, AXIS, along_axis(p, i));
         reduction all = read_entry(entry);
         append(&k, &all, f.value, f.code);
         add_carries(&all, &carried);
-        all.code += (pivot - i * a.stride + a.pad) * a.code;
+        all.code += (pivot - i * a->stride + a->pad) * a->code;
         if (AXIS == LAST_AXIS)
             finish(&k, along_axis(p, i), &all);
         else
