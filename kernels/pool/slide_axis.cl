@@ -61,6 +61,8 @@ INLINE void write_entry(global VALUE *entry, const reduction *f) {
 INLINE void append(const call *k, reduction *f, values value, ints code) {
     if (REDUCTION != REDUCE_MAX)
         f->value += value;
+    else if (!IS_FLOAT) /* llvmpipe ends the process on a choice between a signed byte and LOWEST */
+        f->code = value > f->value ? code : f->code, f->value = max(value, f->value);
     else if (replaces(k, value, f->value, 0))
         f->value = value, f->code = code;
 }
@@ -85,7 +87,7 @@ INLINE void finish(const call *k, place p, const reduction *all) {
     box b = box_at(k, p);
     reduction f = start_reduction(k, first_code(k, &b));
     /* Some rules for NaN ask whether it is the first cell. */
-    if (REDUCTION == REDUCE_MAX && f.first != NO_CODE) {
+    if (REDUCTION == REDUCE_MAX && IS_FLOAT && f.first != NO_CODE) {
         place cell = cell_of(k, p, &b, b.d.real.first, b.h.real.first, b.w.real.first);
         reduce_cell(k, &f, load(&k->in, cell, all_lanes()), 0, f.first);
     }

@@ -63,6 +63,8 @@ add_slow_test(mesa_as_a_cpu ${mesa} cpu $<TARGET_FILE:clpool_command> selftest -
               --filter max_pool/)
 add_slow_test(mesa_max_pool ${mesa} gpu $<TARGET_FILE:test_variants> quick gpu)
 set_tests_properties(mesa_max_pool PROPERTIES ENVIRONMENT CLPOOL_TEST_OPERATION=max_pool)
+add_slow_test(mesa_axes ${mesa} gpu $<TARGET_FILE:test_variants> slowest gpu)
+set_tests_properties(mesa_axes PROPERTIES ENVIRONMENT CLPOOL_TEST_VARIANT=gpu_axes)
 add_slow_test(mesa_small_stack ${mesa} gpu sh -c "ulimit -s 128 && \"$0\" selftest"
               $<TARGET_FILE:clpool_command>)
 set_tests_properties(mesa_small_stack PROPERTIES PASS_REGULAR_EXPRESSION "raise ulimit -s")
