@@ -127,8 +127,7 @@ static const char *split_unsupported(const clp_problem *problem) {
 static void plan_split(const clp_problem *problem, const clpool_device *device, clp_plan *plan) {
     const clp_conv_arguments *a = &problem->arguments;
     int64_t size = product_group(device), depth = product_depth(problem);
-    /* Each of the items that share a pixel loads an output channel. */
-    int64_t side = size / depth > 16 ? 8 : product_side(a), narrow = side * side;
+    int64_t side = product_side(a), narrow = side * side;
     int64_t tiles = a->groups * clp_ceil_div(a->out_channels, narrow) *
                     clp_ceil_div(a->in_channels * clp_conv_taps(a), size);
     int64_t parts = clp_min((int64_t)device->compute_units * PRODUCT_GROUPS_PER_UNIT / tiles,
