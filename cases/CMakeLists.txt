@@ -2,4 +2,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(clpool_cases STATIC ${sources})
 target_include_directories(clpool_cases PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(clpool_cases PUBLIC OpenCL::OpenCL m)
+target_link_libraries(clpool_cases PUBLIC OpenCL::OpenCL ${system_libraries})

@@ -1,9 +1,20 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+if(WIN32)
+  # A spy cannot come between two DLLs, and the tests name their files in UTF-8.
+  enable_language(RC)
+  set(tested_library clpool::clpool_static)
+  add_link_options(-static -pthread)
+  set(manifest ${PROJECT_SOURCE_DIR}/tools/clpool/utf8.rc)
+else()
+  set(tested_library clpool::clpool)
+endif()
 
 # A Check suite as one CTest test. OpenCL does not survive Check's fork, so suites run in-process.
 function(clpool_add_suite name)
-  add_executable(test_${name} ${ARGN})
-  target_link_libraries(test_${name} PRIVATE clpool::clpool PkgConfig::CHECK m)
+  add_executable(test_${name} ${ARGN} ${manifest})
+  target_link_libraries(test_${name} PRIVATE ${tested_library} PkgConfig::CHECK m)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name})
@@ -14,6 +25,10 @@ endfunction()
 find_program(CLPOOL_TEST_PYTHON python3 HINTS /usr/bin)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+if(WIN32)
+  # The other suites need POSIX, and test nothing that differs by system.
+  list(FILTER suites INCLUDE REGEX "/(core|runtime|support|tuning)/CMakeLists.txt$")
+endif()
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)
   add_subdirectory(${folder})

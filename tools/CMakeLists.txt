@@ -1,8 +1,20 @@
 # The clpool command.
-pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libpng libjpeg libexif)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} clpool/*.c)
+if(CLPOOL_WITH_PICTURES)
+  pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libpng libjpeg libexif)
+  set(pictures PkgConfig::PICTURES)
+  list(REMOVE_ITEM sources clpool/no_pictures.c)
+else()
+  list(REMOVE_ITEM sources clpool/png.c clpool/jpeg.c clpool/raster.c)
+endif()
+if(WIN32)
+  enable_language(RC)
+  list(APPEND sources $<IF:$<BOOL:${MSVC}>,clpool/utf8.manifest,clpool/utf8.rc>)
+endif()
 
-file(GLOB sources CONFIGURE_DEPENDS clpool/*.c)
 add_executable(clpool_command ${sources})
-target_link_libraries(clpool_command PRIVATE clpool_cases clpool::clpool PkgConfig::PICTURES m)
+target_link_libraries(clpool_command PRIVATE clpool_cases clpool_platform clpool::clpool ${pictures})
+target_compile_definitions(clpool_command PRIVATE
+  CLBLAST_TEXT="$<IF:$<BOOL:${CLPOOL_WITH_CLBLAST}>,with,without>")
 set_target_properties(clpool_command PROPERTIES OUTPUT_NAME clpool)
 install(TARGETS clpool_command RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

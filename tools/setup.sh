@@ -9,9 +9,9 @@ build=$root/build
 build_packages=(build-essential cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev
     libxxhash-dev libpng-dev libjpeg-dev libexif-dev libcsv-dev check)
 test_packages=(python3-pytest python3-numpy python3-pil python3-png python3-matplotlib)
-# A simulated GPU, compilers for AMD, Intel and NVIDIA, and what unpacks and runs Mesa.
+# A simulated GPU, compilers for AMD, Intel and NVIDIA, and what runs Mesa.
 slow_test_packages=(oclgrind llvm-14 clang-15 rocm-device-libs intel-opencl-icd libclc-15
-    mmdebstrap debian-archive-keyring bubblewrap)
+    bubblewrap)
 
 # Newer releases supply some of these names through another package.
 installed_packages() {
@@ -55,16 +55,24 @@ install_test_packages() {
 
 install_slow_test_packages() {
     install_packages "${slow_test_packages[@]}"
-    [[ -d $build/mesa ]] || unpack_mesa
+    # Debian 13's, whatever this system is. tests/portability/mesa.sh runs programs on it.
+    unpack_debian "$build/mesa" trixie --include=mesa-opencl-icd,mesa-drm-shim
 }
 
-# Debian 13's, whatever this system is. tests/portability/mesa.sh runs programs on it.
-unpack_mesa() {
-    echo "Unpacking Mesa into $build/mesa" >&2
-    rm -rf "$build/mesa.part"
-    mkdir -p "$build"
-    mmdebstrap --quiet --mode=chrootless --variant=extract \
-        --include=mesa-opencl-icd,mesa-drm-shim trixie "$build/mesa.part" >&2 && mv -T "$build/mesa.part" "$build/mesa"
+# This system's, such as "bookworm".
+debian_release() {
+    sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+# unpack_debian FOLDER RELEASE MMDEBSTRAP_OPTION..., unless it is there. Nothing is installed.
+unpack_debian() {
+    [[ ! -d $1 ]] || return 0
+    install_packages mmdebstrap debian-archive-keyring
+    echo "Unpacking Debian's packages into $1" >&2
+    rm -rf "$1.part"
+    mkdir -p "$(dirname "$1")"
+    mmdebstrap --quiet --mode=chrootless --variant=extract "${@:3}" "$2" "$1.part" >&2 &&
+        mv -T "$1.part" "$1"
 }
 
 # build_target TARGET [CMAKE_OPTION...]

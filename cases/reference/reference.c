@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     X = REF_BIT(REF_X),
@@ -219,11 +220,14 @@ bool ref_visit(const ref_call *call, int64_t plane_step, ref_visitor visitor, vo
     return going;
 }
 
-static void print_element(FILE *text, const clpool_tensor *view, int64_t element) {
+static void name_element(char message[REF_MESSAGE_SIZE], const clpool_tensor *view,
+                         int64_t element) {
     int64_t weight = ref_element_count(view);
     for (int axis = 0; axis < view->rank; axis++) {
+        size_t used = strlen(message);
         weight /= view->shape[axis];
-        fprintf(text, "[%" PRId64 "]", element / weight % view->shape[axis]);
+        snprintf(message + used, REF_MESSAGE_SIZE - used, "[%" PRId64 "]",
+                 element / weight % view->shape[axis]);
     }
 }
 
@@ -234,18 +238,16 @@ static bool compare(const ref_call *call, ref_role role, int64_t element, const 
     ref_value actual = ref_get(tensor, element);
     if (ref_accepts(result, dtype, actual))
         return true;
-    FILE *text = fmemopen(message, REF_MESSAGE_SIZE, "w");
-    if (!text)
-        abort();
-    fputs(ref_role_name(role), text);
-    print_element(text, &tensor->view, element);
+    snprintf(message, REF_MESSAGE_SIZE, "%s", ref_role_name(role));
+    name_element(message, &tensor->view, element);
+    size_t used = strlen(message), room = REF_MESSAGE_SIZE - used;
+    char *rest = (char *)message + used;
     if (ref_is_float(dtype))
-        fprintf(text, " is %.17g, but should be %.17g within %.3g", actual.real, result->value.real,
-                ref_tolerance(result, dtype));
+        snprintf(rest, room, " is %.17g, but should be %.17g within %.3g", actual.real,
+                 result->value.real, ref_tolerance(result, dtype));
     else
-        fprintf(text, " is %" PRId64 ", but should be %" PRId64, actual.integer,
-                ref_round(dtype, result->value).integer);
-    fclose(text);
+        snprintf(rest, room, " is %" PRId64 ", but should be %" PRId64, actual.integer,
+                 ref_round(dtype, result->value).integer);
     return false;
 }
 

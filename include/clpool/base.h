@@ -5,16 +5,25 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
 #include <CL/cl.h>
+#endif
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define CLPOOL_VERSION_MAJOR 0
-#define CLPOOL_VERSION_MINOR 1
+#define CLPOOL_VERSION_MINOR 2
 #define CLPOOL_VERSION_PATCH 0
 
+/* The DLL exports by a list, so a program needs no definition to link either library. */
+#ifdef _WIN32
+#define CLPOOL_API
+#else
 #define CLPOOL_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 #define CLPOOL_BEGIN_DECLS extern "C" {

@@ -9,7 +9,17 @@ from typing import Any
 
 from . import _structs as c
 
-_SYSTEM_PACKAGES = {"libOpenCL": "ocl-icd-libopencl1", "libclblast": "libclblast1"}
+_FILE = {"win32": "libclpool.dll", "darwin": "libclpool.dylib"}.get(sys.platform, "libclpool.so")
+
+# What to do, by a part of the system's error. Windows does not say which library it lacks.
+_REMEDIES = {
+    "libOpenCL": "Install OpenCL's loader, ocl-icd-libopencl1, and a driver. Debian's packages are "
+    "intel-opencl-icd for Intel, nvidia-opencl-icd for NVIDIA, mesa-opencl-icd for AMD and Arm, "
+    "and pocl-opencl-icd to run on the CPU",
+    "libclblast": "Install CLBlast; on Debian or Ubuntu: apt-get install libclblast1",
+    "libclpool.dll": "Install the graphics driver from AMD, Intel or NVIDIA, which has OpenCL.dll. "
+    "If clpool was built with CLBlast, put that DLL beside libclpool.dll",
+}
 
 
 class Error(RuntimeError):
@@ -24,14 +34,13 @@ class Error(RuntimeError):
 
 def _load() -> ctypes.CDLL:
     # An editable install keeps the library in a second folder of the package.
-    paths = [Path(folder, "libclpool.so") for folder in sys.modules["clpool"].__path__]
+    paths = [Path(folder, _FILE) for folder in sys.modules["clpool"].__path__]
+    path = next(filter(Path.exists, paths), None)
     try:
-        return ctypes.CDLL(str(next(filter(Path.exists, paths), paths[0])))
+        return ctypes.CDLL(str(path or paths[0]))
     except OSError as error:
-        remedy = "Install clpool with pip, which builds that library"
-        for library, package in _SYSTEM_PACKAGES.items():
-            if library in str(error):
-                remedy = f"Install {library}; on Debian or Ubuntu: apt-get install {package}"
+        remedies = (remedy for part, remedy in _REMEDIES.items() if path and part in str(error))
+        remedy = next(remedies, "Install clpool with pip, which builds that library")
         raise ImportError(f"clpool cannot be loaded: {error}. {remedy}") from None
 
 

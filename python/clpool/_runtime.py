@@ -132,7 +132,8 @@ class Runtime:
 
 
 _runtimes: set[Releaser[Runtime]] = set()
-os.register_at_fork(after_in_child=_runtimes.clear)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_runtimes.clear)
 # Each waits for work that is not on a runtime's own queue.
 finishers: list[Callable[[], None]] = []
 # The first is the runtime for host memory. A new choice is a new list.

@@ -27,12 +27,14 @@ int clp_digits(const clp_slot *slot);
 clp_finding clp_in_tensor(clpool_layer_pass pass, const clp_slot *slot);
 
 /* The message is the pass, the tensor, the element, and then this text. */
+CLP_PRINTF(4, 5)
 void clp_record_failure(const clp_checker *checker, clpool_check check, clp_finding finding,
-                        const char *format, ...) __attribute__((format(printf, 4, 5)));
+                        const char *format, ...);
 
 /* Any other verdict. It does not replace a failed or inconclusive one. */
+CLP_PRINTF(4, 5)
 void clp_record(const clp_checker *checker, clpool_check check, clpool_verdict verdict,
-                const char *format, ...) __attribute__((format(printf, 4, 5)));
+                const char *format, ...);
 
 bool clp_has_failed(const clp_checker *checker, clpool_check check);
 

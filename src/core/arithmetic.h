@@ -2,6 +2,7 @@
 #ifndef CLP_CORE_ARITHMETIC_H
 #define CLP_CORE_ARITHMETIC_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define CLP_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -16,6 +17,17 @@ static inline int64_t clp_max(int64_t a, int64_t b) {
 
 static inline int64_t clp_abs(int64_t a) {
     return a < 0 ? -a : a;
+}
+
+/* Each stores its result, wrapped round if it does not fit. */
+static inline bool clp_add_overflows(int64_t a, int64_t b, int64_t *sum) {
+    *sum = (int64_t)((uint64_t)a + (uint64_t)b);
+    return b > 0 ? a > INT64_MAX - b : a < INT64_MIN - b;
+}
+
+static inline bool clp_mul_overflows(int64_t a, int64_t b, int64_t *product) {
+    *product = (int64_t)((uint64_t)a * (uint64_t)b);
+    return a == -1 ? b == INT64_MIN : a != 0 && *product / a != b;
 }
 
 static inline int64_t clp_floor_div(int64_t a, int64_t b) {

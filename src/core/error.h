@@ -2,10 +2,12 @@
 #ifndef CLP_CORE_ERROR_H
 #define CLP_CORE_ERROR_H
 
+#include "core/attributes.h"
+
 #include <clpool/base.h>
 
 /* The arguments may quote clpool_last_error(). */
-void clp_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+CLP_PRINTF(1, 2) void clp_set_error(const char *format, ...);
 
 /* The calling thread's own text, for a thread that works on its behalf to fill in. */
 char *clp_error_text(void);

@@ -155,7 +155,7 @@ clpool_status clp_check_shape(const char *name, const clpool_tensor *tensor) {
             return CLP_FAIL(CLPOOL_INVALID_ARGUMENT,
                             "%s has the negative size %" PRId64 " on axis %d", name,
                             tensor->shape[i], i);
-        if (__builtin_mul_overflow(elements, clp_max(tensor->shape[i], 1), &elements) ||
+        if (clp_mul_overflows(elements, clp_max(tensor->shape[i], 1), &elements) ||
             elements > MAX_ELEMENTS)
             return CLP_FAIL(CLPOOL_TOO_LARGE, "%s is %s, which is more than 2^58 elements", name,
                             clp_shape_text(tensor->rank, tensor->shape).text);
@@ -172,12 +172,11 @@ static int64_t count_elements(const clpool_tensor *tensor) {
 
 static bool reach_is_bounded(const clpool_tensor *tensor) {
     uint64_t total = magnitude(tensor->offset);
-    for (int i = 0; i < tensor->rank; i++) {
-        uint64_t reach;
-        if (__builtin_mul_overflow(magnitude(tensor->strides[i]), (uint64_t)tensor->shape[i] - 1,
-                                   &reach) ||
-            __builtin_add_overflow(total, reach, &total))
+    for (int i = 0; i < tensor->rank && total <= (uint64_t)MAX_ELEMENTS; i++) {
+        uint64_t step = magnitude(tensor->strides[i]), steps = (uint64_t)tensor->shape[i] - 1;
+        if (step > 0 && steps > (uint64_t)MAX_ELEMENTS / step)
             return false;
+        total += step * steps;
     }
     return total <= (uint64_t)MAX_ELEMENTS;
 }

@@ -121,7 +121,7 @@ static clpool_status check_cells(int rank, const clpool_axis *axes) {
     bool overflow = false;
     for (int i = 0; i < rank; i++) {
         sizes[i] = axes[i].size;
-        overflow |= __builtin_mul_overflow(cells, axes[i].size, &cells);
+        overflow |= clp_mul_overflows(cells, axes[i].size, &cells);
     }
     if (overflow || cells > MAX_PRODUCT)
         return CLP_FAIL(CLPOOL_TOO_LARGE, "a window of %s has more than 2^60 cells",

@@ -2,6 +2,7 @@
  * applies, or else the first that suits. One that does not build, fit or prove right gives way. */
 #include "core/arithmetic.h"
 #include "engine/proof.h"
+#include "platform/environment.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/stack.h"
@@ -319,7 +320,8 @@ clp_planner clp_start_planner(clpool_runtime *runtime, const clp_call *call,
                               const clpool_launch *launch, bool misaligned,
                               clp_schedule *schedule) {
     /* The variable lets small tensors test the kernels that huge ones get. */
-    clp_setup setup = {launch->accumulate, misaligned, getenv("CLPOOL_WIDE_OFFSETS") != NULL,
+    clp_setup setup = {launch->accumulate, misaligned,
+                       clp_environment("CLPOOL_WIDE_OFFSETS") != NULL,
                        launch->packed_weights != NULL};
     return (clp_planner){.runtime = runtime,
                          .call = call,

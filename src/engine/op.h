@@ -2,6 +2,7 @@
 #ifndef CLP_ENGINE_OP_H
 #define CLP_ENGINE_OP_H
 
+#include "core/string_builder.h"
 #include "engine/epilogue.h"
 #include "engine/plan.h"
 
@@ -95,7 +96,8 @@ struct clp_family {
     clpool_status (*pose)(const clp_call *call, const clp_geometry *geometry, clp_setup setup,
                           clp_planner *planner);
     /* Writes the call's key in the tuning file, and returns its batch size. */
-    int64_t (*write_key)(FILE *key, const clp_call *call, const clp_geometry *geometry);
+    int64_t (*write_key)(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry);
 
     /* Shortens a copy of a call with clp_shorten(). */
     void (*shrink)(clp_sample *sample, const clp_geometry *geometry, clp_scale scale);

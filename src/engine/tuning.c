@@ -9,7 +9,6 @@
 #include "engine/rehearsal.h"
 #include "engine/sample.h"
 #include "platform/clock.h"
-#include "platform/files.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/ordering.h"
@@ -231,14 +230,12 @@ static clpool_status check_request(const clpool_launch *launch) {
 /* The key is to be freed, after a failure too. */
 static clpool_status make_key(const clp_call *call, const clp_geometry *geometry, bool accumulate,
                               char **key, int64_t *batch) {
-    size_t length;
-    FILE *text = clp_open_memory_file(key, &length);
-    if (!text)
-        return CLP_OUT_OF_HOST_MEMORY();
-    *batch = call->op->family->write_key(text, call, geometry);
+    clp_string_builder text = {0};
+    *batch = call->op->family->write_key(&text, call, geometry);
     if (accumulate)
-        fputs(" accumulate", text);
-    return fclose(text) == 0 ? CLPOOL_OK : CLP_OUT_OF_HOST_MEMORY();
+        clp_append(&text, " accumulate");
+    *key = text.bytes;
+    return text.is_cut_short ? CLP_OUT_OF_HOST_MEMORY() : CLPOOL_OK;
 }
 
 clpool_status clp_find_tuning(clp_planner *planner, const clp_geometry *geometry) {

@@ -2,20 +2,21 @@
 
 #include "core/tensor.h"
 
-void clp_write_tensor_key(FILE *key, const char *name, const clpool_tensor *tensor, bool batched) {
+void clp_write_tensor_key(clp_string_builder *key, const char *name, const clpool_tensor *tensor,
+                          bool batched) {
     int order[CLPOOL_MAX_RANK] = {0};
     clp_axes_by_stride(tensor, order);
-    fprintf(key, " %s=%s:%s%s:", name, clpool_dtype_name(tensor->dtype), batched ? "Nx" : "",
-            clp_shape_text(tensor->rank - batched, tensor->shape + batched).text);
+    clp_append(key, " %s=%s:%s%s:", name, clpool_dtype_name(tensor->dtype), batched ? "Nx" : "",
+               clp_shape_text(tensor->rank - batched, tensor->shape + batched).text);
     /* An axis that has one cell, as the batch may, has no place in memory. */
     for (int i = 0; i < tensor->rank; i++)
         if (order[i] >= batched && tensor->shape[order[i]] > 1)
-            fprintf(key, "%d", order[i]);
+            clp_append(key, "%d", order[i]);
     if (!clp_is_dense(tensor))
-        fputs(":strided", key);
+        clp_append(key, ":strided");
 }
 
-void clp_write_window_key(FILE *key, int rank, const clpool_axis *axes) {
+void clp_write_window_key(clp_string_builder *key, int rank, const clpool_axis *axes) {
     int64_t size[CLPOOL_MAX_WINDOW_RANK] = {0}, stride[CLPOOL_MAX_WINDOW_RANK] = {0};
     int64_t pad[CLPOOL_MAX_WINDOW_RANK] = {0}, dilation[CLPOOL_MAX_WINDOW_RANK] = {0};
     bool dilated = false;
@@ -26,8 +27,8 @@ void clp_write_window_key(FILE *key, int rank, const clpool_axis *axes) {
         dilation[i] = axes[i].dilation;
         dilated |= dilation[i] > 1;
     }
-    fprintf(key, " window=%s stride=%s pad=%s", clp_shape_text(rank, size).text,
-            clp_shape_text(rank, stride).text, clp_shape_text(rank, pad).text);
+    clp_append(key, " window=%s stride=%s pad=%s", clp_shape_text(rank, size).text,
+               clp_shape_text(rank, stride).text, clp_shape_text(rank, pad).text);
     if (dilated)
-        fprintf(key, " dilation=%s", clp_shape_text(rank, dilation).text);
+        clp_append(key, " dilation=%s", clp_shape_text(rank, dilation).text);
 }

@@ -3,13 +3,15 @@
 #ifndef CLP_ENGINE_TUNING_KEY_H
 #define CLP_ENGINE_TUNING_KEY_H
 
+#include "core/string_builder.h"
+
 #include <clpool/window.h>
-#include <stdio.h>
 
 /* " x=float32:Nx64x56x56:231". If `batched`, the first axis is left open. */
-void clp_write_tensor_key(FILE *key, const char *name, const clpool_tensor *tensor, bool batched);
+void clp_write_tensor_key(clp_string_builder *key, const char *name, const clpool_tensor *tensor,
+                          bool batched);
 
 /* " window=3x3 stride=2x2 pad=1x1", and the dilation if there is one. */
-void clp_write_window_key(FILE *key, int rank, const clpool_axis *axes);
+void clp_write_window_key(clp_string_builder *key, int rank, const clpool_axis *axes);
 
 #endif

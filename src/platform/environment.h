@@ -3,14 +3,10 @@
 #define CLP_PLATFORM_ENVIRONMENT_H
 
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* NULL if the variable is unset or empty. */
-static inline const char *clp_environment(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
+/* In UTF-8, and valid until the thread's next call. NULL if the variable is unset or empty. */
+const char *clp_environment(const char *name);
 
 static inline bool clp_is_verbose(void) {
     const char *setting = clp_environment("CLPOOL_VERBOSE");

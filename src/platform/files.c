@@ -1,186 +1,50 @@
-#include "platform/files.h"
-
+/* What all systems do alike with files. */
 #include "platform/environment.h"
+#include "platform/system.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum {
-    PRIVATE_MODE = 0600,
-    SHARED_MODE = 0666,
-    PERMISSIONS = 0777,
-};
-
-void clp_describe_system_error(int error, char *text, size_t size) {
-    text[0] = '\0';
-    strerror_r(error, text, size);
-}
-
-bool clp_is_terminal(FILE *file) {
-    return isatty(fileno(file));
-}
-
-FILE *clp_open_memory_file(char **text, size_t *length) {
-    return open_memstream(text, length);
-}
 
 int clp_user_path(clp_user_folder folder, const char *name, char *path, size_t size) {
-    bool cache = folder == CLP_USER_CACHE;
-    const char *base = clp_environment(cache ? "XDG_CACHE_HOME" : "XDG_CONFIG_HOME"), *below = "";
-    if (!base) {
-        base = clp_environment("HOME");
-        below = cache ? "/.cache" : "/.config";
-    }
+    clp_location at = {folder == CLP_USER_CACHE ? "XDG_CACHE_HOME" : "XDG_CONFIG_HOME", ""};
+    if (!clp_environment(at.variable))
+        at = clp_usual_location(folder);
+    const char *base = clp_environment(at.variable);
     if (!base)
         return ENOENT;
-    return (size_t)snprintf(path, size, "%s%s/%s", base, below, name) < size ? 0 : ENAMETOOLONG;
-}
-
-bool clp_follow_links(const char *path, char target[CLP_PATH_SIZE]) {
-    _Static_assert(CLP_PATH_SIZE >= PATH_MAX, "realpath() may write more");
-    return realpath(path, target);
+    if ((size_t)snprintf(path, size, "%s%s/%s", base, at.below, name) >= size)
+        return ENAMETOOLONG;
+    for (char *slash = path; (slash = strchr(slash, '/')); slash++)
+        *slash = CLP_SEPARATORS[0];
+    return 0;
 }
 
 void clp_make_parent_folders(const char *path) {
     char parent[CLP_PATH_SIZE];
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
-        mkdir(parent, S_IRWXU);
+    for (const char *end = path; (end = strpbrk(end, CLP_SEPARATORS)); end++) {
+        snprintf(parent, sizeof parent, "%.*s", (int)(end - path), path);
+        clp_make_one_folder(parent);
     }
 }
 
 void clp_make_folder(const char *path) {
     clp_make_parent_folders(path);
-    mkdir(path, S_IRWXU);
+    clp_make_one_folder(path);
 }
 
-static int descriptor_of(const clp_folder *folder) {
-    return folder ? folder->descriptor : AT_FDCWD;
-}
-
-static int close_with(int error, int descriptor) {
-    close(descriptor);
-    return error;
-}
-
-int clp_open_private_folder(const char *path, clp_folder *folder) {
-    folder->descriptor = openat(AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder->descriptor < 0)
-        return errno;
-    struct stat info;
-    bool is_private = fstat(folder->descriptor, &info) == 0 && info.st_uid == geteuid() &&
-                      !(info.st_mode & (S_IRWXG | S_IRWXO));
-    return is_private ? 0 : close_with(EPERM, folder->descriptor);
-}
-
-void clp_close_folder(const clp_folder *folder) {
-    close(folder->descriptor);
-}
-
-int clp_list_files(const clp_folder *folder, clp_file_visitor *visit, void *context) {
-    int own = openat(folder->descriptor, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (own < 0)
-        return errno;
-    DIR *listing = fdopendir(own);
-    if (!listing)
-        return close_with(errno, own);
-    int error = 0;
-    struct stat info;
-    for (const struct dirent *entry; !error && (entry = readdir(listing));)
-        if (fstatat(own, entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(info.st_mode))
-            error = visit(entry->d_name, (clp_file_facts){info.st_size, info.st_mtim}, context);
-    closedir(listing);
-    return error;
-}
-
-static int read_open(int file, int64_t limit, char **bytes, size_t *size) {
-    struct stat info;
-    if (fstat(file, &info) != 0)
-        return errno;
-    if (!S_ISREG(info.st_mode) || info.st_size > limit)
-        return EFBIG;
-    size_t expected = (size_t)info.st_size;
-    if (!(*bytes = malloc(expected + 1)))
-        return ENOMEM;
-    for (ssize_t got = 1; got > 0 && *size < expected; *size += (size_t)got)
-        if ((got = read(file, *bytes + *size, expected - *size)) < 0)
-            return errno;
-    return 0;
-}
-
-int clp_read_file(const clp_folder *folder, const char *name, int64_t limit, char **bytes,
-                  size_t *size) {
-    *bytes = NULL;
-    *size = 0;
-    int file = openat(descriptor_of(folder), name,
-                      O_RDONLY | O_NONBLOCK | O_CLOEXEC | (folder ? O_NOFOLLOW : 0));
-    if (file < 0)
-        return errno;
-    int error = close_with(read_open(file, limit, bytes, size), file);
-    if (error) {
-        free(*bytes);
-        *bytes = NULL;
-        *size = 0;
-    }
-    return error;
-}
-
-/* Closes the descriptor. */
-static int write_open(int descriptor, bool durable, clp_file_writer *write, void *context) {
-    FILE *file = fdopen(descriptor, "w");
-    if (!file)
-        return close_with(errno, descriptor);
-    write(file, context);
-    bool written = fflush(file) == 0 && !ferror(file) && (!durable || fsync(descriptor) == 0);
+int clp_close_draft(FILE *file, bool durable) {
+    bool written = fflush(file) == 0 && !ferror(file) && (!durable || clp_sync_file(file));
     int error = written ? 0 : errno ? errno : EIO;
     return fclose(file) == 0 || error ? error : errno;
 }
 
 int clp_replace_file(const clp_folder *folder, const char *name, const char *draft,
                      clp_file_writer *write, void *context) {
-    struct stat old;
-    bool keeps_mode = !folder && stat(name, &old) == 0;
-    if (keeps_mode && access(name, W_OK) != 0)
-        return errno;
-    int at = descriptor_of(folder);
-    int file = openat(at, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                      folder ? PRIVATE_MODE : SHARED_MODE);
-    if (file < 0)
-        return errno;
-    if (keeps_mode)
-        fchmod(file, old.st_mode & PERMISSIONS);
-    int error = write_open(file, !folder, write, context);
-    if (!error && renameat(at, draft, at, name) != 0)
-        error = errno;
+    FILE *file;
+    int error = clp_create_draft(folder, name, draft, &file);
     if (error)
+        return error;
+    write(file, context);
+    if ((error = clp_close_draft(file, !folder)) || (error = clp_rename_file(folder, draft, name)))
         clp_remove_file(folder, draft);
     return error;
-}
-
-void clp_touch_file(const clp_folder *folder, const char *name) {
-    utimensat(descriptor_of(folder), name, NULL, folder ? AT_SYMLINK_NOFOLLOW : 0);
-}
-
-int clp_remove_file(const clp_folder *folder, const char *name) {
-    return unlinkat(descriptor_of(folder), name, 0) == 0 || errno == ENOENT ? 0 : errno;
-}
-
-int clp_lock_file(const char *path, clp_file_lock *lock) {
-    lock->descriptor = openat(AT_FDCWD, path, O_RDWR | O_CREAT | O_CLOEXEC, SHARED_MODE);
-    if (lock->descriptor < 0)
-        return errno;
-    while (flock(lock->descriptor, LOCK_EX) != 0)
-        if (errno != EINTR)
-            return close_with(errno, lock->descriptor);
-    return 0;
-}
-
-void clp_unlock_file(const clp_file_lock *lock) {
-    flock(lock->descriptor, LOCK_UN); /* a child forked meanwhile would keep it */
-    close(lock->descriptor);
 }

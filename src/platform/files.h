@@ -1,4 +1,5 @@
-/* Files and folders. A function that returns an int gives 0 or one of errno's codes. */
+/* Files and folders. A function that returns an int gives 0 or one of errno's codes. On Windows,
+ * paths are in UTF-8. */
 #ifndef CLP_PLATFORM_FILES_H
 #define CLP_PLATFORM_FILES_H
 
@@ -13,25 +14,33 @@ enum {
 
 void clp_describe_system_error(int error, char *text, size_t size);
 
-bool clp_is_terminal(FILE *file);
-
-/* What is written to it is in `text`, for free(), once it is closed. NULL if memory has run out. */
-FILE *clp_open_memory_file(char **text, size_t *length);
-
 typedef enum clp_user_folder {
     CLP_USER_CACHE,
     CLP_USER_CONFIG
 } clp_user_folder;
 
 /* The environment variables that lead to them, for messages. */
+#ifdef _WIN32
+#define CLP_USER_CACHE_VARIABLES "XDG_CACHE_HOME and LOCALAPPDATA"
+#define CLP_USER_CONFIG_VARIABLES "XDG_CONFIG_HOME and APPDATA"
+#define CLP_SEPARATORS "\\/" /* the usual one first */
+#else
 #define CLP_USER_CACHE_VARIABLES "XDG_CACHE_HOME and HOME"
 #define CLP_USER_CONFIG_VARIABLES "XDG_CONFIG_HOME and HOME"
+#define CLP_SEPARATORS "/"
+#endif
 
 /* The path of `name` in that folder. ENOENT if the user has none, or ENAMETOOLONG. */
 int clp_user_path(clp_user_folder folder, const char *name, char *path, size_t size);
 
-/* False if there is no such file. */
-bool clp_follow_links(const char *path, char target[CLP_PATH_SIZE]);
+/* Gives the absolute path that it leads to. */
+int clp_follow_links(const char *path, char target[CLP_PATH_SIZE]);
+
+/* Compares as the system's usual file system does: on Windows and macOS, in any case. */
+bool clp_is_same_path(const char *one, const char *other);
+
+/* Whether it exists and is no regular file: a folder, a pipe or a device. */
+bool clp_is_special_file(const char *path);
 
 /* Each makes what is missing, closed to others, as far as it can; the second, `path` itself too. */
 void clp_make_parent_folders(const char *path);
@@ -40,10 +49,14 @@ void clp_make_folder(const char *path);
 /* A folder that only this user can change. Names in it are never followed as links. Where a
  * function takes NULL instead, its names are ordinary paths. */
 typedef struct clp_folder {
+#ifdef _WIN32
+    const char *path; /* the opener's, which must outlast the folder */
+#else
     int descriptor;
+#endif
 } clp_folder;
 
-/* EPERM if it is another user's, or open to others. */
+/* EPERM if it is another user's, or open to others. Windows' access lists are not examined. */
 int clp_open_private_folder(const char *path, clp_folder *folder);
 void clp_close_folder(const clp_folder *folder);
 
@@ -68,6 +81,11 @@ typedef void clp_file_writer(FILE *file, void *context);
 int clp_replace_file(const clp_folder *folder, const char *name, const char *draft,
                      clp_file_writer *write, void *context);
 
+/* Its steps, for replacing several files together. EEXIST if there is such a draft already. */
+int clp_create_draft(const clp_folder *folder, const char *name, const char *draft, FILE **file);
+int clp_close_draft(FILE *file, bool durable);
+int clp_rename_file(const clp_folder *folder, const char *from, const char *to);
+
 /* Sets its time of modification to now. */
 void clp_touch_file(const clp_folder *folder, const char *name);
 
@@ -76,7 +94,7 @@ int clp_remove_file(const clp_folder *folder, const char *name);
 
 /* Excludes other threads and processes, and ends with the process. */
 typedef struct clp_file_lock {
-    int descriptor;
+    intptr_t handle;
 } clp_file_lock;
 
 /* Creates the file if need be, and waits for its lock. */

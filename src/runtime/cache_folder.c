@@ -5,6 +5,7 @@
 #include "runtime/driver.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 enum {
     /* A live writer needs milliseconds. */

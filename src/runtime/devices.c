@@ -20,6 +20,18 @@ enum {
 
 #define NO_POSITION SIZE_MAX
 
+#if defined(_WIN32)
+#define DRIVER_ADVICE "install the graphics driver from AMD, Intel or NVIDIA, which includes OpenCL"
+#elif defined(__APPLE__)
+#define DRIVER_ADVICE "macOS brings its own driver, but gives a virtual machine no GPU"
+#else
+#define DRIVER_ADVICE                                                                              \
+    "install your GPU's OpenCL driver. Debian's packages are intel-opencl-icd for Intel, "         \
+    "nvidia-opencl-icd for NVIDIA (Ubuntu: libnvidia-compute-VERSION), mesa-opencl-icd for AMD "   \
+    "(with RUSTICL_ENABLE=radeonsi) and Arm (with RUSTICL_ENABLE=panfrost), and pocl-opencl-icd "  \
+    "to run on the CPU"
+#endif
+
 typedef struct device_list {
     clpool_device *devices;
     size_t count;
@@ -197,8 +209,7 @@ static clpool_status no_device(const device_list *list) {
 static clpool_status require_any(const device_list *list) {
     if (list->count > 0)
         return CLPOOL_OK;
-    clp_set_error("%s; install your GPU's OpenCL driver, or PoCL to run on the CPU "
-                  "(Debian and Ubuntu: apt install pocl-opencl-icd)",
+    clp_set_error("%s; " DRIVER_ADVICE,
                   list->platform_count == 0 ? "no OpenCL driver is installed"
                   : list->unfit_count > 0
                       ? "no device can run clpool's kernels"

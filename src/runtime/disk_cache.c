@@ -1,7 +1,8 @@
 #include "runtime/disk_cache.h"
 
+#include "platform/clock.h"
 #include "platform/files.h"
-#include "platform/threads.h"
+#include "platform/process.h"
 #include "runtime/hash.h"
 
 #include <inttypes.h>
@@ -68,9 +69,7 @@ unsigned char *clp_load_binary(const clp_disk_cache *cache, clp_cache_key key, s
 
 /* Should two writers still pick the same name, one is turned away. */
 static void name_partial(char name[CLP_CACHE_NAME_SIZE], clp_cache_key key) {
-    struct timespec now = {0};
-    timespec_get(&now, TIME_UTC);
-    key.low = (uint64_t)clp_process_id() << 32 | (uint64_t)now.tv_nsec;
+    key.low = (uint64_t)clp_process_id() << 32 | (uint32_t)(int64_t)(clp_now_ms() * 1e6);
     name_file(name, key, CLP_PARTIAL_SUFFIX);
 }
 

@@ -4,7 +4,10 @@
 
 #include "core/error.h"
 
-#include <CL/cl_ext.h>
+/* The loader's code for no driver at all. Apple's headers lack it. */
+#ifndef CL_PLATFORM_NOT_FOUND_KHR
+#define CL_PLATFORM_NOT_FOUND_KHR (-1001)
+#endif
 
 /* Sets the error text to name the call and the code. */
 void clp_set_driver_error(const char *call, cl_int code);

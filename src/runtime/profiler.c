@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct due_record {
@@ -158,8 +159,14 @@ void clp_watch_launch(clp_profiler *profiler, const clp_dispatch *dispatch, cl_c
     clp_unlock(&profiler->lock);
 
     profiler->owners++;
-    if (clSetEventCallback(event, CL_COMPLETE, on_launch_ended, profiler) != CL_SUCCESS)
-        profiler->owners--; /* the record waits for clp_report_ended() */
+    if (clSetEventCallback(event, CL_COMPLETE, on_launch_ended, profiler) == CL_SUCCESS)
+        return;
+    /* Without callbacks, as under Wine, each launch delivers the records that are ready. */
+    profiler->owners--;
+    clp_lock(&profiler->lock);
+    while (profiler->oldest && clp_has_ended(profiler->oldest->event))
+        settle(profiler, take(profiler, &profiler->oldest));
+    clp_unlock(&profiler->lock);
 }
 
 void clp_report_ended(clp_profiler *profiler) {

@@ -2,7 +2,7 @@
 
 #include "platform/clock.h"
 #include "platform/environment.h"
-#include "platform/files.h"
+#include "platform/process.h"
 #include "runtime/driver.h"
 #include "runtime/stack.h"
 #include "runtime/state.h"

@@ -125,7 +125,9 @@ static clpool_status destroy(clpool_runtime *runtime, const void *call,
     (void)call, (void)launch;
     if (runtime->profiler)
         clp_destroy_profiler(runtime->profiler);
+#if CLP_WITH_CLBLAST
     clp_release_gemm_programs(runtime);
+#endif
     clp_destroy_allocator(runtime);
     clp_destroy_tuning(&runtime->tuning);
     clp_destroy_plans(&runtime->plans);

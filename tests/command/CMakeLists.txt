@@ -15,7 +15,5 @@ set_tests_properties(command PROPERTIES TIMEOUT 1200 ENVIRONMENT
 set_property(TEST command APPEND PROPERTY ENVIRONMENT
              CLPOOL_UNFIT_DRIVER=$<TARGET_FILE:unfit_driver>)
 
-add_test(NAME selftest COMMAND clpool_command selftest)
-# Saving a binary makes PoCL compile the program a second time.
-set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slowest
-                                         ENVIRONMENT CLPOOL_CACHE_DIR=/dev/null)
+add_test(NAME selftest COMMAND clpool_command selftest --all)
+set_tests_properties(selftest PROPERTIES TIMEOUT 1200 LABELS slowest)

@@ -1,5 +1,6 @@
 import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,6 +99,40 @@ def test_the_selftest_runs_the_rows_that_it_lists(clpool):
     assert "max_unpool_backward/general" in rows
     passed = re.findall(r"(\w+) +(\w+) +ok ", clpool(chosen).stdout)
     assert ["/".join(names) for names in passed] == rows
+
+
+def test_the_report_has_the_versions_the_verdicts_and_timings(clpool):
+    printed = clpool("selftest --filter max_pool/general --report report.txt").stdout
+    report = Path("report.txt").read_text()
+    assert report == printed
+    assert report.startswith(clpool("--version").stdout.strip() + ", with CLBlast, on Linux")
+    assert clpool("devices").stdout in report
+    assert re.search(r"max_pool +general +ok ", report)
+    copy_rate = float(re.search(r"copy rate +(\S+) GB/s", report)[1])
+    timed = re.findall(r"(\w+) +[0-9x]+ +\S+ ms +(\S+) GB/s, (\d+)% of the copy rate", report)
+    assert [row[0] for row in timed] == ["max_pool", "avg_pool_backward", "batch_norm"]
+    for _, rate, share in timed:
+        low, high = (100 * (float(rate) + d) / (copy_rate - d) for d in (-0.05, 0.05))
+        assert low - 1 <= int(share) <= high + 1
+    assert re.search(r"conv .* GFLOP/s", report)
+
+
+def test_the_report_keeps_the_cause_of_a_failure(clpool):
+    message = clpool.fails("selftest --report report.txt", env={"CLPOOL_DEVICE": "abacus"})
+    assert "abacus" in message
+    assert "Failed: " in Path("report.txt").read_text().splitlines()[-1]
+    assert "No such file" in clpool.fails("selftest --report missing/report.txt")
+
+
+def test_the_default_selftest_has_every_operation_and_no_variant_for_gpus(clpool):
+    # No kernel compiles or runs, so that this is quick.
+    env = {"POCL_EXTRA_BUILD_FLAGS": "-no-such-option"}
+    ran = re.findall(r"\d+/\d+ +(\w+) +(\w+) ", clpool.run("selftest", env=env).stdout)
+    rows = [row.split("/") for row in clpool("selftest --list").stdout.split()]
+    assert {operation for operation, _ in ran} == {operation for operation, _ in rows}
+    for_cpus = {name for _, name in rows if not name.startswith(("gpu_", "clblast"))}
+    assert {variant for _, variant in ran} == for_cpus
+    assert len(ran) < len(rows) / 4
 
 
 def test_the_selftest_fails_on_a_faulty_driver(clpool):

@@ -89,8 +89,9 @@ static clpool_status pose(const clp_call *call, const clp_geometry *geometry, cl
     return clp_plan_step(planner, geometry->length ? &step : NULL);
 }
 
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
-    fputs(call->op->name, key);
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
+    clp_append(key, "%s", call->op->name);
     clp_write_tensor_key(key, "x", call->tensors[X], true);
     return geometry->length;
 }

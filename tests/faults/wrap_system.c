@@ -56,23 +56,9 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
                : __real_pthread_create(thread, attributes, function, argument);
 }
 
-/* The text of the open memory stream, which becomes the library's block when that is closed. */
-static _Thread_local char **stream_text;
-
-WRAP(FILE *, open_memstream, char **text, size_t *length) {
-    if (fails_with(ENOMEM, "open_memstream"))
-        return NULL;
-    stream_text = text;
-    return __real_open_memstream(text, length);
-}
-
 WRAP(int, fclose, FILE *stream) {
     int result = __real_fclose(stream);
-    char **text = stream_text;
-    stream_text = NULL;
-    if (text)
-        ledger_hold(*text, "open_memstream");
-    return !text && fails_with(ENOSPC, "fclose") ? EOF : result;
+    return fails_with(ENOSPC, "fclose") ? EOF : result;
 }
 
 WRAP(DIR *, fdopendir, int descriptor) {

@@ -2,7 +2,7 @@ add_executable(pool_once pool_once.c job.c)
 target_link_libraries(pool_once PRIVATE clpool::clpool m)
 set_target_properties(pool_once PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-add_library(runtime_fixture OBJECT fixture.c job.c network.c spy.c)
+add_library(runtime_fixture OBJECT fixture.c job.c network.c spy.c system_${platform}.c)
 target_link_libraries(runtime_fixture PUBLIC clpool_test_support Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(runtime_fixture PRIVATE _GNU_SOURCE POOL_ONCE="$<TARGET_FILE:pool_once>")
 add_dependencies(runtime_fixture pool_once)
@@ -19,6 +19,11 @@ set_property(TEST runtime_threads APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_C
 add_executable(first_calls first_calls.c job.c network.c)
 target_link_libraries(first_calls PRIVATE clpool::clpool Threads::Threads m)
 set_target_properties(first_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+if(WIN32)
+  add_test(NAME runtime_first_calls COMMAND first_calls 4 8192)
+  add_test(NAME runtime_small_stack COMMAND first_calls 1 32)
+  return()
+endif()
 add_test(NAME runtime_first_calls COMMAND sh -ec "for n in 2 2 3 4 8 16; do \"$0\" $n 8192; done"
                                           $<TARGET_FILE:first_calls>)
 add_test(NAME runtime_small_stack COMMAND sh -ec "ulimit -s 128; \"$0\" 1 32"

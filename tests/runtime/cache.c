@@ -1,11 +1,11 @@
 #include "fixture.h"
 
-#include <fcntl.h>
-#include <glob.h>
+#include <dirent.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 #define CACHE "deep/cache"
 #define OWN_NAME(digit) CACHE "/0123456789abcdef0123456789abcde" digit
@@ -39,28 +39,25 @@ static clpool_cache_usage usage(void) {
 }
 
 static path only_file(void) {
-    glob_t found;
-    path file;
-    ck_assert_int_eq(glob(scratch(CACHE "/*").text, 0, NULL, &found), 0);
-    ck_assert_uint_eq(found.gl_pathc, 1);
-    snprintf(file.text, sizeof file.text, "%s", found.gl_pathv[0]);
-    globfree(&found);
-    return file;
+    DIR *listing = opendir(scratch(CACHE).text);
+    ck_assert_ptr_nonnull(listing);
+    char name[sizeof CACHE + sizeof(struct dirent)];
+    int count = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && count++ == 0)
+            snprintf(name, sizeof name, CACHE "/%s", entry->d_name);
+    closedir(listing);
+    ck_assert_int_eq(count, 1);
+    return scratch(name);
 }
 
 static bool exists(path file) {
     return access(file.text, F_OK) == 0;
 }
 
-static mode_t permissions(path file) {
-    struct stat info;
-    ck_assert_int_eq(stat(file.text, &info), 0);
-    return info.st_mode & 0777;
-}
-
 static void backdate(path file, time_t seconds) {
-    struct timespec then = {.tv_sec = time(NULL) - seconds};
-    ck_assert_int_eq(utimensat(AT_FDCWD, file.text, (struct timespec[]){then, then}, 0), 0);
+    time_t then = time(NULL) - seconds;
+    ck_assert_int_eq(utime(file.text, &(struct utimbuf){then, then}), 0);
 }
 
 static path plant(const char *name, size_t size, time_t age_seconds) {
@@ -146,21 +143,28 @@ START_TEST(a_binary_that_the_driver_refuses_is_a_miss) {
 }
 END_TEST
 
+START_TEST(a_folder_that_cannot_be_made_is_a_miss) {
+    clpool_cache_usage found;
+    plant("deep", 1, 0);
+    assert_start(cold);
+    ASSERT_REFUSED(clpool_cache_info(scratch("deep").text, &found), CLPOOL_IO_ERROR,
+                   "Not a directory");
+}
+END_TEST
+
+#ifndef _WIN32 /* which has no modes, and no pipes in folders */
+static mode_t permissions(path file) {
+    struct stat info;
+    ck_assert_int_eq(stat(file.text, &info), 0);
+    return info.st_mode & 0777;
+}
+
 START_TEST(a_pipe_in_place_of_an_entry_is_a_miss) {
     assert_start(cold);
     path entry = only_file();
     ck_assert_int_eq(unlink(entry.text), 0);
     ck_assert_int_eq(mkfifo(entry.text, 0600), 0);
     assert_start(cold);
-}
-END_TEST
-
-START_TEST(a_folder_that_cannot_be_made_is_a_miss) {
-    clpool_cache_usage found;
-    plant("deep", 1, 0);
-    assert_start(cold);
-    ASSERT_REFUSED(clpool_cache_info(scratch(CACHE).text, &found), CLPOOL_IO_ERROR,
-                   "Not a directory");
 }
 END_TEST
 
@@ -192,6 +196,21 @@ START_TEST(a_read_only_folder_is_read_and_left_as_it_is) {
     ck_assert_str_eq(only_file().text, entry.text);
     obey_permissions(false);
     ck_assert_int_eq(chmod(scratch(CACHE).text, 0700), 0);
+}
+END_TEST
+#endif
+
+START_TEST(a_path_may_be_longer_than_windows_usual_limit) {
+    path folder = scratch("");
+    size_t used = strlen(folder.text), length = 240; /* with an entry's name, over 260 */
+    memset(folder.text + used, 'a', length - used);
+    folder.text[length] = '\0';
+    for (int start = 0; start < 2; start++) {
+        replace_runtime((clpool_options){.cache_dir = folder.text});
+        ck_assert(pools_correctly(runtime, 1));
+    }
+    ck_assert_int_eq(spy.binaries_given, 1);
+    ck_assert_ok(clpool_cache_clear(folder.text));
 }
 END_TEST
 
@@ -255,12 +274,14 @@ static path setting(const char *name, const char *file) {
 }
 
 START_TEST(the_environment_gives_the_default_folder) {
-    path xdg = setting("XDG_CACHE_HOME", "xdg"), home = setting("HOME", "home");
+    path xdg = setting("XDG_CACHE_HOME", "xdg"), home = setting(CACHE_VARIABLE, "home");
     const char *with_xdg[] = {"CLPOOL_CACHE_DIR=", xdg.text, home.text, NULL};
-    const char *with_home[] = {"-uXDG_CACHE_HOME", "CLPOOL_CACHE_DIR=", home.text, NULL};
+    const char *with_home[] = {"XDG_CACHE_HOME=", "CLPOOL_CACHE_DIR=", home.text, NULL};
     clpool_cache_usage found;
-    ck_assert_int_eq(exit_status(start_pool_once(_i ? with_xdg : with_home, scratch("log"))), 0);
-    ck_assert_ok(clpool_cache_info(scratch(_i ? "xdg/clpool" : "home/.cache/clpool").text, &found));
+    ck_assert_int_eq(exit_status(start_pool_once(_i ? with_xdg : with_home, scratch("log").text)),
+                     0);
+    ck_assert_ok(clpool_cache_info(
+        scratch(_i ? "xdg/clpool" : "home" BELOW_CACHE_VARIABLE "/clpool").text, &found));
     ck_assert_int_eq(found.entries, 1);
 }
 END_TEST
@@ -269,7 +290,7 @@ START_TEST(processes_that_start_cold_together_leave_one_good_entry) {
     pid_t processes[8];
     path cache = setting("CLPOOL_CACHE_DIR", CACHE);
     for (int i = 0; i < 8; i++)
-        processes[i] = start_pool_once((const char *[]){cache.text, NULL}, scratch("log"));
+        processes[i] = start_pool_once((const char *[]){cache.text, NULL}, scratch("log").text);
     for (int i = 0; i < 8; i++)
         ck_assert_int_eq(exit_status(processes[i]), 0);
     ck_assert_int_eq(usage().bytes, read_file(only_file(), bytes, sizeof bytes));
@@ -285,10 +306,13 @@ int main(void) {
     tcase_add_test(tests, a_damaged_entry_never_reaches_the_driver_and_is_replaced);
     tcase_add_test(tests, another_drivers_entry_is_not_used_even_under_the_right_name);
     tcase_add_test(tests, a_binary_that_the_driver_refuses_is_a_miss);
-    tcase_add_test(tests, a_pipe_in_place_of_an_entry_is_a_miss);
     tcase_add_test(tests, a_folder_that_cannot_be_made_is_a_miss);
+#ifndef _WIN32
+    tcase_add_test(tests, a_pipe_in_place_of_an_entry_is_a_miss);
     tcase_add_test(tests, the_folder_is_private_or_else_unused);
     tcase_add_test(tests, a_read_only_folder_is_read_and_left_as_it_is);
+#endif
+    tcase_add_test(tests, a_path_may_be_longer_than_windows_usual_limit);
     tcase_add_test(tests, no_disk_cache_makes_no_folder);
     tcase_add_test(tests, the_least_recently_used_entries_make_room);
     tcase_add_test(tests, an_entry_above_the_limit_is_not_kept);

@@ -119,6 +119,7 @@ START_TEST(the_environment_chooses_the_device) {
 }
 END_TEST
 
+#ifndef _WIN32 /* whose loader finds drivers in the registry */
 START_TEST(with_no_driver_the_error_says_what_to_install) {
     char setting[600];
     ck_assert_int_eq(mkdir(scratch("vendors").text, 0700), 0);
@@ -127,8 +128,12 @@ START_TEST(with_no_driver_the_error_says_what_to_install) {
     ck_assert_int_eq(result.status, 1);
     ASSERT_CONTAINS(result.output, "no OpenCL driver is installed");
     ASSERT_CONTAINS(result.output, "pocl-opencl-icd");
+    ASSERT_CONTAINS(result.output, "mesa-opencl-icd");
+    ASSERT_CONTAINS(result.output, "intel-opencl-icd");
+    ASSERT_CONTAINS(result.output, "nvidia-opencl-icd");
 }
 END_TEST
+#endif
 
 START_TEST(contradictory_or_uninitialised_options_are_refused) {
     clpool_runtime *created;
@@ -190,7 +195,9 @@ int main(void) {
     tcase_add_test(tests, a_device_is_chosen_by_position_kind_or_part_of_a_name);
     tcase_add_loop_test(tests, a_request_that_matches_nothing_lists_the_devices, 0, 4);
     tcase_add_test(tests, the_environment_chooses_the_device);
+#ifndef _WIN32
     tcase_add_test(tests, with_no_driver_the_error_says_what_to_install);
+#endif
     tcase_add_test(tests, contradictory_or_uninitialised_options_are_refused);
     tcase_add_test(tests, an_adopted_queue_is_retained_and_given_back);
     tcase_add_test(tests, work_on_the_callers_queue_and_buffers_outlives_the_runtime);

@@ -1,31 +1,24 @@
 #include "fixture.h"
 
-#include <fcntl.h>
 #include <ftw.h>
-#include <linux/capability.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define FOLDER_PATTERN "/tmp/clpool-test-XXXXXX"
 
 clpool_runtime *runtime;
 job work;
-static char folder[sizeof FOLDER_PATTERN];
+static char folder[256];
 
 static void set_up(void) {
     spy = (driver_spy){0};
-    memcpy(folder, FOLDER_PATTERN, sizeof folder);
-    ck_assert_ptr_nonnull(mkdtemp(folder));
+    /* Every test thereby tries a space, and letters that no one code page has. */
+    make_temporary_folder(u8"clpool-test \u00fc\u6e2c", folder, sizeof folder);
     replace_runtime((clpool_options){0});
 }
 
 static int remove_entry(const char *name, const struct stat *info, int kind, struct FTW *position) {
-    (void)info, (void)kind, (void)position;
-    return remove(name);
+    (void)info, (void)position;
+    return kind == FTW_DP ? rmdir(name) : unlink(name);
 }
 
 static void tear_down(void) {
@@ -60,14 +53,6 @@ void write_file(path file, const void *bytes, size_t size) {
     ck_assert_ptr_nonnull(stream);
     ck_assert_uint_eq(fwrite(bytes, 1, size, stream), size);
     ck_assert_int_eq(fclose(stream), 0);
-}
-
-void obey_permissions(bool obey) {
-    struct __user_cap_header_struct thread = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-    ck_assert_int_eq(syscall(SYS_capget, &thread, sets), 0);
-    sets[0].effective = sets[0].permitted & ~(obey ? CAP_TO_MASK(CAP_DAC_OVERRIDE) : 0u);
-    ck_assert_int_eq(syscall(SYS_capset, &thread, sets), 0);
 }
 
 clpool_runtime *create_runtime(clpool_options options) {
@@ -128,35 +113,10 @@ clpool_status average_job(const job *averaged, const clpool_launch *launch) {
     return clpool_avg_pool(averaged->runtime, &job_window, &averaged->x, &averaged->y, launch);
 }
 
-pid_t start_pool_once(const char *const *settings, path log) {
-    const char *arguments[8] = {"env"};
-    int count = 1;
-    while (*settings)
-        arguments[count++] = *settings++;
-    arguments[count] = POOL_ONCE;
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.text,
-                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t process;
-    int error = posix_spawnp(&process, "env", &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    ck_assert_int_eq(error, 0);
-    return process;
-}
-
-int exit_status(pid_t process) {
-    int status;
-    ck_assert_int_eq(waitpid(process, &status, 0), process);
-    ck_assert_msg(WIFEXITED(status), "killed by signal %d", WTERMSIG(status));
-    return WEXITSTATUS(status);
-}
-
 process_result run_pool_once(const char *setting) {
     path log = scratch("log");
     process_result result = {
-        .status = exit_status(start_pool_once((const char *[]){setting, NULL}, log))};
+        .status = exit_status(start_pool_once((const char *[]){setting, NULL}, log.text))};
     read_file(log, result.output, sizeof result.output - 1);
     return result;
 }

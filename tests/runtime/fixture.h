@@ -6,9 +6,9 @@
 #include "spy.h"
 #include "support/device.h"
 #include "support/suite.h"
+#include "system.h"
 
 #include <string.h>
-#include <sys/types.h>
 
 #define ASSERT_CL(call) ck_assert_int_eq(call, CL_SUCCESS)
 #define ASSERT_CONTAINS(text, part)                                                                \
@@ -36,9 +36,6 @@ path scratch(const char *name);
 size_t read_file(path file, void *bytes, size_t capacity);
 void write_file(path file, const void *bytes, size_t size);
 
-/* Has files' permissions bind this thread even if it is root's, or frees it again. */
-void obey_permissions(bool obey);
-
 clpool_runtime *create_runtime(clpool_options options);
 
 /* Moves the job to a new runtime, which the fixture then owns. */
@@ -58,10 +55,6 @@ bool is_pending(cl_event event);
 
 /* Needs another program than pool_job(). */
 clpool_status average_job(const job *averaged, const clpool_launch *launch);
-
-/* Starts pool_once with NAME=VALUE settings, ended by NULL, and its stderr going to `log`. */
-pid_t start_pool_once(const char *const *settings, path log);
-int exit_status(pid_t process);
 
 typedef struct process_result {
     int status;

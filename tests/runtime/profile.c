@@ -72,7 +72,24 @@ START_TEST(a_record_arrives_by_itself_once_the_wait_list_allows) {
     ck_assert_ok(pool_job(&work, &(clpool_launch){.wait_list = &gate, .wait_count = 1}));
     ck_assert_int_eq(records.count, 0);
     open_gate(gate);
+    if (spy.callbacks_set == 0) /* Wine refuses them */
+        ck_assert_ok(clpool_finish(runtime));
     ck_assert_int_eq(sem_wait(&records.arrived), 0);
+    ck_assert_double_gt(records.latest.kernel_ms, 0);
+}
+END_TEST
+
+START_TEST(without_callbacks_the_next_launch_or_finish_delivers_a_record) {
+    spy.refuses_callbacks = true;
+    start_recording((clpool_options){0});
+    cl_event gate = create_gate();
+    ck_assert_ok(pool_job(&work, NULL));
+    ck_assert(job_is_right(&work));
+    ck_assert_ok(pool_job(&work, &(clpool_launch){.wait_list = &gate, .wait_count = 1}));
+    ck_assert_int_eq(records.count, 1);
+    open_gate(gate);
+    ck_assert_ok(clpool_finish(runtime));
+    ck_assert_int_eq(records.count, 2);
     ck_assert_double_gt(records.latest.kernel_ms, 0);
 }
 END_TEST
@@ -145,6 +162,7 @@ int main(void) {
     tcase_add_test(tests, a_record_describes_its_launch);
     tcase_add_test(tests, only_the_first_record_carries_the_compile_time);
     tcase_add_test(tests, a_record_arrives_by_itself_once_the_wait_list_allows);
+    tcase_add_test(tests, without_callbacks_the_next_launch_or_finish_delivers_a_record);
     tcase_add_test(tests, destroying_a_runtime_delivers_every_record);
     tcase_add_test(tests, finish_does_not_wait_for_another_queue);
     tcase_add_test(tests, a_launch_whose_wait_list_fails_is_reported_without_a_time);

@@ -1,9 +1,10 @@
 #include "spy.h"
 
-#include <dlfcn.h>
+#include "system.h"
+
 #include <string.h>
 
-#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(function) *)find_in_driver(#function))
 
 driver_spy spy;
 
@@ -69,6 +70,17 @@ cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_val
         return answer(&(cl_int){CL_OUT_OF_RESOURCES}, sizeof(cl_int), param_value);
     return REAL(clGetEventInfo)(event, param_name, param_value_size, param_value,
                                 param_value_size_ret);
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
+                          void(CL_CALLBACK *pfn_notify)(cl_event, cl_int, void *),
+                          void *user_data) {
+    cl_int code =
+        spy.refuses_callbacks
+            ? CL_INVALID_OPERATION
+            : REAL(clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
+    spy.callbacks_set += code == CL_SUCCESS;
+    return code;
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,

@@ -13,11 +13,11 @@ typedef struct pretend_device {
 
 /* Zero means: behave as the driver does. */
 typedef struct driver_spy {
-    atomic_int sources_given, binaries_given, buffers_made;
+    atomic_int sources_given, binaries_given, buffers_made, callbacks_set;
     int buffers_refused, migrations_refused; /* so many of the next ones fail with `shortage` */
     cl_int shortage;
     bool has_own_memory, commands_fail; /* as queries tell it */
-    bool refuse_binaries;
+    bool refuse_binaries, refuses_callbacks;
     const char *replacement_source;
     void (*before_compiling)(void);
     bool kernels_fit_no_group;             /* their work-group limit is 0 */

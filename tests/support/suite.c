@@ -5,7 +5,9 @@
 
 int run_tests(const char *name, TCase *tests) {
     /* The proof would hide a wrong kernel from the tests, by passing it over. */
-    setenv("CLPOOL_PROOF", "off", false);
+    static char no_proof[] = "CLPOOL_PROOF=off";
+    if (!getenv("CLPOOL_PROOF"))
+        putenv(no_proof);
     Suite *suite = suite_create(name);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

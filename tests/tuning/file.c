@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define ENTRY(choice) "THIS | " JOB_KEY " | N=1 | " choice
@@ -113,7 +114,8 @@ START_TEST(rewriting_changes_only_the_retuned_line) {
     "clpool-tuning 1.9\r\n# mine\r\nTHIS | new_op | N=1 | new k=1\r\n"
 #define AFTER "A GPU | " JOB_KEY " | N=1 | gpu\r\nTHIS | " JOB_KEY " | N=2 | new\r\nnon\xffsense"
     reopen_with(BEFORE ENTRY("old\r\n") AFTER);
-    ck_assert_int_eq(chmod(tuning_path().text, 0640), 0);
+    struct stat before, after;
+    ck_assert(chmod(tuning_path().text, 0640) == 0 && stat(tuning_path().text, &before) == 0);
     run_job();
     tune_job();
     ck_assert_ok(clpool_tuning_save(runtime));
@@ -121,8 +123,7 @@ START_TEST(rewriting_changes_only_the_retuned_line) {
     text expected = for_this_device(BEFORE AFTER "\r\n" ENTRY(""));
     ck_assert_msg(strstr(now.bytes, expected.bytes) == now.bytes, "%s", now.bytes);
     ck_assert(info().entries == 3 && info().other_entries == 1 && info().unreadable_lines == 1);
-    struct stat status;
-    ck_assert(stat(tuning_path().text, &status) == 0 && (status.st_mode & 0777) == 0640);
+    ck_assert(stat(tuning_path().text, &after) == 0 && after.st_mode == before.st_mode);
 }
 END_TEST
 
@@ -196,6 +197,27 @@ START_TEST(writers_that_save_at_once_lose_nothing) {
 }
 END_TEST
 
+static void *close_soon(void *file) {
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    fclose(file);
+    return NULL;
+}
+
+/* Windows replaces no file that is open. */
+START_TEST(saving_succeeds_while_another_program_reads_the_file) {
+    reopen_with(HEADER);
+    run_job();
+    tune_job();
+    pthread_t reader;
+    FILE *file = fopen(tuning_path().text, "rb");
+    ck_assert(file && pthread_create(&reader, NULL, close_soon, file) == 0);
+    ck_assert_ok(clpool_tuning_save(runtime));
+    pthread_join(reader, NULL);
+    ck_assert_int_eq(info().entries, 1);
+}
+END_TEST
+
+#ifndef _WIN32
 START_TEST(saving_through_a_link_keeps_the_link) {
     write_file(scratch("target"), "", 0);
     ck_assert_int_eq(symlink("target", tuning_path().text), 0);
@@ -205,19 +227,21 @@ START_TEST(saving_through_a_link_keeps_the_link) {
     ASSERT_CONTAINS(target.bytes, HEADER);
 }
 END_TEST
+#endif
 
 static const char *path_given(const char *variable, clpool_options options) {
     static clpool_tuning_file file;
-    setenv("CLPOOL_TUNING_FILE", variable, 1);
-    setenv("XDG_CONFIG_HOME", scratch("config").text, 1);
+    set_variable("CLPOOL_TUNING_FILE", variable);
+    set_variable("XDG_CONFIG_HOME", scratch("config").text);
     replace_runtime(options);
-    setenv("CLPOOL_TUNING_FILE", "off", 1);
+    set_variable("CLPOOL_TUNING_FILE", "off");
     file = info();
     return file.path;
 }
 
 START_TEST(options_outrank_the_environment) {
-    ASSERT_CONTAINS(path_given("", (clpool_options){0}), "/config/clpool/tuning.txt");
+    ASSERT_CONTAINS(path_given("", (clpool_options){0}),
+                    "config" SEPARATOR "clpool" SEPARATOR "tuning.txt");
     ck_assert_str_eq(path_given("theirs", (clpool_options){0}), "theirs");
     ck_assert_str_eq(path_given("off", (clpool_options){.tuning_file = "mine"}), "mine");
     ck_assert_str_eq(path_given("theirs", (clpool_options){.no_tuning_file = true}), "");
@@ -237,7 +261,10 @@ int main(void) {
                         COUNT(unusable));
     tcase_add_test(tests, a_damaged_file_leaves_results_right);
     tcase_add_test(tests, writers_that_save_at_once_lose_nothing);
+    tcase_add_test(tests, saving_succeeds_while_another_program_reads_the_file);
+#ifndef _WIN32
     tcase_add_test(tests, saving_through_a_link_keeps_the_link);
+#endif
     tcase_add_test(tests, options_outrank_the_environment);
     return run_tests("tuning file", tests);
 }

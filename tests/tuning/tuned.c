@@ -17,13 +17,15 @@ text read_text(path file) {
 text for_this_device(const char *pattern) {
     const clpool_device *device = clpool_runtime_device(runtime);
     text made = {0};
-    FILE *stream = fmemopen(made.bytes, sizeof made.bytes, "w");
-    ck_assert_ptr_nonnull(stream);
-    for (const char *mark; (mark = strstr(pattern, "THIS |")); pattern = mark + strlen("THIS"))
-        fprintf(stream, "%.*s%s; %s; driver %s; %d units", (int)(mark - pattern), pattern,
-                device->name, device->platform, device->driver_version, device->compute_units);
-    fputs(pattern, stream);
-    fclose(stream);
+    size_t used = 0;
+    for (const char *mark; (mark = strstr(pattern, "THIS |")); pattern = mark + strlen("THIS")) {
+        used += (size_t)snprintf(made.bytes + used, sizeof made.bytes - used,
+                                 "%.*s%s; %s; driver %s; %d units", (int)(mark - pattern), pattern,
+                                 device->name, device->platform, device->driver_version,
+                                 device->compute_units);
+        ck_assert_uint_lt(used, sizeof made.bytes);
+    }
+    snprintf(made.bytes + used, sizeof made.bytes - used, "%s", pattern);
     return made;
 }
 

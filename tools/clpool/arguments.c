@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* getopt_long's code for flag 0, past every short option's. */
 enum {
@@ -110,9 +109,15 @@ bool exclusive_flags(const arguments *args, const char *one, const char *other) 
            FAIL_USAGE("--%s and --%s cannot be used together", one, other);
 }
 
+bool is_word(const char *text, const char *word) {
+    for (; *text && tolower((unsigned char)*text) == tolower((unsigned char)*word); text++)
+        word++;
+    return !*text && !*word;
+}
+
 int find_choice(const char *text, const char *const *choices) {
     for (int i = 0; choices[i]; i++)
-        if (strcasecmp(text, choices[i]) == 0)
+        if (is_word(text, choices[i]))
             return i;
     return -1;
 }

@@ -52,6 +52,9 @@ bool flag_choice(const arguments *args, const char *name, const char *const *cho
 bool flag_integer(const arguments *args, const char *name, int64_t *value);
 bool flag_real(const arguments *args, const char *name, double *value);
 
+/* Compares in any case. */
+bool is_word(const char *text, const char *word);
+
 /* The position of `text` in `choices`, or -1. */
 int find_choice(const char *text, const char *const *choices);
 

@@ -13,6 +13,9 @@ extern const flag device_flags[]; /* --device and --variant */
 /* For --dtype and --layout, in the order of the library's enumerations. */
 extern const char *const float_type_names[], *const layout_names[];
 
+/* What the devices command prints. */
+bool say_devices(void);
+
 /* `options` is for anything but the choice of device. */
 bool open_device(const arguments *args, clpool_options options, clpool_runtime **runtime);
 

@@ -1,23 +1,23 @@
 /* The devices command. */
-#include "command.h"
+#include "device.h"
+#include "transcript.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void print_device(size_t position, const clpool_device *device) {
+static void say_device(size_t position, const clpool_device *device) {
     static const char *const kinds[] = {"CPU", "GPU", "other"};
-    printf("%zu: %s\n", position, device->name);
-    printf("   kind      %s, %d compute units, %s float64\n", kinds[device->kind],
-           device->compute_units, device->has_float64 ? "with" : "without");
-    printf("   memory    %" PRId64 " MiB%s, at most %" PRId64 " MiB in one tensor\n",
-           device->memory_bytes >> 20, device->shares_host_memory ? " shared with the host" : "",
-           device->max_allocation_bytes >> 20);
-    printf("   platform  %s\n", device->platform);
-    printf("   driver    %s, %s\n", device->driver_version, device->opencl_version);
+    say("%zu: %s\n", position, device->name);
+    say("   kind      %s, %d compute units, %s float64\n", kinds[device->kind],
+        device->compute_units, device->has_float64 ? "with" : "without");
+    say("   memory    %" PRId64 " MiB%s, at most %" PRId64 " MiB in one tensor\n",
+        device->memory_bytes >> 20, device->shares_host_memory ? " shared with the host" : "",
+        device->max_allocation_bytes >> 20);
+    say("   platform  %s\n", device->platform);
+    say("   driver    %s, %s\n", device->driver_version, device->opencl_version);
 }
 
-static bool print_unfit_devices(void) {
+static bool say_unfit_devices(void) {
     size_t capacity = 0, count = 0;
     if (!succeeded(clpool_list_unfit_devices(NULL, 0, &capacity)))
         return false;
@@ -25,14 +25,13 @@ static bool print_unfit_devices(void) {
     bool ok = (devices || FAIL("there is not enough memory to list the devices")) &&
               succeeded(clpool_list_unfit_devices(devices, capacity, &count));
     for (size_t i = 0; ok && i < count && i < capacity; i++)
-        printf("passed over: %s\n   platform  %s\n   because   %s\n", devices[i].name,
-               devices[i].platform, devices[i].reason);
+        say("passed over: %s\n   platform  %s\n   because   %s\n", devices[i].name,
+            devices[i].platform, devices[i].reason);
     free(devices);
     return ok;
 }
 
-static bool run(const arguments *args) {
-    (void)args;
+bool say_devices(void) {
     size_t capacity = 0, count = 0;
     if (!succeeded(clpool_list_devices(NULL, 0, &capacity)))
         return false;
@@ -40,9 +39,14 @@ static bool run(const arguments *args) {
     bool ok = (devices || FAIL("there is not enough memory to list the devices")) &&
               succeeded(clpool_list_devices(devices, capacity, &count));
     for (size_t i = 0; ok && i < count && i < capacity; i++)
-        print_device(i, &devices[i]);
+        say_device(i, &devices[i]);
     free(devices);
-    return ok && print_unfit_devices();
+    return ok && say_unfit_devices();
+}
+
+static bool run(const arguments *args) {
+    (void)args;
+    return say_devices();
 }
 
 const command devices_command = {

@@ -1,5 +1,6 @@
 /* The clpool command: finds the subcommand, runs it and reports a failure. */
 #include "command.h"
+#include "platform/process.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -112,6 +113,7 @@ static bool run(int argc, char **argv, const command **chosen) {
 
 int main(int argc, char **argv) {
     const command *chosen = NULL;
+    clp_prepare_console();
     bool ok = run(argc, argv, &chosen);
     if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
         ok = FAIL("standard output: %s", strerror(errno));

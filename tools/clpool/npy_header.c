@@ -41,10 +41,12 @@ static bool take_string(scanner *text, char *string, size_t capacity) {
 static bool take_length(scanner *text, int64_t *length) {
     take(text, "");
     const uint8_t *start = text->at;
-    for (*length = 0; text->at < text->end && isdigit(*text->at); text->at++)
-        if (__builtin_mul_overflow(*length, 10, length) ||
-            __builtin_add_overflow(*length, *text->at - '0', length))
+    for (*length = 0; text->at < text->end && isdigit(*text->at); text->at++) {
+        int digit = *text->at - '0';
+        if (*length > (INT64_MAX - digit) / 10)
             return false;
+        *length = *length * 10 + digit;
+    }
     bool has_digits = text->at > start;
     take(text, "L"); /* Python 2's long */
     return has_digits;

@@ -2,14 +2,15 @@
 #ifndef COMMAND_REPORT_H
 #define COMMAND_REPORT_H
 
+#include "core/attributes.h"
+
 #include <clpool/clpool.h>
 
-#define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 #define COUNT_OF(items) (sizeof(items) / sizeof((items)[0]))
 
 /* The arguments may include failure_text(), to add to the latest failure. */
-PRINTF_LIKE void record_failure(const char *format, ...);
-PRINTF_LIKE void record_misuse(const char *format, ...);
+CLP_PRINTF(1, 2) void record_failure(const char *format, ...);
+CLP_PRINTF(1, 2) void record_misuse(const char *format, ...);
 
 /* Macros, so that the compiler and the analyser see that they are false. */
 #define FAIL(...) (record_failure(__VA_ARGS__), false)
@@ -23,7 +24,7 @@ const char *failure_text(void);
 bool failure_is_misuse(void);
 
 /* Tells the user of something that does not stop the command. */
-PRINTF_LIKE void note(const char *format, ...);
+CLP_PRINTF(1, 2) void note(const char *format, ...);
 
 typedef struct sizes_text {
     char text[CLPOOL_MAX_RANK * 24];

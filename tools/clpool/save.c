@@ -1,42 +1,44 @@
 /* Writes each output to a temporary file beside it, and renames them all last. */
 #include "files.h"
 
+#include "command.h"
+#include "platform/files.h"
+#include "platform/process.h"
+
 #include <errno.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct replacement {
-    char target[PATH_MAX];
-    char temporary[PATH_MAX]; /* "" while there is none */
+    char target[CLP_PATH_SIZE];
+    char temporary[CLP_PATH_SIZE]; /* "" while there is none */
 } replacement;
 
 /* Global for the signal handler. */
 static replacement *replacements;
 static volatile sig_atomic_t replacement_count;
 
-static bool fail_errno(void) {
-    return FAIL("%s", strerror(errno));
+static bool is_no_error(int error) {
+    return error == 0 || FAIL("%s", strerror(error));
 }
 
 static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *separator; (separator = strpbrk(path, CLP_SEPARATORS));)
+        path = separator + 1;
+    return path;
 }
 
 bool choose_encoder(const char *path, encoder **encode) {
     const char *ending = strrchr(file_name(path), '.');
     if (strcmp(path, "-") == 0)
         return FAIL_USAGE("for standard output, write /dev/stdout in place of -");
-    if (!ending || strcasecmp(ending, ".npy") == 0)
+    if (!ending || is_word(ending, ".npy"))
         *encode = encode_npy;
-    else if (strcasecmp(ending, ".png") == 0)
+    else if (is_word(ending, ".png"))
         *encode = encode_png;
-    else if (strcasecmp(ending, ".jpg") == 0 || strcasecmp(ending, ".jpeg") == 0)
+    else if (is_word(ending, ".jpg") || is_word(ending, ".jpeg"))
         *encode = encode_jpeg;
     else
         return FAIL_USAGE("%s: clpool writes .npy, .png and .jpg files, not %s", path, ending);
@@ -44,94 +46,86 @@ bool choose_encoder(const char *path, encoder **encode) {
 }
 
 /* The path of `name` in the folder that holds `path`. */
-static bool beside(const char *path, const char *name, char sibling[PATH_MAX]) {
+static bool beside(const char *path, const char *name, char sibling[CLP_PATH_SIZE]) {
     int folder_length = (int)(file_name(path) - path);
-    return snprintf(sibling, PATH_MAX, "%.*s%s", folder_length, path, name) < PATH_MAX ||
-           FAIL("%s", strerror(ENAMETOOLONG));
+    return snprintf(sibling, CLP_PATH_SIZE, "%.*s%s", folder_length, path, name) < CLP_PATH_SIZE ||
+           is_no_error(ENAMETOOLONG);
 }
 
 /* Follows links, so that the file they lead to is replaced and they stay. */
-static bool resolve(const char *path, char resolved[PATH_MAX]) {
-    if (realpath(path, resolved))
-        return true;
-    char folder[PATH_MAX], real_folder[PATH_MAX + 1];
-    if (errno != ENOENT || !*path || !beside(path, ".", folder) || !realpath(folder, real_folder))
-        return fail_errno();
+static bool resolve(const char *path, char resolved[CLP_PATH_SIZE]) {
+    int error = clp_follow_links(path, resolved);
+    if (error != ENOENT || !*path)
+        return is_no_error(error);
+    char folder[CLP_PATH_SIZE], real_folder[CLP_PATH_SIZE + 1];
+    if (!beside(path, ".", folder) || !is_no_error(clp_follow_links(folder, real_folder)))
+        return false;
     memcpy(real_folder + strlen(real_folder), "/", 2);
     return beside(real_folder, file_name(path), resolved);
 }
 
 bool same_file(const char *one, const char *other) {
-    char resolved_one[PATH_MAX], resolved_other[PATH_MAX];
+    char resolved_one[CLP_PATH_SIZE], resolved_other[CLP_PATH_SIZE];
     return resolve(one, resolved_one) && resolve(other, resolved_other) &&
-           strcmp(resolved_one, resolved_other) == 0;
+           clp_is_same_path(resolved_one, resolved_other);
 }
 
 static void remove_temporaries(void) {
     for (int i = 0; i < replacement_count; i++)
         if (replacements[i].temporary[0])
-            unlink(replacements[i].temporary);
+            clp_remove_file(NULL, replacements[i].temporary);
 }
 
 static void on_signal(int number) {
-    remove_temporaries();
+    remove_temporaries(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only unlinks
+    signal(number, SIG_DFL);
     raise(number);
 }
 
-static void handle_signals(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
-    struct sigaction clean_up = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND}, before;
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(fatal[i], &clean_up, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* so that a size limit is an error, like a full disk */
+static void clean_up_on(int number) {
+    if (signal(number, on_signal) == SIG_IGN)
+        signal(number, SIG_IGN);
 }
 
-static mode_t new_file_mode(void) {
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
+static void handle_signals(void) {
+    clean_up_on(SIGINT);
+    clean_up_on(SIGTERM);
+#ifndef _WIN32
+    clean_up_on(SIGHUP);
+    clean_up_on(SIGPIPE);
+    signal(SIGXFSZ, SIG_IGN); /* so that a size limit is an error, like a full disk */
+#endif
 }
 
 static bool open_output(const char *path, replacement *file, FILE **stream) {
-    struct stat existing;
-    bool exists = stat(path, &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) { /* a pipe or a device cannot be replaced */
-        *stream = fopen(path, "wb");
-        return *stream || fail_errno();
-    }
-    if (exists && access(path, W_OK) != 0)
-        return fail_errno();
-    char temporary[PATH_MAX];
-    if (!resolve(path, file->target) || !beside(file->target, ".clpool-XXXXXX", temporary))
+    if (clp_is_special_file(path)) /* a pipe or a device cannot be replaced */
+        return (*stream = fopen(path, "wb")) || is_no_error(errno);
+    if (!resolve(path, file->target))
         return false;
-    int descriptor = mkstemp(temporary);
-    if (descriptor < 0)
-        return fail_errno();
-    memcpy(file->temporary, temporary, strlen(temporary) + 1);
-    /* Not every file system has modes, so this may fail. */
-    fchmod(descriptor, exists ? existing.st_mode & 0777 : new_file_mode());
-    *stream = fdopen(descriptor, "wb");
-    if (*stream)
-        return true;
-    close(descriptor);
-    return fail_errno();
+    char name[64], temporary[CLP_PATH_SIZE];
+    int error = EEXIST;
+    for (int attempt = 0; error == EEXIST; attempt++) {
+        snprintf(name, sizeof name, ".clpool-%" PRIu32 "-%d", clp_process_id(), attempt);
+        if (!beside(file->target, name, temporary))
+            return false;
+        error = clp_create_draft(NULL, file->target, temporary, stream);
+    }
+    if (!error)
+        memcpy(file->temporary, temporary, strlen(temporary) + 1);
+    return is_no_error(error);
 }
 
 static bool write_output(const output *written, replacement *file) {
     FILE *stream = NULL;
     if (!open_output(written->path, file, &stream))
         return false;
-    bool ok = written->encode(&written->values, stream);
-    if (ferror(stream) ||
-        (ok && (fflush(stream) != 0 || (file->temporary[0] && fsync(fileno(stream)) != 0))))
-        ok = fail_errno();
-    return fclose(stream) == 0 ? ok : ok && fail_errno();
+    bool encoded = written->encode(&written->values, stream);
+    return is_no_error(clp_close_draft(stream, encoded && file->temporary[0])) && encoded;
 }
 
 static bool commit(replacement *file) {
-    if (file->temporary[0] && rename(file->temporary, file->target) != 0)
-        return fail_errno();
+    if (file->temporary[0] && !is_no_error(clp_rename_file(NULL, file->temporary, file->target)))
+        return false;
     file->temporary[0] = '\0';
     return true;
 }
@@ -139,7 +133,7 @@ static bool commit(replacement *file) {
 bool save_outputs(const output *outputs, size_t count) {
     replacements = calloc(count, sizeof *replacements);
     if (!replacements)
-        return fail_errno();
+        return is_no_error(ENOMEM);
     replacement_count = (sig_atomic_t)count;
     handle_signals();
     bool ok = true;

@@ -1,5 +1,7 @@
 /* The tune command: has the library tune each call of some layers, and saves what it finds. */
 #include "device.h"
+#include "platform/clock.h"
+#include "platform/process.h"
 #include "trial.h"
 #include "tune_layers.h"
 
@@ -7,8 +9,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 extern const command tune_command;
 
@@ -43,9 +43,7 @@ typedef struct tuner {
 } tuner;
 
 static double now(void) {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return clp_now_ms() / 1e3;
 }
 
 static bool is_chosen(const arguments *args, const layer_case *row) {
@@ -71,10 +69,10 @@ static void print_result(const char *name, const char *layout, const char *call,
 }
 
 static void show_progress(const tuner *t, const char *name, const char *call) {
-    if (isatty(STDERR_FILENO) && call)
+    if (clp_is_terminal(stderr) && call)
         fprintf(stderr, "\r\033[K[%d/%d, %.0f s] %s: %s", t->layers_done + 1, t->layers,
                 now() - t->start, name, call);
-    else if (isatty(STDERR_FILENO))
+    else if (clp_is_terminal(stderr))
         fputs("\r\033[K", stderr);
 }
 

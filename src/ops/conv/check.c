@@ -9,6 +9,7 @@
 #include "core/window.h"
 #include "ops/conv/family.h"
 
+#include "core/arithmetic.h"
 /* A window with the weights' size and its defaults filled in, and the layer's channels. */
 typedef struct layer {
     clpool_window window;
@@ -46,7 +47,7 @@ static clpool_status describe_layer(const clpool_window *window, int64_t groups,
         return CLP_FAIL(CLPOOL_SHAPE_MISMATCH,
                         "%s is %s, but %" PRId64 " groups do not divide its output channels",
                         weights->name, shape_of(w).text, groups);
-    if (__builtin_mul_overflow(w->shape[1], found->groups, &found->in_channels))
+    if (clp_mul_overflows(w->shape[1], found->groups, &found->in_channels))
         return CLP_FAIL(CLPOOL_TOO_LARGE, "%" PRId64 " groups overflow the channels", groups);
     found->window.default_stride = CLPOOL_STRIDE_ONE;
     for (int i = 0; i < window->rank; i++) {

@@ -52,12 +52,13 @@ static clpool_status pose(const clp_call *call, const clp_geometry *geometry, cl
 
 /* A double backward's passes have the keys of the operations that they equal. A bias changes too
  * little to count, unless it is the result. */
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
     clp_conv_direction direction = clp_direction_of(call->op);
     const clpool_tensor *y = call->tensors[CLP_CONV_Y];
     int rank = call->attrs->window.rank;
     bool batched = y->rank == rank + 2, for_bias = direction == CLP_CONV_BIAS;
-    fputs(clp_conv_op_at(direction)->name, key);
+    clp_append(key, "%s", clp_conv_op_at(direction)->name);
     for (size_t role = 0; role < (for_bias ? CLP_CONV_ROLES : CLP_CONV_B); role++)
         if (call->tensors[role])
             clp_write_tensor_key(key, clp_conv_family.args[role], call->tensors[role],

@@ -13,23 +13,29 @@ static void plan_general(const clp_problem *problem, const clpool_device *device
 static const clp_variant general = {"general", CLP_FOR_ANY, NULL, NULL, plan_general};
 static const clp_variant direct = {.name = "direct"};
 
+#if CLP_WITH_CLBLAST
+#define CLBLAST &clp_conv_clblast,
+#else
+#define CLBLAST
+#endif
+
 /* clang-format off */
 static const clp_variant *const gathers[] = {
     &direct,
     &clp_conv_cpu_depthwise, &clp_conv_cpu_dots, &clp_conv_cpu_winograd, &clp_conv_cpu_tiles,
-    &clp_conv_gpu_depthwise, &clp_conv_gpu_products, &clp_conv_clblast,
+    &clp_conv_gpu_depthwise, &clp_conv_gpu_products, CLBLAST
     &general, NULL,
 };
 
 static const clp_variant *const products[] = {
-    &direct, &clp_conv_cpu_dots, &clp_conv_cpu_tiles, &clp_conv_gpu_products, &clp_conv_clblast,
+    &direct, &clp_conv_cpu_dots, &clp_conv_cpu_tiles, &clp_conv_gpu_products, CLBLAST
     &general, NULL,
 };
 
 static const clp_variant *const weight_sums[] = {
     &direct,
     &clp_conv_cpu_depthwise, &clp_conv_cpu_tiles,
-    &clp_conv_gpu_depthwise, &clp_conv_gpu_split, &clp_conv_clblast,
+    &clp_conv_gpu_depthwise, &clp_conv_gpu_split, CLBLAST
     &general, NULL,
 };
 

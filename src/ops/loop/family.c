@@ -130,15 +130,16 @@ static clpool_status pose(const clp_call *call, const clp_geometry *geometry, cl
     return CLPOOL_OK;
 }
 
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
     (void)geometry;
     const clp_attrs *attrs = call->attrs;
-    fputs(call->op->name, key);
+    clp_append(key, "%s", call->op->name);
     for (size_t i = 0; i < CLP_LIST; i++)
         if (call->tensors[i])
             clp_write_tensor_key(key, clp_arg_name(call->op, i), call->tensors[i], false);
-    fprintf(key, " function=%" PRId64 " axes=%" PRId64 " groups=%" PRId64, attrs->function,
-            attrs->axes, attrs->groups);
+    clp_append(key, " function=%" PRId64 " axes=%" PRId64 " groups=%" PRId64, attrs->function,
+               attrs->axes, attrs->groups);
     return 1;
 }
 

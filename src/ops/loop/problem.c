@@ -7,7 +7,7 @@
 static bool continues(const clp_loop_arguments *a, int inner, const clp_loop *loop, int axis) {
     for (int s = 0; s < SLOTS; s++) {
         int64_t next;
-        if (__builtin_mul_overflow(a->views[s].strides[inner], a->shape[inner], &next) ||
+        if (clp_mul_overflows(a->views[s].strides[inner], a->shape[inner], &next) ||
             next != loop->slots[s].strides[axis])
             return false;
     }

@@ -88,23 +88,24 @@ static clpool_status pose(const clp_call *call, const clp_pooling *pooling, clp_
     return CLPOOL_OK;
 }
 
-static int64_t write_key(FILE *key, const clp_call *call, const clp_pooling *pooling) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_pooling *pooling) {
     const clpool_window *window = pooling->window;
     double power = pooling->power;
-    fputs(call->op->name, key);
+    clp_append(key, "%s", call->op->name);
     for (clp_role role = CLP_X; role < CLP_SAMPLES; role++)
         if (clp_is_among(call, role, call->op->inputs | call->op->outputs))
             clp_write_tensor_key(key, clp_arg_name(call->op, role), call->tensors[role],
                                  call->tensors[role]->rank == window->rank + 2);
     clp_write_window_key(key, window->rank, pooling->axes);
     if (call->tensors[CLP_INDICES])
-        fprintf(key, " format=%s", clpool_index_format_name(window->index_format));
+        clp_append(key, " format=%s", clpool_index_format_name(window->index_format));
     else if (window->tie_rule == CLPOOL_TIE_ALL)
-        fputs(" ties=all", key);
+        clp_append(key, " ties=all");
     if (window->placement == CLPOOL_FRACTIONAL)
-        fputs(" fractional", key);
+        clp_append(key, " fractional");
     if (power > 0)
-        fprintf(key, " p=%s", power == 1 ? "1" : power == 2 ? "2" : "other");
+        clp_append(key, " p=%s", power == 1 ? "1" : power == 2 ? "2" : "other");
     return pooling->batch;
 }
 

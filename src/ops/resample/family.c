@@ -102,12 +102,13 @@ static const clp_variant *const *variants_of(const clp_op *op) {
     return clp_resample_variants;
 }
 
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
     (void)geometry;
-    fputs(call->op->name, key);
+    clp_append(key, "%s", call->op->name);
     for (size_t i = 0; i < CLP_RESAMPLE_BUFFERS; i++)
         clp_write_tensor_key(key, clp_resample_family.args[i], call->tensors[i], true);
-    fprintf(key, " rule=%" PRId64, call->attrs->rule);
+    clp_append(key, " rule=%" PRId64, call->attrs->rule);
     return call->tensors[CLP_RESAMPLE_X]->shape[0];
 }
 

@@ -68,15 +68,16 @@ static clpool_status pose(const clp_call *call, const clp_geometry *geometry, cl
 }
 
 /* The boxes are the batch, since their number changes from step to step. */
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
     const clpool_tensor *const *t = call->tensors;
-    fputs(call->op->name, key);
+    clp_append(key, "%s", call->op->name);
     for (size_t i = 0; i <= CLP_ROI_INDICES; i++)
         if (i < CLP_ROI_INDICES || t[i])
             clp_write_tensor_key(key, clp_roi_family.args[i], t[i], true);
     if (geometry->mode <= ROI_ALIGN_MAX)
-        fprintf(key, " sampling_ratio=%d%s", (int)call->attrs->sampling_ratio,
-                geometry->mode == ROI_ALIGN_MAX ? " maximum" : "");
+        clp_append(key, " sampling_ratio=%d%s", (int)call->attrs->sampling_ratio,
+                   geometry->mode == ROI_ALIGN_MAX ? " maximum" : "");
     return t[CLP_ROI_POOLED]->shape[0];
 }
 

@@ -29,14 +29,15 @@ static clpool_status pose(const clp_call *call, const clp_geometry *geometry, cl
     return CLPOOL_OK;
 }
 
-static int64_t write_key(FILE *key, const clp_call *call, const clp_geometry *geometry) {
+static int64_t write_key(clp_string_builder *key, const clp_call *call,
+                         const clp_geometry *geometry) {
     const clpool_tensor *whole = call->tensors[CLP_WHOLE];
     bool batched = geometry->axis != 0;
-    fprintf(key, "%s axis=%d", call->op->name, geometry->axis);
+    clp_append(key, "%s axis=%d", call->op->name, geometry->axis);
     clp_write_tensor_key(key, clp_arg_name(call->op, CLP_WHOLE), whole, batched);
     for (size_t i = 0; i < call->list_count; i++)
         if (clp_is_dropped(call, i))
-            fprintf(key, " dropped=%lld", (long long)call->list[i].shape[geometry->axis]);
+            clp_append(key, " dropped=%lld", (long long)call->list[i].shape[geometry->axis]);
         else
             clp_write_tensor_key(key, "part", &call->list[i], batched);
     return batched ? whole->shape[0] : 1;

@@ -7,6 +7,7 @@
 #include "core/tensor.h"
 #include "ops/split/family.h"
 
+#include "core/arithmetic.h"
 static clp_text name_part(const char *parts_name, int part) {
     clp_text name;
     snprintf(name.text, sizeof name.text, "%s[%d]", parts_name, part);
@@ -72,7 +73,7 @@ static clpool_status measure_parts(const clpool_partition *partition, const char
     *total = 0;
     for (int i = 0; i < partition->count; i++) {
         CLP_TRY(check_fit(name_part(parts_name, i).text, &parts[i], model_name, model, axis));
-        if (__builtin_add_overflow(*total, parts[i].shape[axis], total))
+        if (clp_add_overflows(*total, parts[i].shape[axis], total))
             return CLP_FAIL(CLPOOL_TOO_LARGE, "the sizes on axis %d overflow at %s[%d]", axis,
                             parts_name, i);
     }

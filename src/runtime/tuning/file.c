@@ -1,6 +1,7 @@
 #include "runtime/tuning/file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "platform/environment.h"
 #include "platform/files.h"
@@ -103,7 +104,7 @@ static clpool_status rewrite(const char *path, clp_tuning_writer *write, void *c
 
 clpool_status clp_rewrite_tuning(const char *path, clp_tuning_writer *write, void *context) {
     char target[CLP_PATH_SIZE]; /* a link stays one */
-    bool exists = clp_follow_links(path, target);
+    bool exists = clp_follow_links(path, target) == 0;
     if (!exists)
         clp_make_parent_folders(path);
     return about("write", path, rewrite(exists ? target : path, write, context));

@@ -1,6 +1,7 @@
 #include "runtime/tuning/table.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "platform/environment.h"

@@ -7,6 +7,7 @@ bits name the buffer. So a tensor is described by its address alone, whatever ma
 import functools
 import itertools
 import os
+import sys
 from collections.abc import Sequence
 from ctypes import c_void_p, pointer
 from typing import Any
@@ -53,7 +54,8 @@ def device() -> torch.device:
 _runtimes: list[Runtime] = []
 _handle = c_void_p()
 # Without it, a buffer that a forked process frees does not reach the driver.
-os.register_at_fork(after_in_child=lambda: setattr(_handle, "value", None))
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=lambda: setattr(_handle, "value", None))
 
 
 @uses_driver

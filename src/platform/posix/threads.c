@@ -2,8 +2,6 @@
 #define _GNU_SOURCE
 #include "platform/threads.h"
 
-#include <unistd.h>
-
 void clp_lock(clp_mutex *mutex) {
     pthread_mutex_lock(mutex);
 }
@@ -52,6 +50,9 @@ static extent find_own_stack(void) {
         pthread_attr_getstack(&own, &start, &size);
         pthread_attr_destroy(&own);
     }
+#elif defined(__APPLE__)
+    size = pthread_get_stacksize_np(pthread_self());
+    start = (char *)pthread_get_stackaddr_np(pthread_self()) - size;
 #endif
     return (extent){(uintptr_t)start, size};
 }
@@ -78,8 +79,4 @@ bool clp_run_on_new_thread(void *function(void *), void *context, int64_t stack_
     if (started)
         pthread_join(thread, NULL);
     return started;
-}
-
-uint32_t clp_process_id(void) {
-    return (uint32_t)getpid();
 }

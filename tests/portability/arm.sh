@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: arm.sh [SELFTEST_FLAG...]
+# Cross-builds for 64-bit Arm, and runs rows of the self-test under qemu on Debian's PoCL for Arm.
+# The emulated compiler is slow, so without flags it runs one row for each CPU kernel below.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../tools/setup.sh"
+
+rows=(max_pool/cpu_{planes,channels,rows,separable,flat} avg_pool_backward/cpu_pixels
+    max_pool_backward/cpu_rows split/cpu_{woven,transposed} conv/cpu_{tiles,depthwise,dots}
+    conv_weights_backward/cpu_tiles batch_norm/cpu_vectors softmax/cpu_vectors roi_align/cpu_staged
+    resize/cpu_axes avg_pool/general)
+
+install_packages qemu-user
+"$root/tools/cross-build" arm
+driver=$build/arm-pocl
+unpack_debian "$driver" "$(debian_release)" --architectures=arm64 --include=pocl-opencl-icd
+
+use_test_environment
+export POCL_CACHE_DIR=$build/cache/pocl-arm OCL_ICD_VENDORS=$driver/etc/OpenCL/vendors
+libraries=usr/lib/aarch64-linux-gnu
+selftest=(qemu-aarch64 -cpu cortex-a76 -L "$driver"
+    -E "LD_LIBRARY_PATH=$driver/$libraries:$build/arm-root/$libraries" "$build/arm/clpool" selftest)
+if (($#)); then
+    "${selftest[@]}" "$@"
+else
+    printf '%s\n' "${rows[@]}" | xargs -P "$(nproc)" -n 1 "${selftest[@]}" --filter
+fi
