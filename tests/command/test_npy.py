@@ -95,7 +95,7 @@ def test_a_large_array_is_read_from_a_pipe(clpool):
 @pytest.mark.parametrize(
     ("dtype", "name"),
     [
-        *[(name, name) for name in ("uint64", "complex64", "object")],
+        *[(name, name) for name in ("complex64", "object")],
         ("U3", "str"),
         ("V2", "void"),
         ("M8[s]", "datetime64"),

@@ -46,6 +46,10 @@ void array_free(array *freed) {
     *freed = (array){0};
 }
 
+const char *array_type_name(const array *values) {
+    return values->is_uint64 ? "uint64" : clpool_dtype_name(values->tensor.dtype);
+}
+
 static double half_value(uint16_t bits) {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
     double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
@@ -76,13 +80,14 @@ double array_value(const array *values, int64_t position) {
     case CLPOOL_INT32:
         return ((const int32_t *)values->data)[position];
     case CLPOOL_INT64:
-        return (double)((const int64_t *)values->data)[position];
+        return values->is_uint64 ? (double)((const uint64_t *)values->data)[position]
+                                 : (double)((const int64_t *)values->data)[position];
     default: /* no file holds bfloat16 */
         return NAN;
     }
 }
 
-static void move_entry(int64_t *entries, int from, int to) {
+void move_entry(int64_t *entries, int from, int to) {
     int64_t moved = entries[from];
     for (int step = from < to ? 1 : -1; from != to; from += step)
         entries[from] = entries[from + step];

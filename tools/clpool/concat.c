@@ -14,7 +14,7 @@ static bool load_parts(parts_job *task, int *model) {
                            parse_list(path + strlen(zeros), "", &task->sizes[i], 1);
         if (task->dropped[i])
             continue;
-        if (!load_array(path, &task->parts[i]))
+        if (!load_operand(task, i, &task->parts[i]))
             return false;
         int depth = task->parts[i].bit_depth, *so_far = &task->whole.bit_depth;
         if (depth && *so_far && depth != *so_far)
@@ -22,6 +22,12 @@ static bool load_parts(parts_job *task, int *model) {
                         depth, *so_far);
         *so_far = depth ? depth : *so_far;
         *model = *model < 0 ? i : *model;
+        const char *type = array_type_name(&task->parts[i]),
+                   *first_type = array_type_name(&task->parts[*model]);
+        if (strcmp(type, first_type) != 0)
+            return FAIL("%s: its type is %s, but that of %s is %s", path, type,
+                        task->args->operands[*model], first_type);
+        task->whole.is_uint64 = task->parts[i].is_uint64;
     }
     return *model >= 0 || FAIL_USAGE("at least one IN must be a file, to give the shape");
 }
@@ -53,13 +59,11 @@ static bool concat(parts_job *task) {
         ok = task->dropped[i] || upload_array(task->runtime, &task->parts[i]);
         task->tensors[i].buffer = task->parts[i].tensor.buffer;
     }
-    if (task->bit_depth)
-        task->whole.bit_depth = task->bit_depth;
+    output saved = output_of(task, flag_text(task->args, "output"), task->whole);
     return ok &&
            succeeded(clpool_concat(task->runtime, &task->partition, task->tensors,
                                    &task->whole.tensor, &task->launch)) &&
-           download_array(task->runtime, &task->whole) &&
-           save_outputs(&(output){flag_text(task->args, "output"), task->encode, task->whole}, 1);
+           download_array(task->runtime, &task->whole) && save_outputs(&saved, 1);
 }
 
 static bool run_concat(const arguments *args) {

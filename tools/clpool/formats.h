@@ -20,7 +20,7 @@ encoder encode_npy;
 decoder decode_png, decode_jpeg;
 encoder encode_png, encode_jpeg;
 
-/* Converts integers in C order to int64; `is_signed` overrules the array's type. */
-bool widen_integers(array *integers, bool is_signed);
+/* Converts integers in C order to int64. */
+bool widen_integers(array *integers);
 
 #endif

@@ -51,11 +51,6 @@ bool run_job(const arguments *args, window_request request, bool (*work)(job *))
     return ok;
 }
 
-/* Where C belongs among these axes, if --channels-last moves it to the end; else -1. */
-static int moved_channel_axis(const job *task, int rank) {
-    return flag_text(task->args, "channels-last") ? rank - task->window.rank - 1 : -1;
-}
-
 static bool adopt_axes(job *task, const char *path, array *loaded) {
     clpool_tensor *tensor = &loaded->tensor;
     int dims = task->window.rank;
@@ -64,7 +59,7 @@ static bool adopt_axes(job *task, const char *path, array *loaded) {
                     SIZES(tensor->shape, tensor->rank), dims, dims, dims + LEADING_AXES);
     if (!task->file_rank)
         task->file_rank = tensor->rank;
-    int channel_axis = moved_channel_axis(task, tensor->rank);
+    int channel_axis = moved_channel_axis(task->args, tensor->rank, task->window.rank);
     if (channel_axis >= 0 && !loaded->bit_depth)
         move_axis(tensor, tensor->rank - 1, channel_axis);
     while (tensor->rank < dims + LEADING_AXES)
@@ -76,7 +71,7 @@ static output restore_axes(const job *task, const char *path, encoder *encode, a
     clpool_tensor *tensor = &values.tensor;
     while (tensor->rank > task->file_rank)
         drop_first_axis(tensor);
-    int channel_axis = moved_channel_axis(task, tensor->rank);
+    int channel_axis = moved_channel_axis(task->args, tensor->rank, task->window.rank);
     if (channel_axis >= 0 && encode == encode_npy)
         move_axis(tensor, channel_axis, tensor->rank - 1);
     return (output){path, encode, values};
@@ -91,7 +86,14 @@ bool job_load_indices(job *task, const char *path) {
     return load_indices(path, &task->indices) && adopt_axes(task, path, &task->indices);
 }
 
+static void flip_top_bits(const job *task, array *values) {
+    int64_t count = task->flips_top_bits ? clpool_tensor_elements(&values->tensor) : 0;
+    for (int64_t i = 0; i < count; i++)
+        ((uint64_t *)values->data)[i] ^= UINT64_C(1) << 63;
+}
+
 bool job_start(job *task) {
+    flip_top_bits(task, &task->input);
     return open_device(task->args, (clpool_options){0}, &task->runtime) &&
            (!task->input.data || upload_array(task->runtime, &task->input)) &&
            (!task->indices.data || upload_array(task->runtime, &task->indices));
@@ -114,6 +116,8 @@ bool job_save(job *task, const char *indices_path) {
     if (!download_array(task->runtime, &task->result) ||
         (indices_path && !download_array(task->runtime, &task->indices)))
         return false;
+    flip_top_bits(task, &task->result);
+    task->result.is_uint64 = task->input.is_uint64;
     task->result.bit_depth = task->bit_depth ? task->bit_depth : task->input.bit_depth;
     output outputs[2] = {
         restore_axes(task, flag_text(task->args, "output"), task->encode_result, task->result),

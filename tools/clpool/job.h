@@ -33,8 +33,9 @@ typedef struct job {
     clpool_launch launch;
     array input, indices, result;
     encoder *encode_result;
-    int file_rank; /* of the first file loaded */
-    int bit_depth; /* from --bit-depth, or 0 */
+    int file_rank;       /* of the first file loaded */
+    int bit_depth;       /* from --bit-depth, or 0 */
+    bool flips_top_bits; /* on the device, so that uint64 values compare rightly as int64 */
 } job;
 
 /* Reads the flags, calls `work` and cleans up. */

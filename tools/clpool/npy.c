@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
+#define NATIVE_ORDER (*(const char *)&(uint16_t){1} ? '<' : '>')
 
 /* NumPy's code for a type, taken apart: "<f4" is of kind 'f' and 4 bytes. */
 typedef struct npy_type {
     char kind;
-    long size;
+    size_t size;
     bool swapped;
 } npy_type;
 
@@ -21,7 +21,7 @@ static const struct {
 } known_types[] = {
     {CLPOOL_FLOAT16, 'f'}, {CLPOOL_FLOAT32, 'f'}, {CLPOOL_FLOAT64, 'f'}, {CLPOOL_UINT8, 'u'},
     {CLPOOL_INT8, 'i'},    {CLPOOL_UINT16, 'u'},  {CLPOOL_INT32, 'i'},   {CLPOOL_INT64, 'i'},
-    {CLPOOL_INT16, 'i'},   {CLPOOL_UINT32, 'u'},  {CLPOOL_BOOL, 'b'},
+    {CLPOOL_INT16, 'i'},   {CLPOOL_UINT32, 'u'},  {CLPOOL_BOOL, 'b'},    {CLPOOL_INT64, 'u'},
 };
 
 static npy_type parse_type(const char *descr) {
@@ -31,22 +31,15 @@ static npy_type parse_type(const char *descr) {
     if (type.kind) {
         char *end;
         long size = strtol(descr + 1, &end, 10);
-        type.size = *end || size < 0 || size > 32 ? 0 : size;
+        type.size = *end || size < 0 || size > 32 ? 0 : (size_t)size;
     }
     return type;
 }
 
-static bool is_integer(char kind) {
-    return kind == 'i' || kind == 'u';
-}
-
-/* With `any_sign`, an integer type of the right size will do. */
-static bool find_dtype(npy_type type, bool any_sign, clpool_dtype *dtype) {
+static bool find_dtype(npy_type type, clpool_dtype *dtype) {
     for (size_t i = 0; i < COUNT_OF(known_types); i++) {
         *dtype = known_types[i].dtype;
-        if ((long)clpool_dtype_size(*dtype) == type.size &&
-            (any_sign ? is_integer(type.kind) && is_integer(known_types[i].kind)
-                      : type.kind == known_types[i].kind))
+        if (clpool_dtype_size(*dtype) == type.size && type.kind == known_types[i].kind)
             return true;
     }
     return false;
@@ -61,7 +54,7 @@ static bool refuse_type(const char *descr, const char *advice) {
     const char *kind = type.kind ? strchr(kinds, type.kind) : NULL;
     char bits[24] = "";
     if (kind && strchr("iufc", *kind))
-        snprintf(bits, sizeof bits, "%ld", type.size * 8);
+        snprintf(bits, sizeof bits, "%zu", type.size * 8);
     return FAIL("the array's type is %s%s ('%s'), but %s", kind ? names[kind - kinds] : "unknown",
                 bits, descr, advice);
 }
@@ -97,7 +90,9 @@ static bool decode_elements(const uint8_t *bytes, size_t size, const npy_header 
         move_axis(&view, rank - 1, axis);
     if (!array_gather(decoded, &view, bytes + header->data_offset))
         return false;
-    if (parse_type(header->descr).swapped)
+    npy_type type = parse_type(header->descr);
+    decoded->is_uint64 = dtype == CLPOOL_INT64 && type.kind == 'u';
+    if (type.swapped)
         swap_bytes(decoded);
     return true;
 }
@@ -107,33 +102,21 @@ bool decode_npy(const uint8_t *bytes, size_t size, array *decoded) {
     clpool_dtype dtype;
     if (!npy_parse_header(bytes, size, &header))
         return false;
-    if (!find_dtype(parse_type(header.descr), false, &dtype))
-        return refuse_type(header.descr, "clpool takes float16, float32, float64, bool, int64 and "
-                                         "all narrower integers; convert it with astype()");
+    if (!find_dtype(parse_type(header.descr), &dtype))
+        return refuse_type(header.descr, "clpool takes float16, float32, float64, bool and "
+                                         "integers of 8 to 64 bits; convert it with astype()");
     return decode_elements(bytes, size, &header, dtype, decoded);
 }
 
-static int64_t integer_at(const array *integers, int64_t i, bool is_signed) {
-    const void *data = integers->data;
-    switch (clpool_dtype_size(integers->tensor.dtype)) {
-    case 1:
-        return is_signed ? (int64_t)((const int8_t *)data)[i] : ((const uint8_t *)data)[i];
-    case 2:
-        return is_signed ? (int64_t)((const int16_t *)data)[i] : ((const uint16_t *)data)[i];
-    case 4:
-        return is_signed ? (int64_t)((const int32_t *)data)[i] : ((const uint32_t *)data)[i];
-    default:
-        return ((const int64_t *)data)[i];
-    }
-}
-
-bool widen_integers(array *integers, bool is_signed) {
+bool widen_integers(array *integers) {
     array wide = {0};
     bool ok = array_create(&wide, clpool_tensor_like(&integers->tensor, CLPOOL_INT64, NULL));
     for (int64_t i = 0, count = clpool_tensor_elements(&wide.tensor); ok && i < count; i++) {
-        int64_t value = integer_at(integers, i, is_signed);
+        int64_t value = integers->tensor.dtype == CLPOOL_INT64
+                            ? ((const int64_t *)integers->data)[i]
+                            : (int64_t)array_value(integers, i);
         ((int64_t *)wide.data)[i] = value;
-        if (value < 0 && !is_signed)
+        if (value < 0 && integers->is_uint64)
             ok = FAIL("the index %" PRIu64 " does not fit in int64", (uint64_t)value);
     }
     array_free(integers);
@@ -147,21 +130,19 @@ bool decode_npy_indices(const uint8_t *bytes, size_t size, array *decoded) {
     if (!npy_parse_header(bytes, size, &header))
         return false;
     npy_type type = parse_type(header.descr);
-    if (!find_dtype(type, true, &dtype))
+    if ((type.kind != 'i' && type.kind != 'u') || !find_dtype(type, &dtype))
         return refuse_type(header.descr, "indices must be integers");
     return decode_elements(bytes, size, &header, dtype, decoded) &&
-           ((type.kind == 'u' && type.size <= 2) || widen_integers(decoded, type.kind == 'i'));
+           (dtype == CLPOOL_UINT8 || dtype == CLPOOL_UINT16 || widen_integers(decoded));
 }
 
-static void write_header(const clpool_tensor *tensor, FILE *stream) {
+static void write_header(const array *values, FILE *stream) {
     enum {
         PREFIX_SIZE = 10,
         ALIGNMENT = 64,
     };
-    char kind = 'V', text[512];
-    for (size_t i = 0; i < COUNT_OF(known_types); i++)
-        if (known_types[i].dtype == tensor->dtype)
-            kind = known_types[i].kind;
+    const clpool_tensor *tensor = &values->tensor;
+    char kind = array_type_name(values)[0], text[512]; /* NumPy's kinds are the names' initials */
     size_t size = clpool_dtype_size(tensor->dtype);
     int length = snprintf(
         text, sizeof text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%s%s), }",
@@ -175,7 +156,7 @@ bool encode_npy(const array *values, FILE *stream) {
     array ordered = {0};
     bool ok = array_gather(&ordered, &values->tensor, values->data);
     if (ok) {
-        write_header(&ordered.tensor, stream);
+        write_header(values, stream);
         fwrite(ordered.data, 1, (size_t)clpool_tensor_bytes(&ordered.tensor), stream);
     }
     array_free(&ordered);

@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    PICTURE_DIMS = 2,
+};
+
 const flag parts_flags[] = {
     {"output", "OUT", "where the result goes"},
     {"axis", "N", "from 0; -1 is the last"},
+    {"channels-last", NULL, "a picture's axes are HxWxC, as in the .npy files, in and out"},
     BIT_DEPTH_FLAG,
     {0},
 };
@@ -41,6 +46,24 @@ bool run_parts_job(const arguments *args, bool (*work)(parts_job *)) {
     clpool_runtime_destroy(task->runtime);
     free(task);
     return ok;
+}
+
+bool load_operand(const parts_job *task, int number, array *loaded) {
+    if (!load_array(task->args->operands[number], loaded))
+        return false;
+    int rank = loaded->tensor.rank, channels = moved_channel_axis(task->args, rank, PICTURE_DIMS);
+    if (channels >= 0 && loaded->bit_depth)
+        move_axis(&loaded->tensor, channels, rank - 1);
+    return true;
+}
+
+output output_of(const parts_job *task, const char *path, array values) {
+    int rank = values.tensor.rank, channels = moved_channel_axis(task->args, rank, PICTURE_DIMS);
+    if (channels >= 0 && task->encode != encode_npy)
+        move_axis(&values.tensor, rank - 1, channels);
+    values.bit_depth = task->bit_depth ? task->bit_depth : task->whole.bit_depth;
+    values.is_uint64 = task->whole.is_uint64;
+    return (output){path, task->encode, values};
 }
 
 bool find_axis(const parts_job *task, const char *path, const clpool_tensor *tensor, int *axis) {

@@ -6,7 +6,7 @@
 
 #define FILES_HELP                                                                                 \
     "Files are .npy arrays, PNGs or JPEGs. An array keeps its type and its axes; a picture is\n"   \
-    "CxHxW float32, so its channels are axis 0.\n"
+    "CxHxW float32, so its channels are axis 0, or with --channels-last axis 2.\n"
 
 extern const flag parts_flags[];
 
@@ -27,6 +27,11 @@ typedef struct parts_job {
 
 /* Reads parts_flags, does the work, and frees what it left in the job. */
 bool run_parts_job(const arguments *args, bool (*work)(parts_job *));
+
+/* These two turn a picture's axes if --channels-last is given. An output's values mean what the
+ * whole's do. */
+bool load_operand(const parts_job *task, int number, array *loaded);
+output output_of(const parts_job *task, const char *path, array values);
 
 /* Counts --axis from the first axis of the tensor in `path`. */
 bool find_axis(const parts_job *task, const char *path, const clpool_tensor *tensor, int *axis);

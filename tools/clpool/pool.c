@@ -1,6 +1,7 @@
 /* The pooling commands, from max-pool to global-avg-pool. */
 #include "job.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const flag save_indices_flags[] = {
@@ -15,6 +16,11 @@ static const flag power_flags[] = {
 
 static const flag size_flags[] = {
     {"size", "N|HxW", "the output's size"},
+    {0},
+};
+
+static const flag sum_flags[] = {
+    {"dtype", "int32|int64", "a wider type for sums of integers (default: IN's; int64 for bool)"},
     {0},
 };
 
@@ -38,6 +44,45 @@ static void note_if_framework_refuses(const job *task) {
         note("%s; pooling anyway", clpool_last_error());
 }
 
+static bool choose_sum_type(const job *task, clpool_tensor *y) {
+    static const char *const names[] = {"int32", "int64", NULL};
+    static const clpool_dtype dtypes[] = {CLPOOL_INT32, CLPOOL_INT64};
+    int chosen = y->dtype == CLPOOL_BOOL ? 1 : -1;
+    if (!flag_choice(task->args, "dtype", names, &chosen))
+        return false;
+    if (chosen < 0)
+        return true;
+    y->dtype = dtypes[chosen];
+    return !task->input.is_uint64 || FAIL("%s is no wider than uint64", names[chosen]);
+}
+
+/* An average sums in int64. PyTorch lets that wrap around for int64, so only uint64 is refused. */
+static bool check_average_fits(const job *task) {
+    const array *x = &task->input;
+    clpool_axis axes[CLPOOL_MAX_WINDOW_RANK];
+    if (x->tensor.dtype != CLPOOL_INT64)
+        return true;
+    if (!succeeded(clpool_window_axes(&task->window, plane_of(&x->tensor), axes)))
+        return false;
+    uint64_t limit = INT64_MAX;
+    for (int i = 0; i < task->window.rank; i++) {
+        int64_t cells = axes[i].size < axes[i].input ? axes[i].size : axes[i].input;
+        limit /= (uint64_t)(cells > 1 ? cells : 1);
+    }
+    for (int64_t i = 0, count = clpool_tensor_elements(&x->tensor); i < count; i++) {
+        uint64_t bits = ((const uint64_t *)x->data)[i];
+        if ((bits >> 63 && !x->is_uint64 ? 0 - bits : bits) <= limit)
+            continue;
+        record_failure("%s has values beyond %" PRIu64 ", so a window's sum may overflow int64; "
+                       "convert it to float64",
+                       task->args->operands[0], limit);
+        if (!x->is_uint64)
+            note("%s", failure_text());
+        return !x->is_uint64;
+    }
+    return true;
+}
+
 static clpool_status enqueue(const job *task, double power) {
     const clpool_tensor *x = &task->input.tensor, *y = &task->result.tensor;
     switch (task->request.kind) {
@@ -56,15 +101,19 @@ static clpool_status enqueue(const job *task, double power) {
 static bool pool(job *task) {
     const char *indices_path = flag_text(task->args, "indices");
     clpool_dtype index_type = CLPOOL_INT64;
+    clpool_pool_kind kind = task->request.kind;
     double power = 0;
     clpool_tensor y;
     if ((indices_path && !job_plan_indices(task, indices_path, &index_type)) ||
-        (task->request.kind == CLPOOL_POOL_LP && !read_power(task->args, &power)) ||
+        (kind == CLPOOL_POOL_LP && !read_power(task->args, &power)) ||
         (task->window.placement == CLPOOL_ADAPTIVE &&
          !read_output_size(task->args, &task->window)) ||
         !job_load_input(task) ||
-        !succeeded(clpool_describe_pooled(&task->window, &task->input.tensor, &y)))
+        !succeeded(clpool_describe_pooled(&task->window, &task->input.tensor, &y)) ||
+        (kind == CLPOOL_POOL_SUM && !choose_sum_type(task, &y)) ||
+        (kind == CLPOOL_POOL_AVG && !check_average_fits(task)))
         return false;
+    task->flips_top_bits = kind == CLPOOL_POOL_MAX && task->input.is_uint64;
     note_if_framework_refuses(task);
     return job_start(task) && create_result(task->runtime, y, &task->result) &&
            (!indices_path || create_result(task->runtime, clpool_tensor_like(&y, index_type, NULL),
@@ -119,11 +168,12 @@ const command sum_pool_command = {
     .name = "sum-pool",
     .summary = "Take the sum of each window",
     .usage = "IN -o OUT --kernel N|HxW [FLAGS]",
-    .details = "Sums of integers wrap around in their type.\n\n" AXES_HELP,
+    .details =
+        "Sums of integers wrap around in their type, unless --dtype is wide enough.\n\n" AXES_HELP,
     .examples = "  clpool sum-pool counts.npy -o binned.npy --kernel 4\n"
                 "  clpool sum-pool signal.npy -o binned.npy --kernel 10 --dims 1\n",
     .operands = 1,
-    .flags = {file_flags, sliding_flags, window_flags, device_flags},
+    .flags = {file_flags, sliding_flags, window_flags, sum_flags, device_flags},
     .run = run_sum,
 };
 

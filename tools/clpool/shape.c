@@ -32,8 +32,9 @@ typedef struct input {
     int64_t shape[CLPOOL_MAX_RANK];
 } input;
 
-static const flag kind_flags[] = {
+static const flag shape_flags[] = {
     {"pool", "KIND", "max (the default), avg, sum or lp"},
+    {"channels-last", NULL, "SHAPE and the output are NxHxWxC or HxWxC"},
     {0},
 };
 
@@ -108,7 +109,7 @@ static bool fill_row(const arguments *args, window_request request, input x, row
     if (x.rank < rank || x.rank > rank + 2)
         return FAIL_USAGE("the shape is %s, but %d-D pooling takes %d to %d axes; see --dims",
                           SIZES(x.shape, x.rank), rank, rank, rank + 2);
-    int64_t *plane = x.shape + x.rank - rank;
+    int64_t *plane = x.shape + x.rank - rank - (moved_channel_axis(args, x.rank, rank) >= 0);
     geometry laid;
     APPEND(filled->cells[FRAMEWORK], "%s", clpool_framework_name(request.framework));
     if (!succeeded(clpool_framework_accepts(request.framework, request.kind, &window, plane)) ||
@@ -175,8 +176,9 @@ const command shape_command = {
         "window past the padding. No OpenCL driver is needed.\n",
     .examples =
         "  clpool shape 20x16x50x32 --kernel 3 --stride 2\n"
-        "  clpool shape 50x32 --kernel 3 --stride 2 --pad same --pool avg --like mindspore\n",
+        "  clpool shape 50x32 --kernel 3 --stride 2 --pad same --pool avg --like mindspore\n"
+        "  clpool shape 1x112x112x64 --kernel 3 --stride 2 --pad same --channels-last\n",
     .operands = 1,
-    .flags = {kind_flags, sliding_flags, window_flags, divisor_flags, lp_flags},
+    .flags = {shape_flags, sliding_flags, window_flags, divisor_flags, lp_flags},
     .run = run,
 };

@@ -85,15 +85,14 @@ static bool save_parts(parts_job *task) {
             continue;
         if (!download_array(task->runtime, &task->parts[i]))
             return false;
-        task->parts[i].bit_depth = task->bit_depth ? task->bit_depth : task->whole.bit_depth;
-        task->outputs[count++] = (output){task->paths[i], task->encode, task->parts[i]};
+        task->outputs[count++] = output_of(task, task->paths[i], task->parts[i]);
     }
     return save_outputs(task->outputs, count);
 }
 
 static bool split(parts_job *task) {
-    bool ok = load_array(task->args->operands[0], &task->whole) && choose_sizes(task) &&
-              choose_kept(task) && name_parts(task) &&
+    bool ok = load_operand(task, 0, &task->whole) && choose_sizes(task) && choose_kept(task) &&
+              name_parts(task) &&
               succeeded(clpool_describe_parts(&task->partition, &task->whole.tensor, task->sizes,
                                               task->tensors)) &&
               open_device(task->args, (clpool_options){0}, &task->runtime) &&

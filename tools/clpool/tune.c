@@ -18,6 +18,7 @@ static const flag tune_flags[] = {
     {"batch", "N", "their batch size (default: 8 on a CPU, else 32)"},
     {"dtype", "TYPE", "float32 (default), float64, float16 or bfloat16"},
     {"layout", "ORDER", "nchw, nhwc or column-major (default: the first two)"},
+    {"channels-last", NULL, "SHAPE is NxHxWxC, and the default --layout is nhwc"},
     {"time-limit", "SECONDS", "stop after about this long, keeping what was found (default: 600)"},
     {"tuning-file", "PATH", "in place of the usual one"},
     DEVICE_FLAG,
@@ -148,7 +149,7 @@ static bool check_flags(const arguments *args) {
 }
 
 static bool read_settings(const arguments *args, tuner *t) {
-    int layout = -1;
+    int layout = flag_text(args, "channels-last") ? CLPOOL_CHANNELS_LAST : -1;
     layer_text extra;
     case_layer checked;
     if (!check_flags(args) || !flag_choice(args, "dtype", float_type_names, &t->dtype) ||

@@ -1,5 +1,7 @@
 #include "tune_layers.h"
 
+#include "array.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -144,6 +146,9 @@ bool read_layer(const arguments *args, clpool_dtype dtype, clpool_layout layout,
     int rank = parse_sizes(text, row.shape);
     if (rank < 2 || tensor_of(&row).rank != rank)
         return FAIL_USAGE("SHAPE is '%s', but must be like 32x64x56x56, with no size of 0", text);
+    /* A product's shape has no channels. */
+    if (flag_text(args, "channels-last") && strcmp(named->kind, "matmul") != 0)
+        move_entry(row.shape, rank - 1, 1);
     return named->read(args, named, &row, extra) &&
            (describe_layer(&row, made) || FAIL("%s", made->error));
 }

@@ -29,7 +29,7 @@ static bool widen_unless_window_local(job *task, const clpool_tensor *x) {
     bool taken = task->window.index_format == CLPOOL_INDEX_WINDOW &&
                  clpool_describe_indices(&task->window, x, &narrowest) == CLPOOL_OK &&
                  clpool_dtype_size(narrowest.dtype) <= clpool_dtype_size(dtype);
-    return dtype == CLPOOL_INT64 || taken || widen_integers(&task->indices, false);
+    return dtype == CLPOOL_INT64 || taken || widen_integers(&task->indices);
 }
 
 /* Loads the indices, and describes the tensor that they point into, laid out like `pooled`. */

@@ -96,6 +96,10 @@ bool flag_sizes(const arguments *args, const char *name, int64_t least, int rank
     return true;
 }
 
+int moved_channel_axis(const arguments *args, int rank, int dims) {
+    return flag_text(args, "channels-last") && rank > dims ? rank - dims - 1 : -1;
+}
+
 static bool read_rank(const arguments *args, int *rank) {
     static const char *const per_axis[] = {"kernel",  "stride",   "dilation", "pad",
                                            "pad-low", "pad-high", "size"};

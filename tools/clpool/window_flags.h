@@ -20,6 +20,10 @@ bool window_from_flags(const arguments *args, window_request *request, clpool_wi
 /* One size for each of `rank` axes, from a flag that gives them or one for all. */
 bool flag_sizes(const arguments *args, const char *name, int64_t least, int rank, int64_t *sizes);
 
+/* Where C belongs among `rank` axes, of which `dims` are the plane's, if --channels-last has it at
+ * the end; else -1. */
+int moved_channel_axis(const arguments *args, int rank, int dims);
+
 /* These lists end with NULL. */
 const char *const *framework_names(void);
 const char *const *index_format_names(void);
