@@ -103,13 +103,11 @@ static int is_space(unsigned char character) {
     return character == ' ';
 }
 
-static void split_text(const char *text, table *t) {
+static void split_text(const char *text, char divider, table *t) {
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_space_func(&parser, is_space);
-    /* The heading's names have none of these, so the first one divides the cells. */
-    const char *divider = strpbrk(text, "\t,;");
-    csv_set_delim(&parser, divider ? (unsigned char)*divider : '\t');
+    csv_set_delim(&parser, (unsigned char)divider);
     /* One line at a time, so that a row knows the line that it starts on. */
     for (size_t line = 1, length; *text && !t->failed; text += length, line++) {
         length = line_length(text);
@@ -126,7 +124,7 @@ static void split_text(const char *text, table *t) {
     csv_free(&parser);
 }
 
-bool read_table(const void *bytes, size_t size, row_reader *read_row, void *context,
+bool read_table(const void *bytes, size_t size, char divider, row_reader *read_row, void *context,
                 char error[WORKLOAD_ERROR_SIZE]) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *text = decode(bytes, size, error);
@@ -134,7 +132,7 @@ bool read_table(const void *bytes, size_t size, row_reader *read_row, void *cont
         return false;
     table t = {.read_row = read_row, .context = context, .error = error};
     size_t mark = strlen(byte_order_mark);
-    split_text(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), &t);
+    split_text(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), divider, &t);
     free(text);
     return !t.failed;
 }

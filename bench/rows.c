@@ -16,6 +16,8 @@ workload_list must_parse(const char *name, const void *bytes, size_t size) {
     char error[WORKLOAD_ERROR_SIZE];
     if (!parse_workloads(bytes, size, &list, error))
         die("%s, %s", name, error);
+    for (const char *note = strtok(list.notes, "\n"); note; note = strtok(NULL, "\n"))
+        fprintf(stderr, "note: %s, %s\n", name, note);
     return list;
 }
 

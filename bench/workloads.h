@@ -6,7 +6,8 @@
 
 enum {
     WORKLOAD_TEXT_SIZE = 128,
-    WORKLOAD_ERROR_SIZE = 400
+    WORKLOAD_ERROR_SIZE = 400,
+    WORKLOAD_NOTES_SIZE = 2000
 };
 
 typedef struct workload {
@@ -24,6 +25,7 @@ typedef struct workload {
 typedef struct workload_list {
     workload *rows; /* for free() */
     size_t count;
+    char notes[WORKLOAD_NOTES_SIZE]; /* lines on what was passed over, or may not be as meant */
 } workload_list;
 
 /* Reads a table as a text editor or a spreadsheet saves it: cells divided by tabs, commas or
@@ -32,7 +34,8 @@ typedef struct workload_list {
 bool parse_workloads(const void *bytes, size_t size, workload_list *list,
                      char error[WORKLOAD_ERROR_SIZE]);
 
-/* Reads up to `most` numbers, as in "3x2". Returns how many, or 0 for anything else. */
+/* Reads up to `most` numbers, as in "3x2", "2.0" or "2E+00". Returns how many, or 0 for anything
+ * else. */
 int parse_axes(const char *text, int most, int64_t *numbers);
 
 typedef struct axes_text {

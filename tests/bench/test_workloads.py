@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,10 @@ def saved(table=TABLE, encoding="utf-8", **dialect):
     text = io.StringIO()
     csv.writer(text, **{"delimiter": "\t", "lineterminator": "\n", **dialect}).writerows(table)
     return text.getvalue().encode(encoding)
+
+
+def with_numbers(form):
+    return [[form.format(cell) if cell.isdigit() else cell for cell in row] for row in TABLE]
 
 
 def listed(bench, contents):
@@ -48,6 +53,22 @@ SAVED_OTHERWISE = {
     "stray spaces": saved([[f" {cell} " for cell in row] for row in TABLE]),
     "capitals": saved([[name.capitalize() for name in TABLE[0]], *TABLE[1:]]),
     "moved columns": saved([row[::-1] for row in TABLE]),
+    "remarks": saved(
+        [[*row, cell] for row, cell in zip(TABLE, ["Remarks", "a,\nb", "", "TRUE"], strict=True)]
+    ),
+    "numbered rows": saved([[f"#{n or ''}", *row] for n, row in enumerate(TABLE)]),
+    "pandas index": saved([[n or "", *row] for n, row in enumerate(TABLE)], delimiter=","),
+    "headings in words": saved().replace(b"batch_cpu", b"Batch (CPU)").replace(b"h_g", b"h G"),
+    "keywords in capitals": saved().replace(b"max", b"MAX").replace(b"keep=0,", b"Keep=0, "),
+    "decimals": saved(with_numbers("{}.0")),
+    "three decimals": saved(with_numbers("{}.000"), delimiter=","),
+    "decimal commas": saved(with_numbers("{},00"), delimiter=";"),
+    "exponents": saved(with_numbers("{}E+00")),
+    "numpy": saved(with_numbers("{}.000000000000000000e+00")),
+    "comment first": b"# name, op; batch_cpu, channels, size\n\n" + saved(),
+    "comments between": saved(delimiter=",").replace(b"\n", b"\n#a, b, c, d, e, f\n\n"),
+    "title": b"Layers, by size\n" + saved(delimiter=";"),
+    "excel's hint": b"sep=;\r\n" + saved(delimiter=";"),
 }
 
 
@@ -56,9 +77,49 @@ def test_a_table_from_a_spreadsheet_reads_like_a_clean_one(bench, way):
     assert listed(bench, SAVED_OTHERWISE[way]) == listed(bench, saved())
 
 
+def test_large_numbers_keep_their_value_and_0x1_is_two_axes(bench):
+    table = b'name,op,batch_cpu,channels,size,kernel,pad\na,max,1.2E+01,"1,024",1E+03x8,3,0x1'
+    row = listed(bench, table).splitlines()[1].split()
+    assert row[2:9] == ["12", "12", "1024", "1000x8", "3", "3", "0x1"]
+
+
+def test_what_is_passed_over_gets_a_note_and_a_name_may_start_with_a_hash(bench):
+    table = "Title\n# comment\nname,op,batch_cpu,channels,size,Remarks,id,Notes\n#1,relu,1,2,8"
+    Path("table").write_text(table)
+    done = bench("--workloads table --list")
+    assert done.stdout.splitlines()[1].startswith("#1\trelu\t")
+    noted = re.findall(r'line (\d): "(.+)"', done.stderr)
+    assert noted == [("1", "Title"), ("3", "Remarks"), ("3", "id"), ("3", "Notes"), ("4", "#1")]
+
+
+@pytest.mark.parametrize(
+    ("heading", "meant"),
+    [
+        *[(heading, "stride") for heading in ("Strides", "stirde", "strd", "s", "pool stride")],
+        *[(heading, "pad") for heading in ("padding", "pda")],
+        *[(heading, "batch_gpu") for heading in ("GPU batch", "batch_gup")],
+        *[(heading, "extra") for heading in ("xtra", "ceil_mode", "Dilation", "groups")],
+        ("ofset", "offset"),
+        ("neighbor", "neighbour"),
+    ],
+)
+def test_a_column_that_was_meant_to_count_is_not_ignored(bench, heading, meant):
+    Path("table").write_text(f"name,op,batch_cpu,channels,size,kernel,{heading}\na,max,1,2,8,2,1")
+    message = bench.fails("--workloads table --list")
+    assert f'line 1: the heading has an unknown column "{heading}"' in message
+    assert f'"{meant}"' in message
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
+        ("a max 1 1 2 8x8 2.5 2 0", 'kernel is "2.5", but must be a whole number'),
+        ("#2 max 1 1 2 8x8 2,5 2 0", 'kernel is "2,5", but must be a whole number'),
+        ("a max 1 1 2 8x8 2 TRUE 0", 'stride is "TRUE"'),
+        ("a max 1 1 1E+10 8x8 2 2 0", 'channels is "1E+10"'),
+        ("a max 1 1 1.000 8x8 2 2 0", 'channels is "1.000", which can be read in two ways'),
+        ("a max 1 1 2 112,112 2 2 0", 'size is "112,112", which can be read in two ways'),
+        ("a max 1 1 2 8x8 2 2 1,0", 'pad is "1,0", which can be read in two ways'),
         ("a max two 1 2 8x8 2 2 0", 'batch_cpu is "two"'),
         ("a max 1 1 0 8x8 2 2 0", 'channels is "0"'),
         ("a max 1 1 99999999999999999999 8x8 2 2 0", "channels is"),
