@@ -1,9 +1,13 @@
 #include "runtime/compiler.h"
 
+#include "platform/environment.h"
+#include "platform/files.h"
+#include "platform/threads.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"
 #include "runtime/known_drivers.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +38,8 @@ clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
     CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof platform_version - 1,
                    platform_version, NULL));
-    *compiler = (clp_compiler){.context = context, .device = device->id};
+    *compiler =
+        (clp_compiler){.context = context, .device = device->id, .is_pocl = clp_is_pocl(device)};
     snprintf(
         compiler->options, sizeof compiler->options,
         COMMON_OPTIONS
@@ -95,17 +100,52 @@ static bool load(const clp_compiler *compiler, const clp_disk_cache *cache, cons
     return code == CL_SUCCESS;
 }
 
+static void write_text(FILE *file, void *text) {
+    fputs(text, file);
+}
+
+/* PoCL compiles through files, and its log does not say when it could not write the source. */
+static clpool_status check_pocl_folder(const char *source) {
+    char usual[CLP_PATH_SIZE], name[CLP_PATH_SIZE + 32], reason[256];
+    const char *folder = clp_environment("POCL_CACHE_DIR"),
+               *keeps = clp_environment("POCL_KERNEL_CACHE");
+    if (!folder &&
+        clp_user_path(CLP_USER_CACHE, keeps && *keeps != '1' ? "pocl/uncached" : "pocl/kcache",
+                      usual, sizeof usual) != 0)
+        return CLPOOL_OK;
+    folder = folder ? folder : usual;
+    snprintf(name, sizeof name, "%s/clpool-%u", folder, (unsigned)clp_process_id());
+    int error = clp_replace_file(NULL, name, name, write_text, (void *)source);
+    clp_remove_file(NULL, name);
+    if (error == 0 || error == EEXIST)
+        return CLPOOL_OK;
+    clp_describe_system_error(error, reason, sizeof reason);
+    return CLP_FAIL(CLPOOL_IO_ERROR,
+                    "PoCL cannot compile, because it cannot write to its cache folder %s: %s. Mend "
+                    "the folder, or start again with POCL_CACHE_DIR set to another",
+                    folder, reason);
+}
+
 static clpool_status report_build_log(const clp_compiler *compiler, cl_program program,
-                                      const char *name, const char *options) {
+                                      const clp_kernel_source *source, const char *options) {
     size_t size = 0;
     clGetProgramBuildInfo(program, compiler->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, compiler->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    clp_set_error("the driver did not compile the kernel %s with \"%s\":\n%s", name, options,
-                  log && *log ? log : "(it gave no log)");
+    bool explains = log && (strstr(log, "rror") || strstr(log, "RROR"));
+    /* Not CLPOOL_BUILD_FAILED, which would rule the variant out after the folder is mended. */
+    clpool_status status =
+        !explains && compiler->is_pocl ? check_pocl_folder(source->text) : CLPOOL_OK;
+    if (status == CLPOOL_OK)
+        status = CLP_FAIL(CLPOOL_BUILD_FAILED,
+                          "the driver did not compile the kernel %s with \"%s\":\n%s%s",
+                          source->name, options, log ? log : "",
+                          explains ? ""
+                                   : "\nIts log names no error. The driver's cache or temporary "
+                                     "folder may be missing, unwritable or full");
     free(log);
-    return CLPOOL_BUILD_FAILED;
+    return status;
 }
 
 static clpool_status compile(const clp_compiler *compiler, const clp_kernel_source *source,
@@ -117,10 +157,9 @@ static clpool_status compile(const clp_compiler *compiler, const clp_kernel_sour
         clCreateProgramWithSource(compiler->context, 1, texts, &source->length, &code);
     if (code == CL_SUCCESS)
         code = make_kernel(compiler, source->name, options, executable, &call);
-    clpool_status status =
-        code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS
-            ? report_build_log(compiler, executable->program, source->name, options)
-            : clp_driver_status(call, code);
+    clpool_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS
+                               ? report_build_log(compiler, executable->program, source, options)
+                               : clp_driver_status(call, code);
     if (status != CLPOOL_OK)
         clp_release_executable(executable);
     return status;

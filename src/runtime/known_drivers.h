@@ -6,11 +6,14 @@
 
 #include <string.h>
 
+static inline bool clp_is_pocl(const clpool_device *device) {
+    return strcmp(device->platform, "Portable Computing Language") == 0;
+}
+
 /* PoCL and Intel's CPU runtime. Others compile with clang too, but may crash on its built-ins. */
 static inline bool clp_takes_clang_builtins(const clpool_device *device) {
     return device->kind == CLPOOL_DEVICE_CPU &&
-           (strcmp(device->platform, "Portable Computing Language") == 0 ||
-            strcmp(device->platform, "Intel(R) OpenCL") == 0);
+           (clp_is_pocl(device) || strcmp(device->platform, "Intel(R) OpenCL") == 0);
 }
 
 /* Mesa's compiler, which Microsoft's layer over Direct3D has too. */
