@@ -21,6 +21,7 @@ typedef struct proof {
     clp_choice choice;
     uint64_t signature;
     clp_sample sample;
+    size_t steps; /* that it has */
     clp_rehearsal rehearsal;
     clp_schedule schedule;
     clpool_status run; /* of the programs on trial */
@@ -42,6 +43,7 @@ static bool matches(proof *p) {
         clp_planner dry = p->planner;
         if (clp_plan_call(&dry) == CLPOOL_OK && dry.signature == p->signature)
             return true;
+        p->steps = dry.steps;
     }
     p->planner.setup.wide = wide;
     p->choice.device.compute_units = units;
@@ -59,12 +61,13 @@ static clpool_status copy_call(proof *p) {
     return clp_copy_call(&call, &p->sample);
 }
 
-/* A known answer may have fewer steps than the call, which are then all alike. */
+/* A known answer may lack the call's step. Any other with the same programs stands for it. */
 static clpool_status make_known_sample(proof *p) {
     CLP_TRY(copy_call(p));
     clp_pose_known_sample(&p->sample);
-    if (!(p->matched = matches(p))) {
-        p->planner.pinned_step = 0;
+    p->matched = matches(p);
+    for (size_t step = 0; !p->matched && step < p->steps; step++) {
+        p->planner.pinned_step = step;
         p->matched = matches(p);
     }
     return CLPOOL_OK;

@@ -92,6 +92,8 @@ START_TEST(products_and_resampling) {
     REFUSED(SHAPE_MISMATCH, "a is 3x2x3", matmul, F(3, 2, 3), F(3, 5), NULL, F(2, 2, 5));
     REFUSED(SHAPE_MISMATCH, "bias is 2", matmul, F(2, 3), F(3, 5), F(2), F(2, 5));
     REFUSED(TYPE_MISMATCH, "b is float16", matmul, F(2, 3), OF(FLOAT16, 3, 5), NULL, F(2, 5));
+    const clpool_tensor *cube = F(1 << 18, 1 << 18, 1 << 18);
+    REFUSED(TOO_LARGE, "more than 2^58 terms", matmul, cube, cube, NULL, cube);
     const clpool_tensor *square = F(3, 3);
     REFUSED(OVERLAP, "the output c overlaps a", matmul, square, F(3, 3), NULL, square);
     clpool_resizing linear = {.mode = CLPOOL_LINEAR}, aligned = {.align_corners = true};

@@ -319,6 +319,17 @@ START_TEST(a_call_whose_first_step_has_no_work_is_proved) {
 }
 END_TEST
 
+/* Narrow groups of adjacent channels take steps that the known answer, in planes, does not. */
+START_TEST(a_step_that_the_known_answer_lacks_is_proved) {
+    clpool_tensor x =
+        clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_LAST, 3, (int64_t[]){2, 18, 2});
+    clpool_tensor mean =
+        clpool_tensor_dense(NULL, CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 2, (int64_t[]){2, 2});
+    ck_assert_ok(clpool_group_norm_backward(runtime, &(clpool_norm){.groups = 2}, &x, NULL, &mean,
+                                            &mean, &x, &x, NULL, NULL, &compiling));
+}
+END_TEST
+
 START_TEST(an_input_that_overlaps_itself_is_proved) {
     clpool_tensor x = FLOATS(1, 32, 1, 1024), y = FLOATS(1, 32, 1, 512);
     x.strides[1] = 1;
@@ -435,6 +446,7 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, a_kernel_is_planned_again_for_smaller_groups, 0, 5);
     tcase_add_test(tests, the_callers_events_do_not_hold_it_back);
     tcase_add_test(tests, a_call_whose_first_step_has_no_work_is_proved);
+    tcase_add_test(tests, a_step_that_the_known_answer_lacks_is_proved);
     tcase_add_test(tests, an_input_that_overlaps_itself_is_proved);
     tcase_add_loop_test(tests, a_call_too_large_for_any_device_has_a_small_sample, 0, 2);
     tcase_add_test(tests, a_long_launch_is_cut_into_several);

@@ -49,6 +49,10 @@ typedef struct memory {
     bool of_integers;
 } memory;
 
+static int64_t whole_of(double value) {
+    return fabs(value) < 0x1p63 ? (int64_t)value : INT64_MIN;
+}
+
 static double *element_at(const memory *m, const clp_slot *slot, int64_t at) {
     return &m->elements[slot->buffer == CLP_SCRATCH_BUFFER ? CLP_LIST : slot->buffer][at];
 }
@@ -70,7 +74,7 @@ static void load(const memory *m, const clp_loop *loop, const clp_loop_arguments
     for (int s = SLOTS - 1; s >= 0; s--) {
         const clp_slot *slot = &loop->slots[s];
         int64_t shift = s == 0 && loop->function == MAP_GATHER
-                            ? (int64_t)v[WHOLE_SLOT] * loop->index_stride
+                            ? whole_of(v[WHOLE_SLOT]) * loop->index_stride
                             : 0;
         v[s] = s >= loop->inputs || slot->type == A_ZERO ? 0
                : slot->type == A_ONE                     ? 1
@@ -84,7 +88,7 @@ static void load(const memory *m, const clp_loop *loop, const clp_loop_arguments
 static double converted(const memory *m, int type, double value) {
     if (clp_is_float((clpool_dtype)type))
         return value;
-    int64_t whole = fabs(value) < 0x1p63 ? (int64_t)value : INT64_MIN;
+    int64_t whole = whole_of(value);
     if (type == CLPOOL_BOOL)
         return m->of_integers ? whole != 0 : value != 0;
     int spare = 64 - 8 * (int)clpool_dtype_size((clpool_dtype)type);
@@ -110,15 +114,15 @@ static void make_result(const memory *m, const clp_loop *loop, const clp_loop_ar
     for (int64_t term = 0; term < k->terms && loop->function >= FIRST_REDUCTION; term++) {
         seek(loop, result, term, at);
         load(m, loop, k, at, v);
-        add_term(loop->function, &chunk, v, (int64_t)v[WHOLE_SLOT], k);
+        add_term(loop->function, &chunk, v, whole_of(v[WHOLE_SLOT]), k);
         if (loop->function == SCATTER)
             *element_at(m, &loop->slots[OUT(0)],
-                        at[OUT(0)] + (int64_t)v[WHOLE_SLOT] * loop->index_stride) += v[0];
+                        at[OUT(0)] + whole_of(v[WHOLE_SLOT]) * loop->index_stride) += v[0];
     }
     seek(loop, result, 0, at);
     load(m, loop, k, at, v);
     if (loop->function < FIRST_REDUCTION) {
-        apply(loop->function, v, (int64_t)v[WHOLE_SLOT], k);
+        apply(loop->function, v, whole_of(v[WHOLE_SLOT]), k);
     } else {
         join_tallies(loop->function, &total, &chunk);
         finish_tally(loop->function, &total, v, k);

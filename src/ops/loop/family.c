@@ -8,6 +8,8 @@
 
 CLP_ASSERT_FAMILY_FITS(CLP_LOOP_BUFFERS);
 
+#define MOST_INDICES ((int64_t)1 << 58)
+
 /* Under this many elements a launch costs more than the work, so no new program is worth it. */
 enum {
     FEW_TERMS = 1 << 11,
@@ -65,6 +67,15 @@ clpool_status clp_describe_loops(const clp_call *call, const clpool_device *devi
     return op->describe(call, loops);
 }
 
+/* A loop may have more indices than any of its tensors, as a matrix product does. */
+static clpool_status check_size(const clp_loop *loop) {
+    int64_t results = clp_count_indices(&loop->shape, ~loop->reduced);
+    if (results && clp_count_indices(&loop->shape, loop->reduced) > MOST_INDICES / results)
+        return CLP_FAIL(CLPOOL_TOO_LARGE, "the work is %s, which is more than 2^58 terms",
+                        clp_shape_text(loop->shape.rank, loop->shape.lengths).text);
+    return CLPOOL_OK;
+}
+
 static clpool_status check(const clp_call *call, const clpool_device *device,
                            const clpool_launch *launch, clp_geometry *geometry) {
     (void)geometry;
@@ -72,7 +83,10 @@ static clpool_status check(const clp_call *call, const clpool_device *device,
         return CLP_FAIL(CLPOOL_UNSUPPORTED,
                         "accumulate is set, but this operation cannot add into its output");
     clp_loops loops;
-    return clp_describe_loops(call, device, &loops);
+    CLP_TRY(clp_describe_loops(call, device, &loops));
+    for (const clp_loop *loop = loops.each; loop < loops.each + loops.count; loop++)
+        CLP_TRY(check_size(loop));
+    return CLPOOL_OK;
 }
 
 /* Each element once, however often it is broadcast. */
