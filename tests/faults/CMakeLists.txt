@@ -18,20 +18,25 @@ add_test(NAME faults_all_wrapped COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_wrapped
 # The shared support library would bring the ordinary clpool with it.
 add_library(faults_support STATIC rounds.c ../runtime/job.c ../runtime/network.c ../support/suite.c)
 target_link_libraries(faults_support PUBLIC clpool_cases clpool_faulty PkgConfig::CHECK)
-foreach(suite calls endurance killed_writer)
+foreach(suite calls endurance killed_writer operations)
   add_executable(test_faults_${suite} ${suite}.c)
   target_link_libraries(test_faults_${suite} PRIVATE faults_support)
   add_test(NAME faults_${suite} COMMAND test_faults_${suite})
 endforeach()
 add_test(NAME faults_calls_slow COMMAND test_faults_calls slow)
-set_tests_properties(faults_calls_slow faults_endurance PROPERTIES LABELS slow)
+add_test(NAME faults_proof COMMAND test_faults_operations proved softmax)
+set_tests_properties(faults_calls_slow faults_endurance faults_operations faults_proof
+                     PROPERTIES LABELS slow)
+add_test(NAME faults_all_proofs COMMAND test_faults_operations proved)
+set_tests_properties(faults_all_proofs PROPERTIES LABELS slowest TIMEOUT 3600)
 
 clpool_add_suite(limits limits.c)
 target_link_libraries(test_limits PRIVATE runtime_fixture)
 
 add_executable(test_huge huge.c)
 target_link_libraries(test_huge PRIVATE clpool_test_support)
-set_target_properties(test_faults_calls test_faults_endurance test_faults_killed_writer test_huge
+set_target_properties(test_faults_calls test_faults_endurance test_faults_killed_writer
+                      test_faults_operations test_huge
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The GPU kernels as tensors of more than 2^31 elements get them. Split has such a test of its own.

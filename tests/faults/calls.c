@@ -2,7 +2,6 @@
 #include "ledger.h"
 #include "rounds.h"
 #include "runtime/job.h"
-#include "trial.h"
 #include "wrappers.h"
 
 #include <glob.h>
@@ -14,6 +13,8 @@
 enum {
     CHANNELS = 20, /* as parts, more than one launch or a list on the stack takes */
     CELLS = 2 * CHANNELS * 4 * 4,
+    ROWS = 56,      /* as parts, more steps than a schedule has room for at first */
+    PARAMETERS = 3, /* have more tensors than the checks keep on the stack */
     ROOM_FOR_ONE = 64 << 10
 };
 
@@ -222,6 +223,12 @@ static clpool_status find_bad_index(void) {
     return status == CLPOOL_BAD_INDEX ? CLPOOL_OK : status;
 }
 
+static clpool_status convert_indices(void) {
+    clpool_tensor converted = result_like(indices, 0);
+    return clpool_convert_indices(runtime, &job_window, &x, &indices, CLPOOL_INDEX_SAMPLE,
+                                  &converted, &launch);
+}
+
 static void cut(clpool_tensor whole, clpool_tensor *parts) {
     whole.shape[1] = 1;
     for (int i = 0; i < CHANNELS; i++, whole.offset += whole.strides[1])
@@ -238,6 +245,16 @@ static clpool_status concat(void) {
     clpool_tensor parts[CHANNELS], whole = result_like(x, 0);
     cut(x, parts);
     return clpool_concat(runtime, &by_channel, parts, &whole, &launch);
+}
+
+static clpool_status split_into_rows(void) {
+    clpool_tensor parts[ROWS], whole = clpool_tensor_dense(x.buffer, x.dtype, CLPOOL_CHANNELS_FIRST,
+                                                           2, (int64_t[]){ROWS, 4});
+    for (int i = 0; i < ROWS; i++) {
+        parts[i] = result_like(whole, 4 * i);
+        parts[i].shape[0] = 1;
+    }
+    return clpool_split(runtime, &(clpool_partition){.count = ROWS}, &whole, parts, &launch);
 }
 
 static clpool_status convolve(const char *variant, int64_t offset, clpool_launch settings) {
@@ -259,6 +276,55 @@ static clpool_status convolve_both_ways(void) {
     launch.variant = "cpu_tiles";
     return clpool_conv_weights_double_backward(runtime, &pointwise, 1, &x, &x, &w, &ggy, &gx,
                                                &launch);
+}
+
+static clpool_packed_weights packed;
+
+static clpool_status convolve_with_packing(void) {
+    launch.packed_weights = &packed;
+    return convolve_in_tiles();
+}
+
+/* A failed call must not leave a half-made packing for the next. */
+static void use_and_release_packing(void) {
+    static float first[CELLS], second[CELLS];
+    clpool_tensor with = result_like(x, CELLS), without = result_like(x, 2 * CELLS);
+    ck_assert_ok(convolve("cpu_tiles", with.offset, (clpool_launch){.packed_weights = &packed}));
+    ck_assert_ok(convolve("cpu_tiles", without.offset, (clpool_launch){0}));
+    ck_assert_ok(clpool_download(host, &with, first, NULL));
+    ck_assert_ok(clpool_download(host, &without, second, NULL));
+    ck_assert(same_floats(first, second, CELLS));
+    clpool_release_packed_weights(&packed);
+}
+
+/* Each product of the batch has its own two matrices, which repeat elements of x. */
+static clpool_status multiply(int64_t terms) {
+    clpool_tensor a = {x.buffer, x.dtype, 3, .shape = {2, 16, terms}, .strides = {16, 1, 0}};
+    clpool_tensor b = {x.buffer, x.dtype, 3, .shape = {2, terms, 16}, .strides = {16, 0, 1}};
+    clpool_tensor c = {results, x.dtype, 3, .shape = {2, 16, 16}, .strides = {256, 16, 1}};
+    launch.variant = "general";
+    return clpool_matmul(runtime, &a, &b, NULL, &c, &launch);
+}
+
+static clpool_status multiply_in_a_loop(void) {
+    return multiply(3);
+}
+
+static clpool_status multiply_one_by_one(void) {
+    return multiply(1024);
+}
+
+static clpool_status optimize_a_list(void) {
+    clpool_tensor made[PARAMETERS][3];
+    clpool_parameter parameters[PARAMETERS], updated[PARAMETERS];
+    for (int i = 0; i < PARAMETERS; i++) {
+        for (int j = 0; j < 3; j++)
+            made[i][j] = result_like(y, (3 * i + j) * CELLS / 4);
+        updated[i] = (clpool_parameter){made[i], .mean = made[i] + 1, made[i] + 2};
+        parameters[i] = (clpool_parameter){&y, &y, &y, &y, .updated = &updated[i]};
+    }
+    clpool_optimizer adam = {.learning_rate = 0.5, .step = 1, .eps = 1};
+    return clpool_adam(runtime, &adam, parameters, PARAMETERS, &launch);
 }
 
 static cl_event gate;
@@ -438,11 +504,18 @@ static const scenario slow[] = {
     {RUN(adopt_queue), .set_up = write_tuning, .tear_down = try_made_runtime},
     {RUN(pool_in_two_steps), .set_up = wrap_part, .tear_down = release_part, .writes = true},
     {RUN(find_bad_index), .keeps_runtime = true},
+    {RUN(convert_indices), .writes = true, .keeps_runtime = true},
     {RUN(split), .writes = true},
+    {RUN(split_into_rows), .writes = true, .repeats = 1, .keeps_runtime = true},
     {RUN(concat), .writes = true, .repeats = 3},
     {RUN(convolve_in_tiles), .writes = true},
     {RUN(convolve_both_ways), .writes = true, .keeps_runtime = true},
     {RUN(convolve_with_clblast), .writes = true},
+    {RUN(convolve_with_packing), .tear_down = use_and_release_packing, .writes = true,
+     .keeps_runtime = true},
+    {RUN(multiply_in_a_loop), .writes = true, .repeats = 1, .keeps_runtime = true},
+    {RUN(multiply_one_by_one), .writes = true, .repeats = 2, .keeps_runtime = true},
+    {RUN(optimize_a_list), .writes = true, .repeats = 2, .keeps_runtime = true},
     {"convolve while the workspace is in use",
      convolve_in_tiles,
      {.workspace_limit_bytes = ROOM_FOR_ONE},
@@ -474,37 +547,6 @@ static const scenario *scenarios = quick;
 
 START_TEST(a_fault_is_reported_or_harmless_and_leaks_nothing) {
     fail_each_call(&scenarios[_i / FAULT_KINDS], (fault_kind)(_i % FAULT_KINDS));
-}
-END_TEST
-
-static case_call tiny_call;
-
-static clpool_status run_tiny_call(void) {
-    return invoke_call(runtime, &tiny_call, &launch);
-}
-
-START_TEST(so_it_is_in_every_operation) {
-    const char *operation = clpool_operation_name((size_t)_i / FAULT_KINDS);
-    layer_case row;
-    case_layer layer;
-    trial opened;
-    ck_assert(find_case(FOR_SIMULATION, operation, "general", 0, &row));
-    ck_assert_msg(describe_layer(&row, &layer), "%s", layer.error);
-    ck_assert_msg(open_trial(&opened, host, &layer, find_step(layer.family, layer.kind, operation),
-                             SMALL_INTEGERS, NULL, NULL),
-                  "%s", opened.error);
-    tiny_call = opened.call;
-    int64_t used = 0; /* in units of the largest element */
-    for (int arg = 0; arg < tiny_call.count; arg++) {
-        clpool_tensor *view = &tiny_call.args[arg].view;
-        if (tiny_call.outputs >> arg & 1) {
-            *view = result_like(*view, used * (int64_t)(8 / clpool_dtype_size(view->dtype)));
-            used = (clpool_tensor_bytes(view) + 7) / 8;
-        }
-    }
-    fail_each_call(&(scenario){operation, run_tiny_call, .writes = tiny_call.outputs != 0},
-                   (fault_kind)(_i % FAULT_KINDS));
-    close_trial(&opened);
 }
 END_TEST
 
@@ -554,8 +596,5 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, the_ledger_sees_what_is_not_given_back);
     tcase_add_loop_test(tests, a_fault_is_reported_or_harmless_and_leaks_nothing, 0,
                         count * FAULT_KINDS);
-    for (int i = 0; scenarios == slow && clpool_operation_name((size_t)i); i++)
-        tcase_add_loop_test(tests, so_it_is_in_every_operation, i * FAULT_KINDS,
-                            (i + 1) * FAULT_KINDS);
     return run_tests("faults", tests);
 }

@@ -154,7 +154,8 @@ void fail_each_call(const scenario *tried, fault_kind kind) {
         do {
             failed = play_round(tried, kind, &clean);
             rounds += failed != NULL;
-        } while (failed && tried->keeps_runtime);
+            /* Once it has succeeded, only a new runtime would build, prove and plan again. */
+        } while (failed && tried->keeps_runtime && latest_status != CLPOOL_OK);
         close_runtime();
         ck_assert_msg(ledger_count() == held, "%s: what %s gave is still held, after %s failed",
                       tried->name, ledger_newest(), failed ? failed : "calls");

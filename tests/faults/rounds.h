@@ -22,7 +22,7 @@ typedef struct scenario {
     bool writes;              /* to `results`, and gives launch.event */
     int repeats;              /* see start_schedule(); 0: all */
     const char *does_without; /* a call that it survives here, though others need it */
-    /* For slow ones: all rounds share a runtime, and only the last one runs without faults. */
+    /* For slow ones: rounds share a runtime until one succeeds, and only the last has no faults. */
     bool keeps_runtime;
 } scenario;
 
