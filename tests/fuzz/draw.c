@@ -1,5 +1,8 @@
 #include "draw.h"
 
+#include <float.h>
+#include <math.h>
+
 static int draw_byte(source *from) {
     return from->next < from->end ? *from->next++ : 0;
 }
@@ -23,8 +26,18 @@ int64_t draw_number(source *from) {
     return (int64_t)(kind >= 244 ? -bits : bits);
 }
 
-static int64_t draw_length(source *from) {
+int64_t draw_length(source *from) {
     return (int64_t)((uint64_t)draw_number(from) + 1);
+}
+
+double draw_real(source *from) {
+    static const double usual[] = {0, 0.5, 0.25, 1e-5, 0, 0.9, 1, 2};
+    static const double odd[] = {NAN,     INFINITY, DBL_MAX, DBL_TRUE_MIN,
+                                 FLT_MAX, FLT_MIN,  0x1p63,  0.5};
+    int kind = draw_byte(from);
+    if (kind < 224)
+        return kind < 192 ? usual[kind % 8] : (double)draw_number(from);
+    return kind & 8 ? -odd[kind % 8] : odd[kind % 8];
 }
 
 int draw_choice(source *from, int count) {
@@ -67,11 +80,18 @@ clpool_tensor draw_tensor(source *from, int rank) {
     int64_t shape[CLPOOL_MAX_RANK] = {0};
     for (int i = 0; i < rank && i < CLPOOL_MAX_RANK; i++)
         shape[i] = draw_length(from);
-    clpool_dtype dtype = draw_choice(from, CLPOOL_BOOL + 1);
+    clpool_dtype dtype = draw_choice(from, draw_below(from, 2) ? CLPOOL_BOOL + 1 : 4);
     clpool_tensor tensor =
         clpool_tensor_dense(NULL, dtype, draw_choice(from, CLPOOL_COLUMN_MAJOR + 1), rank, shape);
     draw_damage(from, &tensor);
     return tensor;
+}
+
+static void reverse(clpool_tensor *tensor, int axis) {
+    uint64_t stride = (uint64_t)tensor->strides[axis];
+    tensor->offset =
+        (int64_t)((uint64_t)tensor->offset + stride * ((uint64_t)tensor->shape[axis] - 1));
+    tensor->strides[axis] = (int64_t)-stride;
 }
 
 bool draw_damage(source *from, clpool_tensor *tensor) {
@@ -86,6 +106,8 @@ bool draw_damage(source *from, clpool_tensor *tensor) {
             tensor->dtype = draw_choice(from, CLPOOL_BOOL + 1);
         else if (what == 3)
             tensor->rank = draw_choice(from, CLPOOL_MAX_RANK + 1);
+        else if (what == 4)
+            reverse(tensor, axis);
         else
             tensor->strides[axis] = draw_number(from);
     }

@@ -16,6 +16,12 @@ bool draw_rarely(source *from);
 /* Mostly small and not negative; else near a power of two of either sign, or any at all. */
 int64_t draw_number(source *from);
 
+/* One more than that. */
+int64_t draw_length(source *from);
+
+/* Mostly from 0 to 2; else any number, or one that is not finite, huge or tiny. */
+double draw_real(source *from);
+
 /* Mostly one of the `count` valid values. */
 int draw_choice(source *from, int count);
 
