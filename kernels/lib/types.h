@@ -32,11 +32,11 @@
 #define AVX512 0
 #endif
 
-/* Whether a vector of 16 lanes takes several registers. Intel's compiler does not name its target,
- * so there the device's word is taken. */
+/* Whether a vector of 16 lanes takes several registers. PoCL may compile for an older x86 than the
+ * one that it describes, so there the compiler's target overrules the device's width. */
 #if defined(__AVX512F__) && !defined(NO_AVX512)
 #define FEW_REGISTERS 0
-#elif defined(__x86_64__) || NATIVE_FLOATS == 4 || NATIVE_FLOATS == 8
+#elif defined(__x86_64__) || NATIVE_FLOATS < 16
 #define FEW_REGISTERS 1
 #else
 #define FEW_REGISTERS 0
