@@ -40,7 +40,7 @@ static size_t list_operands(const clp_call *call, bool accumulate, clp_operand *
                           .arg = i < CLP_LIST ? CLP_ARG(i) : 0,
                           .in_place = i < CLP_LIST ? op->in_place[i] : 0,
                           .read_back = clp_is_among(call, i, op->read_back)
-                                           ? "an output that sums gradients by their indices"
+                                           ? "an output that holds intermediate results"
                                        : written && accumulate ? "an output that accumulates"
                                                                : NULL};
     }

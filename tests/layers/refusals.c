@@ -87,6 +87,16 @@ START_TEST(norms_and_losses) {
 }
 END_TEST
 
+START_TEST(statistics_that_cannot_be_read_back) {
+    clpool_tensor mean = *F(4), rstd = *F(4);
+    mean.buffer = clCreateBuffer(clpool_runtime_context(test_runtime()), CL_MEM_WRITE_ONLY, 1 << 12,
+                                 NULL, NULL);
+    REFUSED(INVALID_ARGUMENT, "CL_MEM_WRITE_ONLY", batch_norm, &(clpool_norm){.training = true},
+            F(2, 4, 3), NULL, NULL, NULL, NULL, F(2, 4, 3), &mean, &rstd);
+    clpool_release(&mean);
+}
+END_TEST
+
 START_TEST(products_and_resampling) {
     REFUSED(SHAPE_MISMATCH, "a is 2x3 and b is 4x5", matmul, F(2, 3), F(4, 5), NULL, F(2, 5));
     REFUSED(SHAPE_MISMATCH, "a is 3x2x3", matmul, F(3, 2, 3), F(3, 5), NULL, F(2, 2, 5));
@@ -137,6 +147,7 @@ int main(void) {
     tcase_add_checked_fixture(tests, allocate, release);
     tcase_add_test(tests, elementwise_and_reductions);
     tcase_add_test(tests, norms_and_losses);
+    tcase_add_test(tests, statistics_that_cannot_be_read_back);
     tcase_add_test(tests, products_and_resampling);
     tcase_add_test(tests, random_numbers_and_optimizers);
     return run_tests("layers_refusals", tests);

@@ -69,7 +69,7 @@ START_TEST(a_write_only_output_serves_unless_gradients_are_summed_in_it) {
     indices.dtype = CLPOOL_INT32;
     cl_mem parent = create_buffer(CL_MEM_WRITE_ONLY, X_BYTES, NULL);
     gx.buffer = _i ? part_of(parent, 0, X_BYTES) : parent;
-    const char *reason = "sums gradients by their indices must be read";
+    const char *reason = "holds intermediate results must be read";
     ASSERT_REFUSED(clpool_max_pool_backward(runtime, &job_window, &work.y, &indices, &gx, NULL),
                    CLPOOL_INVALID_ARGUMENT, reason);
     ASSERT_REFUSED(clpool_max_pool_backward_from_values(runtime, &job_window, &work.x, &work.y,

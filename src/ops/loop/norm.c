@@ -233,7 +233,7 @@ static clpool_status describe_group_backward(const clp_call *call, clp_loops *lo
                 "residual", "running_mean", "running_variance", "running_mean",                    \
                 "running_variance"),                                                               \
         .op.activated = A(Y), .op.residual = RESIDUAL, .op.in_place[Y] = A(X) | A(RESIDUAL),       \
-        .optional = ~(A(X) | A(Y)), .floats = ~0u
+        .op.read_back = A(MEAN) | A(RSTD), .optional = ~(A(X) | A(Y)), .floats = ~0u
 #define BACKWARD(name)                                                                             \
     CLP_LOOP_OP(name, A(X) | A(WEIGHT) | A(MEAN) | A(RSTD) | A(GY), A(GX) | A(GWEIGHT) | A(GBIAS), \
                 "x", "weight", "mean", "rstd", "gy", "gbias", "gx", "gweight"),                    \
