@@ -2,6 +2,7 @@
 
 #include "platform/environment.h"
 #include "platform/files.h"
+#include "platform/process.h"
 #include "platform/threads.h"
 #include "runtime/driver.h"
 #include "runtime/hash.h"

@@ -7,7 +7,11 @@ target_link_libraries(runtime_fixture PUBLIC clpool_test_support Threads::Thread
 target_compile_definitions(runtime_fixture PRIVATE _GNU_SOURCE POOL_ONCE="$<TARGET_FILE:pool_once>")
 add_dependencies(runtime_fixture pool_once)
 
-foreach(topic allocator buffers cache devices driver_cache events memory profile programs threads)
+set(topics allocator buffers cache devices events memory profile programs threads)
+if(NOT WIN32)
+  list(APPEND topics driver_cache)
+endif()
+foreach(topic ${topics})
   clpool_add_suite(runtime_${topic} ${topic}.c)
   target_link_libraries(test_runtime_${topic} PRIVATE runtime_fixture)
   # A runtime that waits when it should not shows up as a hang.
