@@ -14,7 +14,8 @@ typedef struct clpool_cache_usage {
     int64_t reserved[8];
 } clpool_cache_usage;
 
-/* A NULL `dir` means $CLPOOL_CACHE_DIR, else $XDG_CACHE_HOME/clpool, else ~/.cache/clpool.
+/* A NULL `dir` means $CLPOOL_CACHE_DIR, else clpool in $XDG_CACHE_HOME, else in the system's folder
+ * for caches: ~/.cache, ~/Library/Caches or %LOCALAPPDATA%. Paths are UTF-8 on Windows.
  * A folder that does not exist is empty. CLPOOL_IO_ERROR says why a folder cannot be used. */
 CLPOOL_API clpool_status clpool_cache_info(const char *dir, clpool_cache_usage *usage);
 

@@ -3,8 +3,9 @@
  *   y = activation(result + residual)
  *
  * Point launch.epilogue at one. Max, fractional max, average, sum and Lp pooling take an
- * activation. clpool_conv() and clpool_conv_input_backward() take a residual too. Results must be
- * floating-point, and launch.accumulate unset. The activations are PyTorch's, and keep NaN.
+ * activation. clpool_conv(), clpool_conv_input_backward(), clpool_matmul() and normalisation take a
+ * residual too. Results must be floating-point, and launch.accumulate unset. The activations are
+ * PyTorch's, and keep NaN.
  *
  * With CLPOOL_RELU, max pooling gives the index "none" to each window whose maximum is 0 or less.
  * clpool_max_pool_backward() is then the gradient of both steps, in one pass. */

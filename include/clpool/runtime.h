@@ -79,7 +79,7 @@ typedef struct clpool_options {
     const char *cache_dir;
     int64_t cache_limit_bytes; /* 0: 256 MiB. The least recently used entries go first */
     /* See tuning.h. NULL: $CLPOOL_TUNING_FILE, where "off" means none, else clpool/tuning.txt in
-     * $XDG_CONFIG_HOME, else in ~/.config. */
+     * $XDG_CONFIG_HOME, else in ~/.config, ~/Library/Application Support or %APPDATA%. */
     const char *tuning_file;
     /* The most scratch memory that convolutions use; 0: 256 MiB. It is allocated as needed, and
      * kept. Calls that could overlap, but do not fit in it together, run one after the other. */
@@ -133,7 +133,7 @@ typedef struct clpool_launch {
     cl_event *event;     /* receives an event for the whole call, which the caller releases */
     const char *variant; /* forces one by name; CLPOOL_UNSUPPORTED if it does not apply */
     struct clpool_tuning *tuning; /* tune the call first, which blocks: see tuning.h */
-    bool accumulate;              /* add into the output: for gradients, averages and sums */
+    bool accumulate;              /* add into the output, where its header allows */
     bool compile_only;            /* only check, compile and prove; tensors need no buffers */
     bool reserved_flags[6];
     const struct clpool_epilogue *epilogue;       /* see epilogue.h */

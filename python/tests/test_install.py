@@ -45,19 +45,22 @@ def source(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "route", ["wheel", *(["folder", "git"] if os.getenv("CLPOOL_TEST_ALL") else [])]
+    "route", ["sdist", *(["folder", "git"] if os.getenv("CLPOOL_TEST_ALL") else [])]
 )
 def test_install(tmp_path, source, route):
     python = tmp_path / "venv/bin/python"
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"]
     target = {"folder": ".", "git": f"git+{source.as_uri()}"}.get(route)
-    if route == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ".", cwd=source)
-        (target,) = tmp_path.glob("clpool-*-py3-none-linux_*.whl")
+    if route == "sdist":
+        run(sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, cwd=source)
+        (target,) = tmp_path.glob("clpool-*.tar.gz")
     run(*pip, "install", "--no-compile", target, cwd=source if route == "folder" else tmp_path)
     shutil.rmtree(source)
 
     installed = run(*pip, "list", "--format=freeze", cwd=tmp_path).split()
     assert [line.split("==")[0] for line in installed] == ["clpool", "numpy"]
     assert run(python, "-c", USE, cwd=tmp_path) == f"{clpool.__version__} [[3. 4.]]"
+    command = tmp_path / "venv/bin/clpool"
+    assert clpool.devices()[0].name in run(command, "devices", cwd=tmp_path)
+    assert "All 1 passed" in run(command, "selftest", "--filter=avg_pool/general", cwd=tmp_path)
