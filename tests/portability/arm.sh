@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Usage: arm.sh [SELFTEST_FLAG...]
 # Cross-builds for 64-bit Arm, and runs rows of the self-test under qemu on Debian's PoCL for Arm.
-# The emulated compiler is slow, so without flags it runs one row for each CPU kernel below.
+# The emulated compiler is slow, so without flags it runs only the rows below.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../tools/setup.sh"
 
 rows=(max_pool/cpu_{planes,channels,rows,separable,flat} avg_pool_backward/cpu_pixels
     max_pool_backward/cpu_rows split/cpu_{woven,transposed} conv/cpu_{tiles,depthwise,dots}
-    conv_weights_backward/cpu_tiles batch_norm/cpu_vectors softmax/cpu_vectors roi_align/cpu_staged
-    resize/cpu_axes avg_pool/general)
+    conv_weights_backward/cpu_tiles batch_norm/cpu_vectors softmax/cpu_vectors roi_align/cpu_planes
+    resize/cpu_vectors matmul/cpu_tiles max_unpool/general)
 
 install_packages qemu-user
 "$root/tools/cross-build" arm
