@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_GROWTH = 3 /* bytes of UTF-8 for one of another encoding */
+};
+
 typedef struct table {
     row_reader *read_row;
     void *context;
@@ -40,27 +44,34 @@ static size_t last_line_of(const char *text) {
     return line;
 }
 
-/* Returns UTF-8, for free(), or NULL. UTF-16 starts with its byte order mark. */
+/* Converts as much as it can to UTF-8. Returns whether that was all. */
+static bool convert(const char *encoding, const unsigned char *bytes, size_t size, char *text) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return false;
+    size_t room = MOST_GROWTH * size;
+    char *from = (char *)bytes, *to = text;
+    bool whole = size == 0 || iconv(converter, &from, &size, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    *to = '\0';
+    return whole && strlen(text) == (size_t)(to - text);
+}
+
+/* Returns UTF-8, for free(), or NULL. UTF-16 starts with its byte order mark. Excel's plain "CSV"
+ * is in a code page, and a wrong guess at which one garbles only names. */
 static char *decode(const unsigned char *bytes, size_t size, char *error) {
     bool wide = size >= 2 && bytes[0] >= 0xfe && bytes[0] + bytes[1] == 0xfe + 0xff;
-    iconv_t converter = iconv_open("UTF-8", wide ? "UTF-16" : "UTF-8");
-    if ((intptr_t)converter == -1) {
-        fail_at(1, error, "this system cannot convert the file's encoding");
-        return NULL;
-    }
-    size_t room = 2 * size;
-    char *text = calloc(room + 1, 1), *from = (char *)bytes, *to = text;
-    if (!text) {
+    char *text = calloc(MOST_GROWTH * size + 1, 1);
+    if (!text)
         fail_at(1, error, "out of memory");
-    } else if ((size > 0 && iconv(converter, &from, &size, &to, &room) == (size_t)-1) ||
-               strlen(text) != (size_t)(to - text)) {
+    else if (wide ? convert("UTF-16", bytes, size, text)
+                  : convert("UTF-8", bytes, size, text) || convert("CP1252", bytes, size, text))
+        return text;
+    else
         fail_at(last_line_of(text), error,
                 "this is not text in UTF-8 or UTF-16; save the table as \"CSV UTF-8\"");
-        free(text);
-        text = NULL;
-    }
-    iconv_close(converter);
-    return text;
+    free(text);
+    return NULL;
 }
 
 static void add_cell(void *text, size_t length, void *context) {
@@ -109,8 +120,13 @@ static void split_text(const char *text, char divider, table *t) {
     csv_set_space_func(&parser, is_space);
     csv_set_delim(&parser, (unsigned char)divider);
     /* One line at a time, so that a row knows the line that it starts on. */
+    bool leading = true;
     for (size_t line = 1, length; *text && !t->failed; text += length, line++) {
         length = line_length(text);
+        /* A quotation mark in an opening comment starts no cell. */
+        leading &= strncmp(text, "# ", 2) == 0;
+        if (leading && memchr(text, '"', length))
+            continue;
         if (t->cell_count == 0 && !parser.quoted)
             t->line = line;
         if (csv_parse(&parser, text, length, add_cell, end_row, t) != length)

@@ -40,6 +40,7 @@ typedef struct reader {
     workload_list *list;
     char *error;
     char divider;
+    bool takes_comment_as_heading; /* as numpy.savetxt() writes it */
     bool has_heading;
     int most_named;             /* columns, by any row that was not the heading */
     column columns[MOST_CELLS]; /* what each position holds */
@@ -130,10 +131,12 @@ static bool nearly_starts(const char *text, const char *start, int slips) {
 
 /* As "kernal", "padding", "k", "pool_stride" and "gpu_batch" do. */
 static bool resembles(const char *heading, column c) {
-    word given = letters_of(heading), known = letters_of(c == BATCH_GPU ? "gpu" : column_names[c]);
+    word given = letters_of(heading), known = letters_of(column_names[c]);
     size_t length = strlen(given.text), known_length = strlen(known.text);
     int slips = known_length > strlen("extra") ? 2 : 1;
-    if (c == BATCH_GPU && nearly_starts(given.text, "batch", 1))
+    if (c == BATCH_GPU &&
+        (nearly_starts(given.text, "batch", 1) || nearly_starts(given.text, "gpubatch", 1) ||
+         same_letters(heading, "gpu")))
         return true;
     return strstr(given.text, known.text) || (length && nearly_starts(known.text, given.text, 0)) ||
            (length <= known_length + 1 && nearly_starts(given.text, known.text, slips));
@@ -161,7 +164,7 @@ static bool pass_over(const reader *r, const char *heading, const int found[COLU
  * tells what the likeliest row lacks. */
 static bool read_heading(reader *r, const table_row *row) {
     int found[COLUMNS] = {0}, named = 0;
-    if (strncmp(row->cells[0], "# ", 2) == 0)
+    if (strncmp(row->cells[0], "# ", 2) == 0 && !r->takes_comment_as_heading)
         return true;
     for (int i = 0; i < MOST_CELLS; i++) {
         column c = 0;
@@ -353,6 +356,11 @@ static bool read_row(const table_row *row, void *context) {
     for (int i = 0; i < MOST_CELLS; i++)
         if (*row->cells[i] && r->columns[i] == COLUMNS)
             return FAIL(r, "\"%s\" is in column %d, which has no heading", row->cells[i], i + 1);
+    bool only_remarks = true;
+    for (int i = 0; i < MOST_CELLS; i++)
+        only_remarks &= r->columns[i] >= COLUMNS || !*row->cells[i];
+    if (only_remarks)
+        return true;
     workload read = {0};
     if (!read_workload(r, &read))
         return false;
@@ -369,10 +377,11 @@ bool parse_workloads(const void *bytes, size_t size, workload_list *list,
     reader r = {.list = list, .error = error, .line = 1};
     FAIL(&r, "the table has no workloads, or no heading such as --list prints");
     bool read = false;
-    for (const char *divider = "\t,;"; *divider && !r.has_heading; divider++) {
+    for (int attempt = 0; attempt < 6 && !r.has_heading; attempt++) {
         *list = (workload_list){0};
-        r.divider = *divider;
-        read = read_table(bytes, size, *divider, read_row, &r, error) && r.has_heading;
+        r.divider = "\t,;"[attempt % 3];
+        r.takes_comment_as_heading = attempt >= 3;
+        read = read_table(bytes, size, r.divider, read_row, &r, error) && r.has_heading;
     }
     if (read && (list->count > 0 || FAIL(&r, "the table has no workloads")))
         return true;

@@ -67,6 +67,12 @@ SAVED_OTHERWISE = {
     "numpy": saved(with_numbers("{}.000000000000000000e+00")),
     "comment first": b"# name, op; batch_cpu, channels, size\n\n" + saved(),
     "comments between": saved(delimiter=",").replace(b"\n", b"\n#a, b, c, d, e, f\n\n"),
+    "quotes in a comment": b'# 12" wafers,"draft\n' + saved(delimiter=","),
+    "savetxt's heading": b"# " + saved(delimiter=","),
+    "a code page, results and a footnote": saved(
+        [["GPU time", *TABLE[0]], *(["3 µs", *row] for row in TABLE[1:]), ["€5, à revoir"]],
+        "cp1252",
+    ),
     "title": b"Layers, by size\n" + saved(delimiter=";"),
     "excel's hint": b"sep=;\r\n" + saved(delimiter=";"),
 }
