@@ -86,12 +86,14 @@ def test_a_huge_uint64_is_white_in_a_picture(clpool):
         ("global-avg-pool uint64.npy", "may overflow int64"),
         ("sum-pool uint64.npy --kernel 2 --dtype int64", "no wider than uint64"),
         ("sum-pool int64.npy --kernel 2 --dtype int32", "int32"),
-        ("avg-pool bool.npy --kernel 2", "bool"),
+        ("sum-pool uint32.npy --kernel 2 --dtype int32", "no wider than uint32"),
+        ("avg-pool bool.npy --kernel 2", "convert bool.npy to float32"),
+        ("lp-pool uint64.npy --kernel 2 --power 2", "convert uint64.npy to float32"),
         ("concat int64.npy uint64.npy --axis 0", "is uint64, but that of int64.npy is int64"),
     ],
 )
 def test_what_cannot_be_exact_is_refused(clpool, line, cause):
-    for dtype in ("bool", "int64", "uint64"):
+    for dtype in ("bool", "uint32", "int64", "uint64"):
         np.save(f"{dtype}.npy", np.full((4, 6), 2**62).astype(dtype))
     assert cause in clpool.fails(f"{line} -o y.npy")
     assert not os.path.exists("y.npy")

@@ -124,6 +124,14 @@ def test_the_report_keeps_the_cause_of_a_failure(clpool):
     assert "No such file" in clpool.fails("selftest --report missing/report.txt")
 
 
+def test_the_report_of_a_driver_that_compiles_nothing_has_every_failure(clpool):
+    env = {"POCL_EXTRA_BUILD_FLAGS": "-no-such-option"}
+    clpool.run("selftest --filter max_pool/general --report report.txt", env=env)
+    failed = re.findall(r"^(\w[\w ]*?) +FAILED: \S", Path("report.txt").read_text(), re.MULTILINE)
+    assert failed == ["copy rate", "max_pool", "avg_pool_backward", "batch_norm", "conv"]
+    assert clpool.run("selftest --report -").returncode == 2
+
+
 def test_the_default_selftest_has_every_operation_and_no_variant_for_gpus(clpool):
     # No kernel compiles or runs, so that this is quick.
     env = {"POCL_EXTRA_BUILD_FLAGS": "-no-such-option"}

@@ -1,5 +1,6 @@
 /* The pooling commands, from max-pool to global-avg-pool. */
 #include "job.h"
+#include "reference/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,8 +53,10 @@ static bool choose_sum_type(const job *task, clpool_tensor *y) {
         return false;
     if (chosen < 0)
         return true;
+    bool narrows = task->input.is_uint64 || (y->dtype == CLPOOL_UINT32 && chosen == 0);
+    const char *given = task->input.is_uint64 ? "uint64" : "uint32";
     y->dtype = dtypes[chosen];
-    return !task->input.is_uint64 || FAIL("%s is no wider than uint64", names[chosen]);
+    return !narrows || FAIL("%s is no wider than %s", names[chosen], given);
 }
 
 /* An average sums in int64. PyTorch lets that wrap around for int64, so only uint64 is refused. */
@@ -98,6 +101,17 @@ static clpool_status enqueue(const job *task, double power) {
     }
 }
 
+static bool check_type_suits(const job *task) {
+    clpool_dtype dtype = task->input.tensor.dtype;
+    if (task->request.kind == CLPOOL_POOL_LP && !ref_is_float(dtype))
+        return FAIL("Lp pooling needs a floating-point array; convert %s to float32",
+                    task->args->operands[0]);
+    if (task->request.kind == CLPOOL_POOL_AVG && dtype == CLPOOL_BOOL)
+        return FAIL("bool cannot hold an average; convert %s to float32, or count with sum-pool",
+                    task->args->operands[0]);
+    return true;
+}
+
 static bool pool(job *task) {
     const char *indices_path = flag_text(task->args, "indices");
     clpool_dtype index_type = CLPOOL_INT64;
@@ -108,7 +122,7 @@ static bool pool(job *task) {
         (kind == CLPOOL_POOL_LP && !read_power(task->args, &power)) ||
         (task->window.placement == CLPOOL_ADAPTIVE &&
          !read_output_size(task->args, &task->window)) ||
-        !job_load_input(task) ||
+        !job_load_input(task) || !check_type_suits(task) ||
         !succeeded(clpool_describe_pooled(&task->window, &task->input.tensor, &y)) ||
         (kind == CLPOOL_POOL_SUM && !choose_sum_type(task, &y)) ||
         (kind == CLPOOL_POOL_AVG && !check_average_fits(task)))

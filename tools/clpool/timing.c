@@ -76,9 +76,9 @@ static bool measure_copy_rate(clpool_runtime *runtime, double *gigabytes_per_sec
     clpool_release(&c.from);
     clpool_release(&c.to);
     if (!ok)
-        return FAIL("timing a copy: %s", failure_text());
+        return false;
     *gigabytes_per_second = 2e-6 * COPIED_BYTES / fmin(by_driver, by_kernel);
-    say("\ncopy rate  %.1f GB/s (the driver's copy %.3f ms, clpool's %.3f ms)\n",
+    say("copy rate  %.1f GB/s (the driver's copy %.3f ms, clpool's %.3f ms)\n",
         *gigabytes_per_second, by_driver, by_kernel);
     return true;
 }
@@ -113,15 +113,21 @@ static bool time_layer(clpool_runtime *runtime, const layer_case *row, const cha
     return ok;
 }
 
+static bool say_failure(const char *timed) {
+    say("%-18s FAILED: %s\n", timed, failure_text());
+    return false;
+}
+
+/* What fails is said, and the rest is still timed. */
 bool say_timings(clpool_runtime *runtime) {
-    double copy_rate;
-    if (!measure_copy_rate(runtime, &copy_rate))
-        return false;
+    double copy_rate = NAN;
+    say("\n");
+    bool ok = measure_copy_rate(runtime, &copy_rate) || say_failure("copy rate");
     const layer_case *row;
     for (size_t i = 0; i < COUNT_OF(layers); i++)
         for (size_t j = 0; (row = case_at(FOR_BENCHMARK, j)); j++)
-            if (strcmp(row->name, layers[i].name) == 0 &&
-                !time_layer(runtime, row, layers[i].operation, copy_rate))
-                return FAIL("timing %s: %s", layers[i].operation, failure_text());
-    return true;
+            if (strcmp(row->name, layers[i].name) == 0)
+                ok &= time_layer(runtime, row, layers[i].operation, copy_rate) ||
+                      say_failure(layers[i].operation);
+    return ok || FAIL("a timing failed");
 }

@@ -10,6 +10,8 @@ static FILE *file;
 static const char *file_path;
 
 bool open_transcript(const char *path) {
+    if (strcmp(path, "-") == 0)
+        return FAIL_USAGE("--report takes a file's name; the report is printed as well");
     file_path = path;
     return (file = fopen(path, "w")) || FAIL("%s: %s", path, strerror(errno));
 }
