@@ -18,11 +18,17 @@ unpack_debian "$driver" "$(debian_release)" --architectures=arm64 --include=pocl
 
 use_test_environment
 export POCL_CACHE_DIR=$build/cache/pocl-arm OCL_ICD_VENDORS=$driver/etc/OpenCL/vendors
+# PoCL starts a linker for each kernel, and qemu runs no second Arm program.
+export COMPILER_PATH=/usr/aarch64-linux-gnu/bin
+LIBRARY_PATH=$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)"):/usr/aarch64-linux-gnu/lib
+export LIBRARY_PATH
 libraries=usr/lib/aarch64-linux-gnu
 selftest=(qemu-aarch64 -cpu cortex-a76 -L "$driver"
     -E "LD_LIBRARY_PATH=$driver/$libraries:$build/arm-root/$libraries" "$build/arm/clpool" selftest)
 if (($#)); then
     "${selftest[@]}" "$@"
 else
-    printf '%s\n' "${rows[@]}" | xargs -P "$(nproc)" -n 1 "${selftest[@]}" --filter
+    # Through sed, lines come out whole.
+    printf '%s\n' "${rows[@]}" |
+        xargs -P "$(nproc)" -n 1 bash -o pipefail -c '"$@" | sed 1d' - "${selftest[@]}" --filter
 fi

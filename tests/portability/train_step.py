@@ -9,7 +9,12 @@ from torch import nn
 clpool.torch.register()
 torch.manual_seed(0)
 start = nn.Sequential(
-    nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(392, 4)
+    nn.Conv2d(3, 8, 3),
+    nn.BatchNorm2d(8),
+    nn.ReLU(),
+    nn.MaxPool2d(2),
+    nn.Flatten(),
+    nn.Linear(392, 4),
 )
 x, labels = torch.randn(6, 3, 16, 16), torch.randint(4, (6,))
 
