@@ -13,9 +13,10 @@ _FILE = {"win32": "libclpool.dll", "darwin": "libclpool.dylib"}.get(sys.platform
 
 # What to do, by a part of the system's error. Windows does not say which library it lacks.
 _REMEDIES = {
-    "libOpenCL": "Install OpenCL's loader, ocl-icd-libopencl1, and a driver. Debian's packages are "
-    "intel-opencl-icd for Intel, nvidia-opencl-icd for NVIDIA, mesa-opencl-icd for AMD and Arm, "
-    "and pocl-opencl-icd to run on the CPU",
+    "libOpenCL": "Install OpenCL's loader, ocl-icd-libopencl1, and a driver. Intel's is "
+    "intel-opencl-icd (on Debian 13, from Intel's compute-runtime). NVIDIA's is nvidia-opencl-icd "
+    "(Debian's non-free) or libnvidia-compute-* (Ubuntu). AMD's is rocm-opencl-icd or "
+    "mesa-opencl-icd. pocl-opencl-icd runs on the CPU",
     "libclblast": "Install CLBlast; on Debian or Ubuntu: apt-get install libclblast1",
     "libclpool.dll": "Install the graphics driver from AMD, Intel or NVIDIA, which has OpenCL.dll. "
     "If clpool was built with CLBlast, put that DLL beside libclpool.dll",

@@ -105,14 +105,20 @@ static void write_text(FILE *file, void *text) {
     fputs(text, file);
 }
 
+#ifdef __linux__
+#define KNOWS_POCL_FOLDER true
+#else
+#define KNOWS_POCL_FOLDER false
+#endif
+
 /* PoCL compiles through files, and its log does not say when it could not write the source. */
 static clpool_status check_pocl_folder(const char *source) {
     char usual[CLP_PATH_SIZE], name[CLP_PATH_SIZE + 32], reason[256];
-    const char *folder = clp_environment("POCL_CACHE_DIR"),
-               *keeps = clp_environment("POCL_KERNEL_CACHE");
+    const char *keeps = clp_environment("POCL_KERNEL_CACHE");
+    const char *below = keeps && *keeps != '1' ? "pocl/uncached" : "pocl/kcache";
+    const char *folder = clp_environment("POCL_CACHE_DIR");
     if (!folder &&
-        clp_user_path(CLP_USER_CACHE, keeps && *keeps != '1' ? "pocl/uncached" : "pocl/kcache",
-                      usual, sizeof usual) != 0)
+        (!KNOWS_POCL_FOLDER || clp_user_path(CLP_USER_CACHE, below, usual, sizeof usual) != 0))
         return CLPOOL_OK;
     folder = folder ? folder : usual;
     snprintf(name, sizeof name, "%s/clpool-%u", folder, (unsigned)clp_process_id());

@@ -26,10 +26,10 @@ enum {
 #define DRIVER_ADVICE "macOS brings its own driver, but gives a virtual machine no GPU"
 #else
 #define DRIVER_ADVICE                                                                              \
-    "install your GPU's OpenCL driver. Debian's packages are intel-opencl-icd for Intel, "         \
-    "nvidia-opencl-icd for NVIDIA (Ubuntu: libnvidia-compute-VERSION), mesa-opencl-icd for AMD "   \
-    "(with RUSTICL_ENABLE=radeonsi) and Arm (with RUSTICL_ENABLE=panfrost), and pocl-opencl-icd "  \
-    "to run on the CPU"
+    "install your GPU's OpenCL driver. Intel's is intel-opencl-icd (on Debian 13, from Intel's "   \
+    "compute-runtime). NVIDIA's is nvidia-opencl-icd (Debian's non-free) or libnvidia-compute-* "  \
+    "(Ubuntu). AMD's is rocm-opencl-icd, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi; for "    \
+    "Arm's Mali, RUSTICL_ENABLE=panfrost. pocl-opencl-icd runs on the CPU"
 #endif
 
 typedef struct device_list {
