@@ -16,7 +16,7 @@ wheel() {
     PATH=/venv/bin:$PATH
     pip install --quiet --no-compile /clpool/dist/*.whl
     if clpool devices; then return 1; fi # there is no driver yet, and it says what to install
-    apt-get -qq install -y --no-install-recommends pocl-opencl-icd >/dev/null
+    apt-get -qq install -y --no-install-recommends ocl-icd-libopencl1 pocl-opencl-icd >/dev/null
     if ldconfig -p | grep clblast; then return 1; fi
     clpool devices
     time clpool selftest --report /report.txt
