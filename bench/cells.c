@@ -57,9 +57,9 @@ static bool convert(const char *encoding, const unsigned char *bytes, size_t siz
     return whole && strlen(text) == (size_t)(to - text);
 }
 
-/* Returns UTF-8, for free(), or NULL. UTF-16 starts with its byte order mark. Excel's plain "CSV"
+/* UTF-16 starts with its byte order mark. Excel's plain "CSV"
  * is in a code page, and a wrong guess at which one garbles only names. */
-static char *decode(const unsigned char *bytes, size_t size, char *error) {
+char *decode_table(const unsigned char *bytes, size_t size, char error[WORKLOAD_ERROR_SIZE]) {
     bool wide = size >= 2 && bytes[0] >= 0xfe && bytes[0] + bytes[1] == 0xfe + 0xff;
     char *text = calloc(MOST_GROWTH * size + 1, 1);
     if (!text)
@@ -140,15 +140,11 @@ static void split_text(const char *text, char divider, table *t) {
     csv_free(&parser);
 }
 
-bool read_table(const void *bytes, size_t size, char divider, row_reader *read_row, void *context,
+bool read_table(const char *text, char divider, row_reader *read_row, void *context,
                 char error[WORKLOAD_ERROR_SIZE]) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *text = decode(bytes, size, error);
-    if (!text)
-        return false;
     table t = {.read_row = read_row, .context = context, .error = error};
     size_t mark = strlen(byte_order_mark);
     split_text(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), divider, &t);
-    free(text);
     return !t.failed;
 }

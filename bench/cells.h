@@ -17,7 +17,10 @@ typedef struct table_row {
 /* Returns false to stop, having written the error. */
 typedef bool row_reader(const table_row *row, void *context);
 
-bool read_table(const void *bytes, size_t size, char divider, row_reader *read_row, void *context,
+/* Returns UTF-8, for free(), or NULL. */
+char *decode_table(const unsigned char *bytes, size_t size, char error[WORKLOAD_ERROR_SIZE]);
+
+bool read_table(const char *text, char divider, row_reader *read_row, void *context,
                 char error[WORKLOAD_ERROR_SIZE]);
 
 /* Writes the error, and returns false. */

@@ -376,13 +376,16 @@ bool parse_workloads(const void *bytes, size_t size, workload_list *list,
                      char error[WORKLOAD_ERROR_SIZE]) {
     reader r = {.list = list, .error = error, .line = 1};
     FAIL(&r, "the table has no workloads, or no heading such as --list prints");
+    char *text = decode_table(bytes, size, error);
     bool read = false;
-    for (int attempt = 0; attempt < 6 && !r.has_heading; attempt++) {
+    *list = (workload_list){0};
+    for (int attempt = 0; text && attempt < 6 && !r.has_heading; attempt++) {
         *list = (workload_list){0};
         r.divider = "\t,;"[attempt % 3];
         r.takes_comment_as_heading = attempt >= 3;
-        read = read_table(bytes, size, r.divider, read_row, &r, error) && r.has_heading;
+        read = read_table(text, r.divider, read_row, &r, error) && r.has_heading;
     }
+    free(text);
     if (read && (list->count > 0 || FAIL(&r, "the table has no workloads")))
         return true;
     free(list->rows);
