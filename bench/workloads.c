@@ -167,7 +167,7 @@ static bool read_heading(reader *r, const table_row *row) {
     if (strncmp(row->cells[0], "# ", 2) == 0 && !r->takes_comment_as_heading)
         return true;
     for (int i = 0; i < MOST_CELLS; i++) {
-        column c = 0;
+        column c = *row->cells[i] ? 0 : COLUMNS;
         while (c < COLUMNS && !same_letters(column_names[c], row->cells[i]))
             c++;
         if (c < COLUMNS)

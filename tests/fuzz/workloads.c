@@ -2,8 +2,6 @@
 #include "bench/workloads.h"
 #include "fuzz.h"
 
-#include <iconv.h>
-
 static bool is_count(int64_t number) {
     return number >= 1 && number <= INT32_MAX;
 }
@@ -20,10 +18,6 @@ static void require_sound(const workload *row) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    /* glibc would unload and load these for most inputs. */
-    static iconv_t kept[2];
-    for (int i = 0; i < 2 && !kept[1]; i++)
-        kept[i] = iconv_open("UTF-8", i ? "UTF-16" : "CP1252");
     workload_list list;
     char error[WORKLOAD_ERROR_SIZE] = "";
     if (parse_workloads(bytes, size, &list, error))
