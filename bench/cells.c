@@ -143,7 +143,8 @@ static void split_text(const char *text, char divider, table *t) {
 bool read_table(const char *text, char divider, row_reader *read_row, void *context,
                 char error[WORKLOAD_ERROR_SIZE]) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    table t = {.read_row = read_row, .context = context, .error = error};
+    table t = {.read_row = read_row, .context = context};
+    t.error = error;
     size_t mark = strlen(byte_order_mark);
     split_text(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), divider, &t);
     return !t.failed;

@@ -93,7 +93,8 @@ cl_mem imagine_buffer(source *from, int number) {
 
 STAND_IN(cl_int, clGetMemObjectInfo, cl_mem buffer, cl_mem_info name, size_t size, void *value,
          size_t *size_out) {
-    (void)size_out;
+    if (size_out)
+        *size_out = size;
     memset(value, 0, size); /* the context, and the parent */
     if (name == CL_MEM_TYPE)
         *(cl_mem_object_type *)value = CL_MEM_OBJECT_BUFFER;

@@ -73,11 +73,12 @@ bool same_file(const char *one, const char *other) {
 static void remove_temporaries(void) {
     for (int i = 0; i < replacement_count; i++)
         if (replacements[i].temporary[0])
+            // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only unlinks
             clp_remove_file(NULL, replacements[i].temporary);
 }
 
 static void on_signal(int number) {
-    remove_temporaries(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only unlinks
+    remove_temporaries();
     signal(number, SIG_DFL);
     raise(number);
 }
