@@ -12,6 +12,8 @@ set_tests_properties(conv_workspace PROPERTIES TIMEOUT 300)
 # With a third thread, PoCL 3.1 can abort over several queues: see docs/limits.md.
 set_property(TEST conv_workspace APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=2)
 
+add_test(NAME conv_sweep_gpu COMMAND test_conv_sweep gpu)
+set_tests_properties(conv_sweep_gpu PROPERTIES LABELS gpu TIMEOUT 1200)
 add_test(NAME conv_sweep_slow COMMAND test_conv_sweep slow)
 add_test(NAME conv_large COMMAND test_conv_workspace slow)
 set_tests_properties(conv_sweep_slow conv_large PROPERTIES LABELS slowest TIMEOUT 1800)

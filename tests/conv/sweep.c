@@ -1,4 +1,4 @@
-/* Seeded random layers through every variant, against the reference: test_conv_sweep [slow].
+/* Seeded random layers through every variant, against the reference: test_conv_sweep [slow|gpu].
  *
  * A cold program costs a second, so a row fixes what its variant compiles in: the type, and a range
  * of channels with one register block, or for some depthwise kernels the window. */
@@ -296,13 +296,19 @@ START_TEST(every_listed_variant_has_a_row) {
 }
 END_TEST
 
+static const char *group_of(const row *r) {
+    bool for_gpus = r->variant && (strstr(r->variant, "gpu_") || strstr(r->variant, "clblast"));
+    return r->slow ? "slow" : for_gpus ? "gpu" : "";
+}
+
 int main(int argc, char **argv) {
-    bool slow = argc > 1 && strcmp(argv[1], "slow") == 0;
+    const char *group = argc > 1 ? argv[1] : "";
     const char *only = getenv("CLPOOL_TEST_VARIANT");
     TCase *tests = device_tests();
     tcase_add_test(tests, every_listed_variant_has_a_row);
     for (int i = 0; i < COUNT(rows); i++)
-        if (rows[i].slow == slow && (!only || (rows[i].variant && strstr(rows[i].variant, only))))
+        if (strcmp(group_of(&rows[i]), group) == 0 &&
+            (!only || (rows[i].variant && strstr(rows[i].variant, only))))
             tcase_add_loop_test(tests, every_result_is_the_references, i, i + 1);
     int status = run_tests("conv_sweep", tests);
     clpool_runtime_destroy(cramped_runtime);

@@ -12,12 +12,13 @@ set_target_properties(test_variants PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 add_test(NAME sweep_slow COMMAND test_sweep slow)
 set_tests_properties(sweep_slow PROPERTIES LABELS slow TIMEOUT 1800)
 foreach(tier quick slowest)
-  foreach(half cpu gpu)
-    add_test(NAME variants_${tier}_${half} COMMAND test_variants ${tier} ${half})
-    set_tests_properties(variants_${tier}_${half} PROPERTIES LABELS ${tier} TIMEOUT 1800)
+  foreach(group cpu rare gpu)
+    add_test(NAME variants_${tier}_${group} COMMAND test_variants ${tier} ${group})
+    set_tests_properties(variants_${tier}_${group} PROPERTIES LABELS ${tier} TIMEOUT 1800)
   endforeach()
 endforeach()
 set_tests_properties(variants_quick_gpu PROPERTIES LABELS gpu)
+set_tests_properties(variants_quick_rare PROPERTIES LABELS rare)
 # The longest quick test starts first.
 set_tests_properties(variants_quick_cpu PROPERTIES COST 300)
 

@@ -1,5 +1,5 @@
 /* Every specialised pooling variant that the library lists, forced by name, against the reference.
- * Usage: test_variants [quick|slowest] [cpu|gpu]. */
+ * Usage: test_variants [quick|slowest] [cpu|rare|gpu]. */
 #include "cases.h"
 #include "ops/recipes.h"
 #include "support/device.h"
@@ -99,8 +99,14 @@ START_TEST(long_plane_is_cut_in_bands_only_where_scratch_is_free) {
 }
 END_TEST
 
-/* With no `half`, all of them. */
-static int list_pairs(const char *half) {
+static const char *group_of(const char *operation, const char *variant) {
+    bool rare = strstr(operation, "lp_") || strstr(operation, "_from_values") ||
+                strstr(operation, "quantized_");
+    return strncmp(variant, "gpu", 3) == 0 ? "gpu" : rare ? "rare" : "cpu";
+}
+
+/* With no `group`, all of them. */
+static int list_pairs(const char *group) {
     int count = 0;
     for (size_t i = 0; clpool_operation_name(i); i++) {
         const char *operation = clpool_operation_name(i);
@@ -110,8 +116,8 @@ static int list_pairs(const char *half) {
 
         for (size_t j = 0; clpool_variant_name(operation, j) && count < PAIR_LIMIT; j++) {
             const char *variant = clpool_variant_name(operation, j);
-            const char *its_half = strncmp(variant, "gpu", 3) == 0 ? "gpu" : "cpu";
-            if (strcmp(variant, "general") == 0 || (half && strcmp(half, its_half) != 0))
+            if (strcmp(variant, "general") == 0 ||
+                (group && strcmp(group, group_of(operation, variant)) != 0))
                 continue;
             pairs[count].operation = operation;
             pairs[count++].variant = variant;
@@ -123,10 +129,10 @@ static int list_pairs(const char *half) {
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "quick";
     chosen_tier = strcmp(name, "slowest") == 0 ? SLOWEST : QUICK;
-    const char *half = argc > 2 ? argv[2] : NULL;
+    const char *group = argc > 2 ? argv[2] : NULL;
     TCase *tests = device_tests();
-    tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(half));
-    if (chosen_tier == QUICK && (!half || strcmp(half, "cpu") == 0)) {
+    tcase_add_loop_test(tests, variant_matches_the_reference, 0, list_pairs(group));
+    if (chosen_tier == QUICK && (!group || strcmp(group, "cpu") == 0)) {
         tcase_add_loop_test(tests, long_plane_is_cut_in_bands_only_where_scratch_is_free, 0, 2);
         tcase_add_loop_test(tests, variant_that_the_library_chooses_matches_the_reference, 0,
                             2 * REF_OPERATION_COUNT);
