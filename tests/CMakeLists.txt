@@ -11,6 +11,15 @@ else()
   set(tested_library clpool::clpool)
 endif()
 
+# On a CPU without AVX-512, the tests that turn it off would only repeat others.
+set(label_without_avx512 slow)
+if(EXISTS /proc/cpuinfo)
+  file(STRINGS /proc/cpuinfo avx512 REGEX avx512f LIMIT_COUNT 1)
+  if(NOT avx512)
+    set(label_without_avx512 slowest)
+  endif()
+endif()
+
 # A Check suite as one CTest test. OpenCL does not survive Check's fork, so suites run in-process.
 function(clpool_add_suite name)
   add_executable(test_${name} ${ARGN} ${manifest})

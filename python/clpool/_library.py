@@ -13,7 +13,8 @@ _FILE = {"win32": "libclpool.dll", "darwin": "libclpool.dylib"}.get(sys.platform
 
 # What to do, by a part of the system's error. Windows does not say which library it lacks.
 _REMEDIES = {
-    "libOpenCL": "Install OpenCL's loader, ocl-icd-libopencl1, and a driver. Intel's is "
+    "libOpenCL": "Install OpenCL's loader; on Debian or Ubuntu: apt-get install "
+    "ocl-icd-libopencl1. Then install a driver. Intel's is "
     "intel-opencl-icd (on Debian 13, from Intel's compute-runtime). NVIDIA's is nvidia-opencl-icd "
     "(Debian's non-free) or libnvidia-compute-* (Ubuntu). AMD's is rocm-opencl-icd or "
     "mesa-opencl-icd. pocl-opencl-icd runs on the CPU",

@@ -63,4 +63,4 @@ def test_install(tmp_path, source, route):
     assert run(python, "-c", USE, cwd=tmp_path) == f"{clpool.__version__} [[3. 4.]]"
     command = tmp_path / "venv/bin/clpool"
     assert clpool.devices()[0].name in run(command, "devices", cwd=tmp_path)
-    assert "All 1 passed" in run(command, "selftest", "--filter=avg_pool/general", cwd=tmp_path)
+    assert "All 1 passed" in run(command, "selftest", "--filter=sum_pool/general", cwd=tmp_path)

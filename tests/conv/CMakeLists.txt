@@ -20,5 +20,6 @@ set_tests_properties(conv_sweep_slow conv_large PROPERTIES LABELS slowest TIMEOU
 
 # The register blocks of CPUs without AVX-512.
 add_test(NAME conv_without_avx512 COMMAND test_conv_sweep)
-set_tests_properties(conv_without_avx512 PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
+set_tests_properties(conv_without_avx512 PROPERTIES
+  LABELS ${label_without_avx512} TIMEOUT 1800 ENVIRONMENT
   "CLPOOL_TEST_VARIANT=cpu;POCL_EXTRA_BUILD_FLAGS=-DNO_AVX512")

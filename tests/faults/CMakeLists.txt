@@ -45,6 +45,8 @@ foreach(operation max_pool max_pool_backward avg_pool_backward max_unpool max_un
   set_tests_properties(wide_offsets_${operation} PROPERTIES LABELS slow ENVIRONMENT
     "CLPOOL_WIDE_OFFSETS=1;CLPOOL_TEST_OPERATION=${operation}" FAIL_REGULAR_EXPRESSION " of 0 prog")
 endforeach()
+set_tests_properties(wide_offsets_avg_pool_backward wide_offsets_max_unpool_backward
+                     PROPERTIES LABELS slowest)
 add_test(NAME wide_offsets_conv COMMAND test_conv_sweep gpu)
 set_tests_properties(wide_offsets_conv PROPERTIES LABELS slowest ENVIRONMENT
   "CLPOOL_WIDE_OFFSETS=1;CLPOOL_TEST_VARIANT=gpu")

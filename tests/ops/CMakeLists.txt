@@ -25,6 +25,7 @@ set_tests_properties(variants_quick_cpu PROPERTIES COST 300)
 # What CPUs without AVX-512 make of the CPU kernels.
 foreach(operation max_pool max_pool_backward)
   add_test(NAME ${operation}_without_avx512 COMMAND test_variants quick cpu)
-  set_tests_properties(${operation}_without_avx512 PROPERTIES LABELS slow TIMEOUT 1800 ENVIRONMENT
+  set_tests_properties(${operation}_without_avx512 PROPERTIES
+    LABELS ${label_without_avx512} TIMEOUT 1800 ENVIRONMENT
     "CLPOOL_TEST_OPERATION=${operation};POCL_EXTRA_BUILD_FLAGS=-DNO_AVX512")
 endforeach()
