@@ -4,7 +4,8 @@
  *   THROUGH_NIR     1 on Mesa, which has clang write SPIR-V without optimising it, and does the
  *                   rest in its own form, NIR
  * and takes, optionally:
- *   NO_LLVM_PASSES  clang was told to run no pass, not even its inliner */
+ *   NO_LLVM_PASSES  clang was told to run no pass, not even its inliner
+ *   NO_ASSEMBLY     the driver fails on inline assembly, even if it is empty */
 #ifndef CLP_KERNELS_COMPILER_H
 #define CLP_KERNELS_COMPILER_H
 
@@ -59,6 +60,13 @@
 #define CLANG_VECTORS 0
 #define PREFETCH(address, locality) ((void)0)
 #define RARELY(condition) (condition)
+#endif
+
+/* Hides a variable's value from the optimiser, in a register that suits the constraint. */
+#if CLANG_VECTORS && !defined(NO_ASSEMBLY)
+#define HIDE(constraint, variable) __asm__("" : constraint(variable))
+#else
+#define HIDE(constraint, variable)
 #endif
 
 /* Without it, newer CPU runtimes split each 16-lane vector in two. */

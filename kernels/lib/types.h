@@ -185,7 +185,7 @@ INLINE LANES_OF(float) from_float16(LANES_OF(ushort) bits) {
                                                                   PLAIN(float, 16, (float16)0),
                                                                   0xffff, X86_CURRENT_MODE));
     /* LLVM 15 would compare these as halves, which it can do only one at a time. */
-    __asm__("" : "+v"(v));
+    HIDE("+v", v);
     return v;
 #else
     return LANES_OF(vload_half)(0, (const half *)&bits);

@@ -213,7 +213,7 @@ INLINE offset locate(const tensor *t, place p) {
 /* Hides where a pointer or a loop's counter comes from. A CPU compiler otherwise keeps a copy of it
  * for every address that depends on it, and steps them all on the stack. */
 #if CLANG_VECTORS && (defined(__x86_64__) || defined(__aarch64__))
-#define OBSCURE(variable) __asm__("" : "+r"(variable))
+#define OBSCURE(variable) HIDE("+r", variable)
 #else
 #define OBSCURE(variable)
 #endif

@@ -41,15 +41,16 @@ clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
                    platform_version, NULL));
     *compiler =
         (clp_compiler){.context = context, .device = device->id, .is_pocl = clp_is_pocl(device)};
-    snprintf(
-        compiler->options, sizeof compiler->options,
-        COMMON_OPTIONS
-        "%s%s -DNATIVE_FLOATS=%u -DFAST_FMA=%d -DDENORMALS=%d -DCLANG_BUILTINS=%d -DTHROUGH_NIR=%d",
-        float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? " -cl-fp32-correctly-rounded-divide-sqrt"
-                                                      : "",
-        clp_is_llvmpipe(device) ? LLVMPIPE_OPTIONS : "", native_floats, (float32 & CL_FP_FMA) != 0,
-        (float32 & CL_FP_DENORM) != 0, clp_takes_clang_builtins(device),
-        clp_compiles_through_nir(device));
+    snprintf(compiler->options, sizeof compiler->options,
+             COMMON_OPTIONS "%s%s%s -DNATIVE_FLOATS=%u -DFAST_FMA=%d -DDENORMALS=%d "
+                            "-DCLANG_BUILTINS=%d -DTHROUGH_NIR=%d",
+             float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                 : "",
+             clp_is_llvmpipe(device) ? LLVMPIPE_OPTIONS : "",
+             clp_fails_on_assembly(device) ? " -DNO_ASSEMBLY" : "", native_floats,
+             (float32 & CL_FP_FMA) != 0, (float32 & CL_FP_DENORM) != 0,
+             clp_takes_clang_builtins(device), clp_compiles_through_nir(device));
     const char *identity[] = {device->name,     device->opencl_version, device->driver_version,
                               device->platform, platform_version,       NULL};
     for (const char **text = identity; *text; text++)

@@ -51,7 +51,7 @@ INLINE part taps_on(part p, int count) {
 INLINE ints settled(ints condition) {
 #if AVX512 && VALUE_BYTES == 4
     ushort bits = LANE_BITS(condition);
-    __asm__("" : "+Yk"(bits));
+    HIDE("+Yk", bits);
     return RETYPED(ints, __builtin_ia32_cvtmask2d512(bits));
 #else
     return condition;
