@@ -5,7 +5,7 @@
  *                   rest in its own form, NIR
  * and takes, optionally:
  *   NO_LLVM_PASSES  clang was told to run no pass, not even its inliner
- *   NO_ASSEMBLY     the driver fails on inline assembly, even if it is empty */
+ *   NO_HINTS        the driver fails on inline assembly, and on hints about branches */
 #ifndef CLP_KERNELS_COMPILER_H
 #define CLP_KERNELS_COMPILER_H
 
@@ -55,18 +55,18 @@
 #define PREFETCH(address, locality) __builtin_prefetch((const void *)(address), 0, locality)
 #define RETYPED(type, v) __builtin_astype(v, type)
 #define PLAIN(type, count, v) RETYPED(type __attribute__((vector_size(count * sizeof(type)))), v)
-#define RARELY(condition) __builtin_expect((condition), 0)
 #else
 #define CLANG_VECTORS 0
 #define PREFETCH(address, locality) ((void)0)
-#define RARELY(condition) (condition)
 #endif
 
-/* Hides a variable's value from the optimiser, in a register that suits the constraint. */
-#if CLANG_VECTORS && !defined(NO_ASSEMBLY)
+/* HIDE() keeps a variable's value from the optimiser, in a register that suits the constraint. */
+#if CLANG_VECTORS && !defined(NO_HINTS)
 #define HIDE(constraint, variable) __asm__("" : constraint(variable))
+#define RARELY(condition) __builtin_expect((condition), 0)
 #else
 #define HIDE(constraint, variable)
+#define RARELY(condition) (condition)
 #endif
 
 /* Without it, newer CPU runtimes split each 16-lane vector in two. */

@@ -48,7 +48,7 @@ clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
                  ? " -cl-fp32-correctly-rounded-divide-sqrt"
                  : "",
              clp_is_llvmpipe(device) ? LLVMPIPE_OPTIONS : "",
-             clp_fails_on_assembly(device) ? " -DNO_ASSEMBLY" : "", native_floats,
+             clp_fails_on_hints(device) ? " -DNO_HINTS" : "", native_floats,
              (float32 & CL_FP_FMA) != 0, (float32 & CL_FP_DENORM) != 0,
              clp_takes_clang_builtins(device), clp_compiles_through_nir(device));
     const char *identity[] = {device->name,     device->opencl_version, device->driver_version,

@@ -16,8 +16,9 @@ static inline bool clp_takes_clang_builtins(const clpool_device *device) {
            (clp_is_pocl(device) || strcmp(device->platform, "Intel(R) OpenCL") == 0);
 }
 
-/* PoCL 6.0 ends the process on inline assembly in a loop over work-items. 3.1 and 7.1 do not. */
-static inline bool clp_fails_on_assembly(const clpool_device *device) {
+/* PoCL 6.0 ends the process on inline assembly in a loop over work-items, and with LLVM 18 on some
+ * uses of __builtin_expect(). 3.1 and 7.1 do not, and those between are untried. */
+static inline bool clp_fails_on_hints(const clpool_device *device) {
     const char *version = device->driver_version;
     return clp_is_pocl(device) && strcmp(version, "4.") > 0 && strcmp(version, "7.1") < 0;
 }
