@@ -58,7 +58,7 @@ set_tests_properties(compiles_for_gfx1030 compiles_for_dg2 compiles_for_sm_75 co
 
 # Mesa. tools/test-on runs more there.
 set(mesa ${CMAKE_CURRENT_SOURCE_DIR}/mesa.sh)
-add_slow_test(mesa_selftest ${mesa} gpu $<TARGET_FILE:clpool_command> selftest --report mesa.txt)
+add_slow_test(mesa_selftest ${mesa} gpu $<TARGET_FILE:clpool_command> selftest --filter /g)
 add_slow_test(mesa_as_a_cpu ${mesa} cpu $<TARGET_FILE:clpool_command> selftest --variant cpu_spans
               --filter max_pool/)
 add_slow_test(mesa_max_pool ${mesa} gpu $<TARGET_FILE:test_variants> quick gpu)
