@@ -20,6 +20,11 @@ if(EXISTS /proc/cpuinfo)
   endif()
 endif()
 
+# clpool saves no programs of PoCL 6, so for the tests of saving, PoCL gives another version.
+function(clpool_needs_saved_programs)
+  set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT POCL_DRIVER_VERSION_OVERRIDE=5.0)
+endfunction()
+
 # A Check suite as one CTest test. OpenCL does not survive Check's fork, so suites run in-process.
 function(clpool_add_suite name)
   add_executable(test_${name} ${ARGN} ${manifest})

@@ -39,8 +39,10 @@ clpool_status clp_init_compiler(clp_compiler *compiler, cl_context context,
     CLP_TRY(CLP_QUERY(clGetDeviceInfo, device->id, CL_DEVICE_PLATFORM, cl_platform_id, &platform));
     CLP_TRY(CLP_CL(clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof platform_version - 1,
                    platform_version, NULL));
-    *compiler =
-        (clp_compiler){.context = context, .device = device->id, .is_pocl = clp_is_pocl(device)};
+    *compiler = (clp_compiler){.context = context,
+                               .device = device->id,
+                               .is_pocl = clp_is_pocl(device),
+                               .gives_binaries = !clp_fails_on_binaries(device)};
     snprintf(compiler->options, sizeof compiler->options,
              COMMON_OPTIONS "%s%s%s -DNATIVE_FLOATS=%u -DFAST_FMA=%d -DDENORMALS=%d "
                             "-DCLANG_BUILTINS=%d -DTHROUGH_NIR=%d",
@@ -199,7 +201,8 @@ void clp_save_executable(const clp_compiler *compiler, const clp_disk_cache *cac
                          const clp_executable *executable) {
     cl_program program = executable->program;
     cl_uint count;
-    if (!query_program(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count))
+    if (!compiler->gives_binaries ||
+        !query_program(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count))
         return;
     cl_device_id *devices = calloc(count, sizeof(cl_device_id));
     size_t *sizes = calloc(count, sizeof *sizes);

@@ -8,7 +8,7 @@
 typedef struct clp_compiler {
     cl_context context; /* borrowed */
     cl_device_id device;
-    bool is_pocl;
+    bool is_pocl, gives_binaries;
     char options[256]; /* for every program */
     clp_cache_key driver_key;
 } clp_compiler;

@@ -23,6 +23,12 @@ static inline bool clp_fails_on_hints(const clpool_device *device) {
     return clp_is_pocl(device) && strcmp(version, "4.") > 0 && strcmp(version, "7.1") < 0;
 }
 
+/* For a binary, PoCL compiles a kernel again for any group size. In that form, PoCL 6 with LLVM 18
+ * ends the process on many kernels. Its own cache still spares most of a second compilation. */
+static inline bool clp_fails_on_binaries(const clpool_device *device) {
+    return clp_is_pocl(device) && strncmp(device->driver_version, "6.", 2) == 0;
+}
+
 /* Mesa's compiler, which Microsoft's layer over Direct3D has too. */
 static inline bool clp_compiles_through_nir(const clpool_device *device) {
     return strcmp(device->platform, "rusticl") == 0 || strcmp(device->platform, "OpenCLOn12") == 0;

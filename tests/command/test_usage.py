@@ -86,6 +86,7 @@ def test_a_listed_device_can_be_chosen_before_or_after_the_command(clpool):
 
 def test_the_cache_is_shown_and_cleared(clpool):
     env = {"CLPOOL_CACHE_DIR": os.path.abspath("cache"), "CLPOOL_PROOF": "on"}
+    env["POCL_DRIVER_VERSION_OVERRIDE"] = "5.0"  # PoCL 6's programs are not saved
     np.save("x.npy", shuffled(2, 2))
     clpool("max-pool x.npy -o y.npy --kernel 2", env=env)
     assert "cache: 1 program," in clpool("cache", env=env).stdout

@@ -23,6 +23,7 @@ foreach(suite calls endurance killed_writer operations)
   target_link_libraries(test_faults_${suite} PRIVATE faults_support)
   add_test(NAME faults_${suite} COMMAND test_faults_${suite})
 endforeach()
+clpool_needs_saved_programs(faults_calls faults_killed_writer)
 add_test(NAME faults_calls_slow COMMAND test_faults_calls slow)
 add_test(NAME faults_proof COMMAND test_faults_operations proved softmax)
 set_tests_properties(faults_calls_slow faults_endurance faults_operations faults_proof

@@ -17,6 +17,7 @@ foreach(topic ${topics})
   # A runtime that waits when it should not shows up as a hang.
   set_tests_properties(runtime_${topic} PROPERTIES TIMEOUT 300)
 endforeach()
+clpool_needs_saved_programs(runtime_cache runtime_programs runtime_threads)
 # As on a larger machine, where PoCL 3.1 must not meet the fault that docs/limits.md describes.
 set_property(TEST runtime_threads APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
 
