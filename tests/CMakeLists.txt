@@ -1,3 +1,14 @@
+# Has the linker redirect each function that the files define as MACRO(type, name, ...).
+function(clpool_wrap_calls target macro)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(file ${ARGN})
+    file(READ ${file} text)
+    string(REGEX MATCHALL "\n${macro}\\([^,]+, [A-Za-z_]+" wrapped "${text}")
+    list(TRANSFORM wrapped REPLACE ".*, " "LINKER:--wrap=")
+    target_link_options(${target} PRIVATE ${wrapped})
+  endforeach()
+endfunction()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 

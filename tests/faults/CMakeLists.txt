@@ -4,13 +4,7 @@ add_library(clpool_faulty SHARED $<TARGET_OBJECTS:clpool_objects> ${wrappers} le
 target_include_directories(clpool_faulty PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(clpool_faulty PUBLIC OpenCL::OpenCL Threads::Threads m PRIVATE clblast)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${wrappers})
-foreach(file ${wrappers})
-  file(READ ${file} text)
-  string(REGEX MATCHALL "\nWRAP\\([^,]+, [A-Za-z_]+" wrapped "${text}")
-  list(TRANSFORM wrapped REPLACE ".*, " "LINKER:--wrap=")
-  target_link_options(clpool_faulty PRIVATE ${wrapped})
-endforeach()
+clpool_wrap_calls(clpool_faulty WRAP ${wrappers})
 
 add_test(NAME faults_all_wrapped COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/all_wrapped.sh
                                          $<TARGET_FILE:clpool> $<TARGET_FILE:clpool_faulty>)

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/overlap.h"
 #include "core/tensor.h"
 #include "core/window.h"
 #include "ops/conv/family.h"
 
-#include "core/arithmetic.h"
 /* A window with the weights' size and its defaults filled in, and the layer's channels. */
 typedef struct layer {
     clpool_window window;
