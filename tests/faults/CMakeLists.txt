@@ -20,10 +20,9 @@ endforeach()
 clpool_needs_saved_programs(faults_calls faults_killed_writer)
 add_test(NAME faults_calls_slow COMMAND test_faults_calls slow)
 add_test(NAME faults_proof COMMAND test_faults_operations proved softmax)
-set_tests_properties(faults_calls_slow faults_endurance faults_operations faults_proof
-                     PROPERTIES LABELS slow)
+set_tests_properties(faults_endurance faults_operations faults_proof PROPERTIES LABELS slow)
 add_test(NAME faults_all_proofs COMMAND test_faults_operations proved)
-set_tests_properties(faults_all_proofs PROPERTIES LABELS slowest TIMEOUT 3600)
+set_tests_properties(faults_calls_slow faults_all_proofs PROPERTIES LABELS slowest TIMEOUT 3600)
 
 clpool_add_suite(limits limits.c)
 target_link_libraries(test_limits PRIVATE runtime_fixture)

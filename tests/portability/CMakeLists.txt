@@ -30,7 +30,7 @@ foreach(family conv others)
 endforeach()
 add_slow_test(oclgrind_gpu_shapes ${oclgrind} $<TARGET_FILE:test_gpu_shapes>)
 set_tests_properties(oclgrind_gpu_shapes oclgrind_cpu_maxima oclgrind_cpu_sums oclgrind_cpu_norms
-                     PROPERTIES LABELS slowest)
+                     oclgrind_gpu_norms PROPERTIES LABELS slowest)
 
 add_slow_test(oclgrind_passes_a_sound_kernel ${oclgrind} $<TARGET_FILE:planted_fault> sound)
 set(faults overrun race uninitialised)
@@ -54,7 +54,7 @@ foreach(target type IN ZIP_LISTS targets types)
   set_tests_properties(compiles_for_${target} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 set_tests_properties(compiles_for_gfx1030 compiles_for_dg2 compiles_for_sm_75 compiles_for_llvmpipe
-                     PROPERTIES LABELS slowest)
+                     compiles_for_radeonsi PROPERTIES LABELS slowest)
 
 # Mesa. tools/test-on runs more there.
 set(mesa ${CMAKE_CURRENT_SOURCE_DIR}/mesa.sh)
@@ -83,7 +83,7 @@ foreach(operation half IN ZIP_LISTS operations halves)
   set_tests_properties(plain_device_${operation} PROPERTIES ENVIRONMENT
     "CLPOOL_TEST_OPERATION=${operation};LD_PRELOAD=$<TARGET_FILE:plain_device>")
 endforeach()
-set_tests_properties(plain_device_max_pool_backward PROPERTIES LABELS slowest)
+set_tests_properties(plain_device_max_pool plain_device_max_pool_backward PROPERTIES LABELS slowest)
 
 # Small limits
 add_library(small_device MODULE small_device.c)
