@@ -100,6 +100,8 @@ static const char *make_plan(attempt *a, bool picky) {
     if (a->plan.scratch.in_workspace &&
         a->plan.scratch.bytes > clp_workspace_limit(a->plan.runtime))
         return CLP_NO_ROOM;
+    if (!is_general(variant) && a->plan.scratch.bytes > a->choice.device.max_allocation_bytes)
+        return "its scratch memory passes the device's largest allocation";
     return a->plan.unsupported ? a->plan.unsupported
                                : clp_stack_obstacle(&a->choice.device, a->plan.private_bytes);
 }

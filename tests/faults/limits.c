@@ -189,6 +189,33 @@ START_TEST(a_buffer_is_as_large_as_the_device_allows) {
 }
 END_TEST
 
+START_TEST(a_variant_whose_scratch_memory_is_too_large_gives_way) {
+    enum {
+        OUTPUTS = 20000,
+        SIZE = 600
+    };
+    static float values[OUTPUTS + SIZE - 1], maxima[OUTPUTS];
+    for (int i = 0; i < OUTPUTS + SIZE - 1; i++)
+        values[i] = (float)i;
+    spy.largest_allocation = 1 << 17;
+    replace_runtime((clpool_options){0});
+    clpool_window window = {.rank = 1, .size = {SIZE}, .stride = {1}};
+    clpool_tensor x = floats(NULL, SHAPE(1, 1, OUTPUTS + SIZE - 1));
+    clpool_tensor y = floats(NULL, SHAPE(1, 1, OUTPUTS));
+    ck_assert_ok(clpool_allocate(runtime, &x));
+    ck_assert_ok(clpool_allocate(runtime, &y));
+    ck_assert_ok(clpool_upload(runtime, &x, values, NULL));
+    ck_assert_ok(clpool_max_pool(runtime, &window, &x, &y, NULL, NULL));
+    ck_assert_ok(clpool_download(runtime, &y, maxima, NULL));
+    ck_assert_mem_eq(maxima, values + SIZE - 1, sizeof maxima);
+    clpool_launch forced = {.variant = "cpu_axes"};
+    ASSERT_REFUSED(clpool_max_pool(runtime, &window, &x, &y, NULL, &forced), CLPOOL_UNSUPPORTED,
+                   "largest allocation");
+    clpool_release(&x);
+    clpool_release(&y);
+}
+END_TEST
+
 /* As ulimit -v does. Returns the limit before. */
 static struct rlimit leave_address_space(int64_t bytes) {
     char sizes[128] = "";
@@ -261,6 +288,7 @@ int main(void) {
     tcase_add_test(tests, a_checked_layer_has_65536_inputs);
     tcase_add_test(tests, a_tuning_file_has_64_mebibytes);
     tcase_add_test(tests, a_buffer_is_as_large_as_the_device_allows);
+    tcase_add_test(tests, a_variant_whose_scratch_memory_is_too_large_gives_way);
     tcase_add_test(tests, what_passes_the_address_space_is_refused_and_the_runtime_goes_on);
     tcase_add_test(tests, an_idle_buffer_makes_room_in_the_address_space);
     return run_tests("limits", tests);
